@@ -1,0 +1,1 @@
+"""Skills that ship with the core. Like any other, they use only public names."""

@@ -1,0 +1,1 @@
+"""The engine. Private: plugins import `bea`, `bea.llm` and `bea.testing` only."""

@@ -1,0 +1,1 @@
+"""What matters how much, and when a turn starts."""

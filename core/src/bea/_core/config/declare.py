@@ -1,0 +1,83 @@
+"""How a setting is declared. One declaration yields its key, variable, flag, form and reference row."""
+
+import typing
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
+
+import attrs
+
+T = TypeVar("T")
+MASK = "********"
+
+
+@attrs.frozen
+class Declaration:
+    help: str = ""
+    aliases: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    flag: str = ""
+    secret: bool = False
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+def setting(
+    default: T,
+    help: str,
+    *,
+    alias: str | Sequence[str] = (),
+    env: str | Sequence[str] = (),
+    flag: str = "",
+    secret: bool = False,
+    minimum: float | None = None,
+    maximum: float | None = None,
+) -> T:
+    """Declare one field of an attrs settings class.
+
+    Args:
+        alias: other places in config.json, as dotted paths from its top, such as an older flat key.
+        env: environment variables. They beat config.json for a secret, and yield to it otherwise.
+        flag: a flag of `bea`, for one launch.
+        secret: masked wherever shown, saved to .env only, and never spoken, logged or put in a prompt.
+    """
+    declaration = Declaration(help, _several(alias), _several(env), flag, secret, minimum, maximum)
+    return attrs.field(default=default, repr=not secret, metadata={Declaration: declaration})
+
+
+def _several(names: str | Sequence[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+@attrs.frozen
+class Setting:
+    """A declaration in its place in config.json."""
+
+    path: str
+    type: Any
+    default: Any
+    declared: Declaration
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return (self.path, *self.declared.aliases)
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        if self.declared.secret and not self.declared.env:  # a secret needs a place in .env
+            return ("BEA_" + self.path.removeprefix("skills.").replace(".", "_").replace("-", "_").upper(),)
+        return self.declared.env
+
+
+def settings_of(cls: type, prefix: str = "") -> Iterator[Setting]:
+    """Every setting of the class. A field that is itself an attrs class is a section."""
+    hints = typing.get_type_hints(cls)
+    for attribute in attrs.fields(cls):
+        hint, path, default = hints[attribute.name], prefix + attribute.name, attribute.default
+        if attrs.has(hint):
+            yield from settings_of(hint, path + ".")
+            continue
+        if isinstance(default, attrs.Factory):  # type: ignore[arg-type]
+            default = default.factory()
+        if default is attrs.NOTHING:
+            raise TypeError(f"the setting {path} needs a default")
+        yield Setting(path, hint, default, attribute.metadata.get(Declaration, Declaration()))

@@ -1,0 +1,1 @@
+"""The loop that reads the window, calls a model and runs tools."""

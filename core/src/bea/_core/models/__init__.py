@@ -1,0 +1,1 @@
+"""Pools of models, and the budget that every call passes."""

@@ -1,0 +1,1 @@
+"""What keeps her going unattended: backups, retention, forgetting, notices."""

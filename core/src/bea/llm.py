@@ -1,0 +1,171 @@
+"""For skills that provide models: what a model is asked, and what it answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Literal
+
+from attrs import field, frozen
+
+from bea._core.errors import BeaError
+from bea._core.events import Image
+
+__all__ = [
+    "CallDelta",
+    "Fault",
+    "Message",
+    "Model",
+    "ModelError",
+    "ModelInfo",
+    "OnDelta",
+    "Provider",
+    "Reply",
+    "Request",
+    "ToolCall",
+    "ToolSpec",
+    "Usage",
+]
+
+
+@frozen
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """JSON Schema of the arguments."""
+
+
+@frozen
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON text. In a reply it is as the model wrote it, perhaps broken; in a request, always an object."""
+    opaque: Mapping[str, Any] | None = None
+    """JSON that the provider wants back with this call, such as a signature."""
+
+
+@frozen(eq=False)
+class Message:
+    """One message of a request. The window reuses the same objects, so a weak cache may be keyed by them."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    images: tuple[Image, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    """For a tool message, the call that it answers."""
+    origin: str = ""
+    """The `provider:model` that wrote it. Its `opaque` fields, and its calls', go back only there."""
+    opaque: Mapping[str, Any] | None = None
+
+
+@frozen
+class Request:
+    """Laid out for caching: tools and system text, then messages, and last the briefing."""
+
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    briefing: str = ""
+    """True for this step only. It is never replayed, so it belongs after the last cache breakpoint."""
+    max_tokens: int = 1024
+    answer_by: Mapping[str, str] = field(factory=dict)
+    """Each conversation of this turn, most pressing first, and the tool that reaches it; for grammars."""
+
+
+@frozen
+class Usage:
+    input_tokens: int = 0
+    """All of the input, cached or not."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    usd: float | None = None
+    """The cost, if the provider itself reported it."""
+
+
+@frozen
+class Reply:
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    usage: Usage | None = None
+    opaque: Mapping[str, Any] | None = None
+    truncated: bool = False
+    """It ran into `max_tokens`, so its last call is incomplete."""
+
+
+@frozen
+class CallDelta:
+    """More of a tool call that is still being written."""
+
+    index: int
+    """The place that the call will have in `Reply.calls`."""
+    name: str
+    """The name so far."""
+    arguments: str
+    """Only the new piece."""
+
+
+OnDelta = Callable[[CallDelta], Awaitable[None]]
+
+Fault = Literal["outage", "rate_limit", "key", "overflow", "mistake", "refused"]
+
+
+class ModelError(BeaError):
+    """A failed call. `fault` tells the pool what to do.
+
+    outage: unreachable, overloaded or cut off; rest briefly.
+    rate_limit: rest for `retry_after` seconds.
+    key: a missing or dead key, or no credit; rest long and tell the owner.
+    overflow: too long; shrink the request, to `context_tokens` if the provider named them.
+    mistake: the model wrote a call that the provider rejected; tell it and ask again.
+    refused: any other rejection, such as an unknown model.
+    """
+
+    def __init__(
+        self, fault: Fault, message: str, *, retry_after: float | None = None, context_tokens: int | None = None
+    ) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+        self.context_tokens = context_tokens
+
+
+@frozen
+class ModelInfo:
+    context_tokens: int | None = None
+    """Input and output together. None if unknown: the pool then learns it from the first overflow."""
+    images: bool = False
+
+
+class Model(ABC):
+    """One model of one provider. It makes one attempt per call: retries belong to the pool."""
+
+    async def prepare(self) -> ModelInfo:
+        """Get ready, without a paid call. It may take long, and is called again if it raises."""
+        return ModelInfo()
+
+    async def warm(self, request: Request) -> None:  # noqa: B027
+        """Read the start of the next request ahead of time, where that is free."""
+
+    @abstractmethod
+    async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
+        """Answer, awaiting `on_delta` with each piece of each call as it is written."""
+
+    def price(self, usage: Usage) -> float | None:
+        """Dollars for this usage: 0 if the model is free, None if unknown. It must not block."""
+        return None
+
+
+@frozen
+class Provider:
+    """The first half of `provider:model`."""
+
+    name: str
+    open: Callable[[str], Model]
+    """Makes the model of that name, cheaply."""
+    default_model: str = ""
+    ready: bool = False
+    """It has its key or address, so she may choose it when no pool is set."""
+    last_resort: bool = False
+    """Choose it only if no other provider is ready."""
