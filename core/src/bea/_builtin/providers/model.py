@@ -1,0 +1,109 @@
+"""One model behind an HTTP API."""
+
+import logging
+import re
+from contextlib import aclosing
+
+import attrs
+from anyio import to_thread
+
+from bea._builtin.providers import catalog, local
+from bea._builtin.providers.endpoint import Endpoint
+from bea._builtin.providers.faults import ProviderError
+from bea._builtin.providers.wires.chat import ChatWire
+from bea._builtin.providers.wires.messages import MessagesWire
+from bea._builtin.providers.wires.responses import ResponsesWire
+from bea._builtin.providers.wires.wire import Draft, Option, Wire
+from bea.llm import Model, ModelError, ModelInfo, OnDelta, Reply, Request, Usage
+
+log = logging.getLogger("bea.providers")
+_WIRES: dict[str, type[Wire]] = {"chat": ChatWire, "responses": ResponsesWire, "messages": MessagesWire}
+_STALE_REASONING = re.compile(r"signature|invalid_encrypted_content|of type 'reasoning'|thinking` blocks?")
+_UNSEEN = "\n[NOTICE] Your model could not read the attached image."
+
+
+class RemoteModel(Model):
+    def __init__(self, endpoint: Endpoint, name: str) -> None:
+        self._endpoint = endpoint
+        self._account = endpoint.account
+        self._name = name
+        self._listing = catalog.FREE if self._account.name == "local" else catalog.Listing()
+        self._wire: Wire | None = None
+
+    async def prepare(self) -> ModelInfo:
+        account, endpoint = self._account, self._endpoint
+        # Ollama's OpenAI API drops what does not fit without a word, whichever provider names it.
+        if account.name == "local" or endpoint.url.port == local.OLLAMA_PORT:
+            try:
+                wire, info = await local.examine(endpoint, self._name)
+            except ProviderError as error:
+                raise error.classified(account) from None
+            await endpoint.open(sdk=wire.by_sdk)
+            self._listing = catalog.FREE
+        else:
+            wire = _WIRES[account.protocol](account, self._name)
+            await endpoint.open(sdk=wire.by_sdk)
+            self._listing = await to_thread.run_sync(catalog.look_up, account, self._name)
+            info = ModelInfo(self._listing.context_tokens, images=True)
+        self._wire = wire
+        return info
+
+    def price(self, usage: Usage) -> float | None:
+        return self._listing.price(usage)
+
+    async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
+        """A request that is turned down for its form costs nothing, so it is put right and sent again.
+
+        No API says which options or images a model takes. Each pass gives something up, so this ends.
+        """
+        wire = self._wire
+        assert wire, "prepare comes first"
+        options = wire.options
+        while True:
+            draft = Draft(on_delta)
+            try:
+                reply = await self._attempt(wire, request, options, draft)
+            except ProviderError as error:
+                refused = error.fault == "refused"
+                if draft.begun or not (refused or error.fault == "outage"):
+                    raise error.classified(self._account) from None
+                if (
+                    refused
+                    and _STALE_REASONING.search(error.text)
+                    and wire.transcript.disown(request.messages)
+                ):
+                    log.debug("%s no longer accepts its earlier reasoning.", self._name)
+                elif refused and (fewer := _without_rejected(options, error.text)):
+                    options = fewer
+                elif (refused or "image" in error.text) and any(m.images for m in request.messages):
+                    request = _without_images(request)
+                else:
+                    raise error.classified(self._account) from None
+            else:
+                wire.options = options  # only now is it sure that they were the trouble
+                return reply
+
+    async def _attempt(self, wire: Wire, request: Request, options: list[Option], draft: Draft) -> Reply:
+        body = wire.body(request, options)
+        async with aclosing(self._endpoint.stream(wire.path, body, sdk=wire.by_sdk)) as events:
+            async for event in events:
+                await wire.read(event, draft)
+        if not draft.finished:
+            raise ModelError("outage", "Its answer broke off before the end.")
+        return draft.reply()
+
+
+def _without_rejected(options: list[Option], complaint: str) -> list[Option] | None:
+    for option in options:
+        if len(option.forms) > 1 and re.search(option.named_by, complaint):
+            return [
+                attrs.evolve(other, forms=other.forms[1:]) if other is option else other for other in options
+            ]
+    return None
+
+
+def _without_images(request: Request) -> Request:
+    messages = (
+        attrs.evolve(m, text=m.text + _UNSEEN, images=()) if m.images else m for m in request.messages
+    )
+    return attrs.evolve(request, messages=tuple(messages))

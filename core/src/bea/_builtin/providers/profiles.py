@@ -1,0 +1,165 @@
+"""How the providers differ, as data."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import field, frozen
+
+Protocol = Literal["chat", "responses", "messages"]
+Reasoning = Literal["off", "low", "medium", "high", "auto"]
+
+
+@frozen
+class Quirks:
+    catalog: str = ""
+    """The provider's id in genai-prices."""
+    output_caps: tuple[str, ...] = ("max_tokens", "max_completion_tokens")
+    """What chat completions call the cap on the reply. The next name is tried if one is rejected."""
+    least_efforts: Mapping[str, tuple[str, ...]] = field(factory=lambda: {"": ("", "none")})
+    """By a pattern of model names, the efforts that come nearest to no reasoning. Empty sends none.
+    A model that matches no pattern does not reason."""
+    nests_effort: bool = False
+    """It takes `reasoning: {effort}` for `reasoning_effort`."""
+    wants_back: tuple[str, ...] = ("reasoning_content", "reasoning_details")
+    """Fields of a reply that must return with it. Others are rejected, or only cost tokens."""
+    signs_calls: bool = False
+    """It rejects a batch of calls without a signature, so others' calls get a placeholder."""
+    marks_cache: str = "(?!)"
+    """A pattern of the models that cache only up to a `cache_control` mark."""
+    keys_cache: bool = False
+    """It takes `prompt_cache_key`."""
+    silence_seconds: float = 300.0
+    """A server of one's own may read a long prompt for minutes."""
+
+
+@frozen
+class Profile:
+    protocol: Protocol
+    base_url: str = ""
+    model: str = ""
+    key_variables: tuple[str, ...] = ()
+    needs_key: bool = True
+    quirks: Quirks = Quirks()
+
+
+_HOSTED_SILENCE_SECONDS = 60.0
+
+# With no pool set she takes the first that is ready. An address was set for her, while a key may be there
+# for another program, and Groq's for hearing alone.
+PROFILES = {
+    "openai_compat": Profile("chat", key_variables=("OPENAI_COMPAT_API_KEY",), needs_key=False),
+    "anthropic_compat": Profile(
+        "messages",
+        key_variables=("ANTHROPIC_COMPAT_API_KEY",),
+        needs_key=False,
+        quirks=Quirks(least_efforts={"": ("",)}),
+    ),
+    "local": Profile(
+        "chat",
+        "http://localhost:11434/v1",
+        "qwen3:8b",
+        ("LOCAL_API_KEY",),
+        needs_key=False,
+        quirks=Quirks(wants_back=(), silence_seconds=600.0),
+    ),
+    "openrouter": Profile(
+        "chat",
+        "https://openrouter.ai/api/v1",
+        "deepseek/deepseek-v4-flash",
+        ("OPENROUTER_API_KEY",),
+        quirks=Quirks(
+            "openrouter",
+            least_efforts={"": ("none", "low")},
+            nests_effort=True,
+            wants_back=("reasoning_details",),
+            marks_cache="^~?anthropic/",
+            silence_seconds=_HOSTED_SILENCE_SECONDS,
+        ),
+    ),
+    # Recent models refuse tools together with reasoning on chat completions.
+    "openai": Profile(
+        "responses",
+        "https://api.openai.com/v1",
+        "gpt-5",
+        ("OPENAI_API_KEY",),
+        quirks=Quirks(
+            "openai",
+            output_caps=("max_completion_tokens",),
+            least_efforts={
+                r"^gpt-5(-|$)": ("minimal", "low"),
+                r"^gpt-[5-9]": ("none", "low"),
+                r"^o\d": ("low",),
+            },
+            wants_back=(),
+            keys_cache=True,
+            silence_seconds=_HOSTED_SILENCE_SECONDS,
+        ),
+    ),
+    "claude": Profile(
+        "messages",
+        "https://api.anthropic.com/v1",
+        "claude-sonnet-5",
+        ("ANTHROPIC_API_KEY",),
+        quirks=Quirks(
+            "anthropic", least_efforts={"": ("none", "low")}, silence_seconds=_HOSTED_SILENCE_SECONDS
+        ),
+    ),
+    "google": Profile(
+        "chat",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "gemini-3.8-flash",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        quirks=Quirks(
+            "google",
+            least_efforts={r"gemini-2\.5-flash": ("none",), r"gemini-(?!2\.0)": ("minimal", "low")},
+            wants_back=(),
+            signs_calls=True,
+            silence_seconds=_HOSTED_SILENCE_SECONDS,
+        ),
+    ),
+    "groq": Profile(
+        "chat",
+        "https://api.groq.com/openai/v1",
+        "openai/gpt-oss-20b",
+        ("GROQ_API_KEY",),
+        quirks=Quirks(
+            "groq",
+            output_caps=("max_completion_tokens",),
+            least_efforts={"gpt-oss": ("low",), "qwen3": ("none",)},
+            wants_back=(),
+            silence_seconds=_HOSTED_SILENCE_SECONDS,
+        ),
+    ),
+}
+
+
+@frozen
+class Account:
+    """A profile with the owner's settings filled in."""
+
+    name: str
+    protocol: Protocol
+    base_url: str
+    key: str = field(repr=False)
+    model: str
+    ready: bool
+    quirks: Quirks
+    reasoning: Reasoning
+    context_tokens: int
+    silence_seconds: float
+
+    @property
+    def key_variable(self) -> str:
+        return PROFILES[self.name].key_variables[0]
+
+    def efforts(self, model: str) -> tuple[str, ...]:
+        """The reasoning efforts to ask for, best first. Empty leaves it to the model."""
+        least = (
+            efforts for pattern, efforts in self.quirks.least_efforts.items() if re.search(pattern, model)
+        )
+        if self.reasoning == "auto" or (efforts := next(least, None)) is None:
+            return ("", "none")
+        return tuple(
+            dict.fromkeys((*efforts, "") if self.reasoning == "off" else (self.reasoning, "", "none"))
+        )

@@ -1,0 +1,63 @@
+"""Ollama's own API. Its OpenAI one cannot set the context size, and silently drops what does not fit."""
+
+import json
+
+from bea._builtin.providers.profiles import Account
+from bea._builtin.providers.wires.transcript import Json, in_base64
+from bea._builtin.providers.wires.wire import Draft, Option, Wire, count, function_tools
+from bea.llm import Message, Request, Usage
+
+
+class OllamaWire(Wire):
+    path = "/api/chat"
+
+    def __init__(self, account: Account, model: str, context_tokens: int, *, thinks: bool) -> None:
+        self._context_tokens = context_tokens
+        self._thinks = thinks
+        self._tool_names: dict[str, str] = {}
+        super().__init__(account, model)
+
+    def first_options(self) -> list[Option]:
+        reasoning = self.account.reasoning
+        if not self._thinks or reasoning == "auto":
+            return []
+        if reasoning == "off":  # gpt-oss cannot stop thinking, and ignores False
+            return [Option("think", [{"think": "low" if "gpt-oss" in self.model else False}, {}])]
+        return [Option("think", [{"think": reasoning}, {"think": True}, {}])]
+
+    def head(self, request: Request) -> Json:
+        return {
+            "options": {"num_ctx": self._context_tokens, "num_predict": request.max_tokens},
+            "truncate": False,
+            "shift": False,
+            **function_tools(request),
+        }
+
+    def render(self, message: Message) -> list[Json]:
+        rendered: Json = {"role": message.role, "content": message.text}
+        if message.images:
+            rendered["images"] = [in_base64(image) for image in message.images]
+        if message.calls:
+            # Templates label a result with its tool's name. Results are rendered right after their calls.
+            self._tool_names = {call.id: call.name for call in message.calls}
+            rendered["tool_calls"] = [
+                {"id": call.id, "function": {"name": call.name, "arguments": json.loads(call.arguments)}}
+                for call in message.calls
+            ]
+        if message.role == "tool":
+            rendered |= {
+                "tool_call_id": message.call_id,
+                "tool_name": self._tool_names.get(message.call_id, ""),
+            }
+        return [rendered]
+
+    async def read(self, event: Json, draft: Draft) -> None:
+        message = event.get("message") or {}
+        draft.text += message.get("content") or ""
+        for call in message.get("tool_calls") or ():  # each arrives whole
+            function = call["function"]
+            await draft.write(draft.start(None, call.get("id"), function["name"]), function.get("arguments"))
+        if event.get("done"):
+            draft.finished, draft.truncated = True, event.get("done_reason") == "length"
+            if count(event, "prompt_eval_count"):
+                draft.usage = Usage(count(event, "prompt_eval_count"), count(event, "eval_count"))

@@ -1,0 +1,82 @@
+"""The window in one model's wire form. Each message is encoded once, and then only joined."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary, WeakSet
+
+import attrs
+
+import bea
+from bea.llm import Message
+
+Json = dict[str, Any]
+
+
+def encode(value: Any) -> bytes:
+    """Half a surrogate pair, which chat platforms do send, becomes a question mark."""
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def in_base64(image: bea.Image) -> str:
+    return base64.b64encode(image.data).decode()
+
+
+def data_url(image: bea.Image) -> str:
+    return f"data:{image.media_type};base64,{in_base64(image)}"
+
+
+class Transcript:
+    def __init__(self, origin: str, render: Callable[[Message], list[Json]]) -> None:
+        self._origin = origin
+        self._render = render
+        self._encoded: WeakKeyDictionary[Message, tuple[list[str], bytes]] = WeakKeyDictionary()
+        self._disowned: WeakSet[Message] = WeakSet()
+
+    def pieces(self, messages: Sequence[Message]) -> list[bytes]:
+        """For each message, what it renders to, as the inside of a JSON array."""
+        pieces = []
+        uses: dict[str, int] = {}
+        renamed: dict[str, str] = {}
+        for message in messages:
+            ids = [renamed.get(message.call_id, message.call_id)] if message.role == "tool" else []
+            for call in message.calls:
+                use = uses[call.id] = uses.get(call.id, 0) + 1
+                keeps = use == 1 and call.id and message.origin == self._origin
+                renamed[call.id] = call.id if keeps else _portable_id(call.id, use)
+                ids.append(renamed[call.id])
+            kept = self._encoded.get(message)
+            if kept is None or kept[0] != ids:
+                kept = self._encoded[message] = ids, encode(self._render(self._fitted(message, ids)))[1:-1]
+            pieces.append(kept[1])
+        return pieces
+
+    def disown(self, messages: Sequence[Message]) -> bool:
+        """Stop sending these messages' opaque fields, as after a change of key. False if none were sent."""
+        signed = [m for m in messages if self._owns(m) and (m.opaque or any(call.opaque for call in m.calls))]
+        for message in signed:
+            self._disowned.add(message)
+            self._encoded.pop(message, None)
+        return bool(signed)
+
+    def _owns(self, message: Message) -> bool:
+        return message.origin == self._origin and message not in self._disowned
+
+    def _fitted(self, message: Message, ids: list[str]) -> Message:
+        """With its ids for this request, and no opaque field but this model's own."""
+        if message.role != "assistant":
+            return attrs.evolve(message, call_id=ids[0]) if ids else message
+        own = self._owns(message)
+        calls = (
+            attrs.evolve(call, id=id_, opaque=call.opaque if own else None)
+            for call, id_ in zip(message.calls, ids, strict=True)
+        )
+        return attrs.evolve(message, calls=tuple(calls), opaque=message.opaque if own else None)
+
+
+def _portable_id(call_id: str, use: int) -> str:
+    """Nine letters and digits: the one shape that every provider takes, Mistral included."""
+    digest = hashlib.blake2s(f"{use} {call_id}".encode(errors="replace")).digest()
+    return base64.b64encode(digest[:9], b"Aa")[:9].decode()
