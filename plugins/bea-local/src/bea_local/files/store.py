@@ -1,0 +1,121 @@
+"""The cache of models. A model's folder appears whole or not at all, and one process makes it."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import anyio
+import attrs
+import filelock
+from anyio import from_thread, to_thread
+
+import bea
+from bea_local.files.convert import convert, read_description
+from bea_local.files.hub import HubFile, Repository, open_repository
+from bea_local.files.names import DESCRIPTION, HubName, folder_for, resolve
+from bea_local.progress import in_words, showing
+from bea_local.settings import LocalSettings
+
+_ROOM_TO_CONVERT = 1.6  # the weights, and their smaller copy
+
+
+@attrs.frozen
+class Store:
+    _settings: LocalSettings
+    _host: bea.Host
+
+    async def gguf(self, name: str) -> Path:
+        """The model's file. The network is used only if it is not here yet."""
+        try:
+            source = await to_thread.run_sync(resolve, name)
+            if isinstance(source, HubName):
+                return await self._cached(source, source.folder)
+            if found := await to_thread.run_sync(_gguf_at, source):
+                return found
+            return await self._cached(source, await to_thread.run_sync(folder_for, source))
+        except OSError as error:
+            cure = f"Check the free space and permissions of {error.filename or self._host.cache}."
+            raise bea.BeaError(f"Could not store the model: {error.strerror}. {cure}") from None
+
+    async def _cached(self, source: Path | HubName, name: str) -> Path:
+        folder = self._host.cache / "models" / name
+        unfinished = folder.with_name(f"{name}.partial")
+        while not (found := await to_thread.run_sync(_gguf_at, folder)):
+            await anyio.Path(folder.parent).mkdir(parents=True, exist_ok=True)
+            self._host.status(f"waiting for another Bea to fetch {name}")
+            async with filelock.AsyncFileLock(folder.with_name(f"{name}.lock")):
+                if not await to_thread.run_sync(_gguf_at, folder):
+                    self._host.status(f"fetching {name}")
+                    await anyio.Path(unfinished).mkdir(exist_ok=True)
+                    if isinstance(source, HubName):
+                        await self._fetch(source, unfinished)
+                    else:
+                        await self._convert(source, unfinished, source.name)
+                    await to_thread.run_sync(_publish, unfinished, folder)
+        return found
+
+    async def _fetch(self, source: HubName, folder: Path) -> None:
+        title = source.repository.partition("/")[2]
+        async with open_repository(
+            source.repository, self._settings.hub_url, self._settings.hub_token
+        ) as hub:
+            files = await hub.files()
+            weights = source.pick(files)
+            if weights[0].name.endswith(".gguf"):
+                await self._download(hub, weights, folder, title, room=1)
+                return
+            for file in files:
+                if file.path in DESCRIPTION:
+                    await hub.download(file, folder, lambda done: None)
+            await to_thread.run_sync(read_description, folder)  # refuse before the gigabytes, not after
+            await self._download(hub, weights, folder, title, room=_ROOM_TO_CONVERT)
+        await self._convert(folder, folder, title)
+
+    async def _download(
+        self, hub: Repository, files: Sequence[HubFile], folder: Path, title: str, room: float
+    ) -> None:
+        total, before = sum(file.size for file in files), 0
+        await to_thread.run_sync(_check_room, folder, int(total * room))
+        with showing(self._host, f"Downloading {title} ({in_words(total)}, once)") as advance:
+
+            def progress(done: int) -> None:
+                advance(before + done, total)
+
+            for file in files:
+                progress(0)
+                await hub.download(file, folder, progress)
+                before += file.size
+
+    async def _convert(self, source: Path, folder: Path, title: str) -> None:
+        with showing(self._host, f"Converting {title}") as advance:
+
+            def progress(done: int, total: int) -> None:
+                from_thread.check_cancelled()
+                from_thread.run_sync(advance, done, total)
+
+            await to_thread.run_sync(convert, source, folder / "model.gguf", progress)
+
+
+def _gguf_at(path: Path) -> Path | None:
+    """Of several shards, llama.cpp is given the first."""
+    return path if path.is_file() else min(path.glob("*.gguf"), default=None)
+
+
+def _check_room(folder: Path, needed: int) -> None:
+    needed -= sum(file.stat().st_size for file in folder.iterdir())
+    if (free := shutil.disk_usage(folder).free) < needed:
+        raise bea.BeaError(
+            f"Make room in {folder.parent}: the model needs {in_words(needed)}, and {in_words(free)} is free."
+        )
+
+
+def _publish(unfinished: Path, folder: Path) -> None:
+    for file in unfinished.iterdir():
+        if file.suffix == ".gguf":
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        else:
+            file.unlink()
+    shutil.rmtree(folder, ignore_errors=True)  # left empty by someone who deleted the model
+    unfinished.rename(folder)
