@@ -28,6 +28,10 @@ class Clock:
         with self.move_on_after(seconds):
             await anyio.sleep_forever()
 
+    async def poll(self, seconds: float) -> None:
+        """Wait before looking at the outside world again. A test clock that jumps a day wakes it once."""
+        await self.sleep(seconds)
+
 
 class Signal:
     """Wakes whoever waits. Waiters look at the state again themselves, so a ring that nobody hears is fine."""
@@ -40,7 +44,11 @@ class Signal:
             self._event.set()
             self._event = None
 
-    async def wait(self) -> None:
+    def next(self) -> anyio.Event:
+        """Take it before an await, to hear a ring that comes meanwhile."""
         if self._event is None:
             self._event = anyio.Event()
-        await self._event.wait()
+        return self._event
+
+    async def wait(self) -> None:
+        await self.next().wait()

@@ -104,8 +104,7 @@ class Perception:
         default=Factory(lambda self: self.conversation if self.private else PUBLIC, takes_self=True), kw_only=True
     )
     trust: Trust = field(
-        default=Factory(lambda self: self.author.trust if self.author else Trust.GUEST, takes_self=True),
-        kw_only=True,
+        default=Factory(lambda self: self.author.trust if self.author else Trust.GUEST, takes_self=True), kw_only=True
     )
 
     def __attrs_post_init__(self) -> None:

@@ -1,0 +1,105 @@
+"""When the next turn is due: bursts, cooldowns, quiet hours and the guests' rate."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+import attrs
+
+from bea._core.attention.inbox import Inbox, Queue, Readable, is_guest_chat, trust_of
+from bea._core.clock import Clock
+from bea._core.config.store import ConfigStore
+from bea._core.events import Event, Trust
+
+_MINUTE = 60.0
+
+
+@attrs.frozen
+class Due:
+    at: float
+    audience: str
+    """Of the most pressing line."""
+    addressed: bool
+
+
+def quiet_until(hours: tuple[int, ...], local: datetime) -> datetime | None:
+    """When the quiet hours end, if this moment is in them. They may span midnight."""
+    start, end = hours or (0, 0)
+    if not (start <= local.hour < end if start <= end else local.hour >= start or local.hour < end):
+        return None
+    return local.replace(minute=0, second=0, microsecond=0) + timedelta(hours=(end - local.hour) % 24 or 24)
+
+
+class Schedule:
+    def __init__(self, inbox: Inbox, config: ConfigStore, clock: Clock) -> None:
+        self._inbox = inbox
+        self._config = config
+        self._clock = clock
+        self._guest_turns: deque[tuple[float, set[str]]] = deque(maxlen=10_000)
+        self.last_turn = -math.inf
+
+    def next(self, readable: Readable) -> Due | None:
+        addressed, ambient = self._next_addressed(readable), self._next_ambient(readable)
+        if addressed and addressed.at <= self._clock.now() + self._config.core.consciousness.max_window:
+            return addressed  # the ambient lines ride with it
+        return min(filter(None, (addressed, ambient)), key=lambda due: due.at, default=None)
+
+    def has_input_for_turn(self, readable: Readable) -> bool:
+        """Whether addressed lines are waiting that may keep a turn going."""
+        now = self._clock.now()
+        return any(at <= now for at, _ in self._allowed(readable))
+
+    def charge(self, owed: Iterable[Event]) -> None:
+        """Count a frame against the guests' rate, unless it was due for someone else anyway."""
+        lines = list(owed)
+        if lines and all(map(is_guest_chat, lines)):
+            self._guest_turns.append((self._clock.now(), {line.author.key for line in lines if line.author}))
+
+    def _next_addressed(self, readable: Readable) -> Due | None:
+        if not (allowed := self._allowed(readable)):
+            return None
+        earliest = max(self._clock.now(), min(at for at, _ in allowed))
+        ready = [queue for at, queue in allowed if at <= earliest]
+        first = min(ready, key=lambda queue: (trust_of(queue.lines[0]) is not Trust.OWNER, queue.lines[0].seq))
+        return Due(max(earliest, self._burst_end(ready)), first.audience, addressed=True)
+
+    def _burst_end(self, queues: list[Queue]) -> float:
+        if any(queue.lines[-1].data["kind"] == "voice" for queue in queues):
+            return 0.0
+        rules = self._config.core.consciousness
+        last = max(queue.last_arrival for queue in queues)
+        # Chatter around an addressed line belongs to its burst, but a busy room must not keep her waiting.
+        quiet = min(self._inbox.last_arrival + rules.window, last + 3 * rules.window)
+        return min(quiet, min(queue.first_arrival for queue in queues) + max(rules.max_window, rules.window))
+
+    def _allowed(self, readable: Readable) -> list[tuple[float, Queue]]:
+        """Each queue, and from when the rate lets it start a turn."""
+        rate, turns = self._config.core.attention.guest_turns_per_minute, self._guest_turns
+        while turns and (not rate or turns[0][0] <= self._clock.now() - _MINUTE):
+            turns.popleft()
+        share = max(1, rate // 2)
+        anyone = turns[-rate][0] + _MINUTE if rate and len(turns) >= rate else 0.0
+
+        def allowed_from(queue: Queue) -> float:
+            if len(turns) < share or not is_guest_chat(queue.lines[-1]):
+                return 0.0
+            own = [at for at, authors in turns if queue.author in authors]
+            return max(anyone, own[-share] + _MINUTE if len(own) >= share else 0.0)
+
+        return [(allowed_from(queue), queue) for queue in self._inbox.queues.values() if readable(queue.audience)]
+
+    def _next_ambient(self, readable: Readable) -> Due | None:
+        rules, burst = self._config.core.attention, self._config.core.consciousness
+        dues = []
+        for audience, ambient in self._inbox.ambient.items():
+            if ambient.top and readable(audience):
+                cooldown = rules.voice_cooldown_seconds if ambient.in_call else rules.cooldown_seconds
+                settled = min(ambient.last_arrival + burst.window, ambient.since + max(burst.max_window, burst.window))
+                lingered = ambient.since + (1 - ambient.top) * min(cooldown / 4, 5.0)
+                dues.append((max(settled, lingered, self.last_turn + cooldown), ambient.since, audience))
+        if not dues:
+            return None
+        at, _, audience = min(dues)
+        morning = quiet_until(rules.quiet_hours, self._clock.local(max(at, self._clock.now())))
+        return Due(morning.timestamp() if morning else at, audience, addressed=False)

@@ -1,0 +1,42 @@
+"""What lines become when there are too many to read: a count, and the words that several people used."""
+
+import re
+from collections import Counter
+
+from bea._core.events import Event
+from bea._core.text import quote
+
+_MAX_AUTHORS = 10_000
+_MAX_WORDS = 2000
+_WORD = re.compile(r"\w{3,24}")
+_DULL = frozenset(
+    "the and you for that this with are was have not but what its just like she her his they can all how".split()  # noqa: SIM905
+)
+
+
+class Texture:
+    def __init__(self) -> None:
+        self.count = 0
+        self._authors: set[str] = set()
+        self._words: Counter[str] = Counter()
+        self._last_user: dict[str, str] = {}
+
+    def add(self, line: Event) -> None:
+        self.count += 1
+        author = line.author.key if line.author else ""
+        if author and len(self._authors) < _MAX_AUTHORS:
+            self._authors.add(author)
+        # A word counts again only from another mouth: one person can neither plant it nor be quoted by it.
+        for word in _WORD.findall(line.text[:200].lower()):
+            if word not in _DULL and self._last_user.get(word) != author:
+                self._last_user[word] = author
+                self._words[word] += 1
+        if len(self._words) > _MAX_WORDS:
+            self._words = Counter(dict(self._words.most_common(_MAX_WORDS // 4)))
+            self._last_user = {word: self._last_user[word] for word in self._words}
+
+    def describe(self) -> str:
+        people = len(self._authors)
+        source = f" from {people}{'+' * (people == _MAX_AUTHORS)} {'person' if people == 1 else 'people'}"
+        common = ", ".join(quote(word) for word, uses in self._words.most_common(8) if uses > 1)
+        return f"{self.count} more{source if people else ''}" + (f"; mostly: {common}" if common else "")

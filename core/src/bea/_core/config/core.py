@@ -1,0 +1,134 @@
+"""The core's own settings."""
+
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from attrs import frozen
+
+from bea._core.config.declare import setting
+
+
+@frozen
+class Persona:
+    name: str = setting("Bea", "Her name. `{name}` in the prompts stands for it.")
+    owner_name: str = setting("Owner", "What she calls you in the terminal and the dashboard.")
+
+
+@frozen
+class Models:
+    mind: tuple[str, ...] = setting((), "The `provider:model` pool that she thinks with. They must call tools.")
+    background: tuple[str, ...] = setting((), "The pool for recaps and other chores. Empty uses the mind's.")
+    rotate: bool = setting(False, "Change the mind's model every turn. It spreads rate limits and loses the cache.")
+
+
+@frozen
+class Consciousness:
+    enabled: bool = setting(True, "Off, she records everything and answers nothing.")
+    window: float = setting(0.3, "Seconds of quiet that end a burst of lines.", minimum=0, maximum=60)
+    max_window: float = setting(3.0, "Seconds after which a burst is answered even if it goes on.", minimum=0)
+    burst_steps: int = setting(6, "Model calls in one turn, at most.", minimum=1, maximum=50)
+    context_max_tokens: int = setting(
+        150_000, "The window's ceiling. A model with less context gets less.", minimum=4000, maximum=500_000
+    )
+    context_handoff: bool = setting(True, "Fold the cold past into a recap. Off, it just leaves the window.")
+    dynamic_context_timeout: float = setting(5.0, "Seconds that a skill may take over its briefing.", minimum=0.1)
+    correlation_timeout: float = setting(90.0, "Seconds that an HTTP caller waits for her reply.", minimum=1)
+
+
+@frozen
+class Attention:
+    enabled: bool = setting(True, "Off, every line counts as addressed to her.")
+    trigger_words: tuple[str, ...] = setting((), "Names that address her. Empty uses `persona.name`.")
+    hot_names: tuple[str, ...] = setting((), "Other words that draw her attention.")
+    cooldown_seconds: float = setting(20.0, "The least time between turns that nobody asked for.", minimum=0)
+    voice_cooldown_seconds: float = setting(5.0, "The same, for what she overhears in a call.", minimum=0)
+    quiet_hours: tuple[int, ...] = setting((3, 9), "From and until which hour she only answers. `[]` for never.")
+    guest_turns_per_minute: int = setting(
+        12, "Turns that guests' chat lines may start; one guest gets half. 0 is no cap.", minimum=0
+    )
+    bot_max_turns: int = setting(
+        3, "Replies to other bots in a row, until a human writes.", env="BOT_BOT_MAX_TURNS", minimum=0
+    )
+    followup_enabled: bool = setting(True, "Count the next line of someone she just answered as addressed.")
+    followup_window_seconds: float = setting(180.0, "How long after her answer that holds.", minimum=0)
+    followup_max_turns: int = setting(3, "Answers in a row before they must name her again.", minimum=0)
+    followup_max_interposed: int = setting(3, "Lines by others that may come between.", minimum=0)
+
+
+@frozen
+class Price:
+    """Dollars per million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+
+
+@frozen
+class Budget:
+    daily_usd: float = setting(0.0, "Dollars per UTC day. 0 is no cap.", env="BOT_DAILY_BUDGET_USD", minimum=0)
+    daily_tokens: int = setting(0, "Tokens per UTC day, in and out. 0 is no cap.", minimum=0)
+    owner_reserve: float = setting(0.1, "The share of each cap that only you can spend.", minimum=0, maximum=1)
+    pace: bool = setting(True, "Release the cap over the day, so that a busy morning leaves some for the evening.")
+    prices: dict[str, Price] = setting({}, "Your own prices, by `provider:model`, in dollars per million tokens.")
+
+
+@frozen
+class Guard:
+    blocked_terms: tuple[str, ...] = setting((), "Words and phrases that she must never say or write.")
+
+
+@frozen
+class Trusting:
+    owners: tuple[str, ...] = setting((), "More accounts of yours, as `platform:id`.")
+    trusted: tuple[str, ...] = setting((), "Accounts that may mute and pause, as `platform:id`.")
+    waive_approval: tuple[str, ...] = setting((), "Tools that need no approval from someone trusted enough.")
+    approval_seconds: float = setting(300.0, "How long a call waits for your approval.", minimum=1)
+
+
+@frozen
+class Upkeep:
+    backups_kept: int = setting(7, "Daily backups to keep. 0 makes none.", minimum=0)
+    retention_days: float = setting(0.0, "Days after which events are deleted. 0 keeps them.", minimum=0)
+
+
+@frozen
+class CoreSettings:
+    language: str = setting("auto", "The language that she answers in and listens for, such as `it`, or `auto`.")
+    timezone: str = setting("", "Her time zone, such as `Europe/Rome`. Empty is the machine's.")
+    privacy: Literal["shared", "strict"] = setting("shared", "Whether public turns may read private conversations.")
+    llm_provider: str = setting("", "The provider to use when no pool is set.", flag="--llm-provider")
+    soul_path: Path | None = setting(None, "Who she is, if not prompts/soul.md.")
+    operating_prompt_path: Path | None = setting(None, "How she works, if not prompts/operating.md.")
+    system_prompt_path: Path | None = setting(
+        None, "ProjectBEA's older name for `operating_prompt_path`.", flag="--system-file"
+    )
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = setting("INFO", "How much to log.", env="LOG_LEVEL")
+    persona: Persona = Persona()
+    models: Models = Models()
+    consciousness: Consciousness = Consciousness()
+    attention: Attention = Attention()
+    budget: Budget = Budget()
+    guard: Guard = Guard()
+    trust: Trusting = Trusting()
+    upkeep: Upkeep = Upkeep()
+
+    def __attrs_post_init__(self) -> None:
+        hours = self.attention.quiet_hours
+        if len(hours) not in (0, 2) or not all(0 <= hour <= 24 for hour in hours):
+            raise ValueError("attention.quiet_hours must be two hours from 0 to 24, such as [3, 9], or []")
+        for role, pool in (("mind", self.models.mind), ("background", self.models.background)):
+            for spec in pool:
+                if not all(spec.partition(":")):
+                    raise ValueError(f'models.{role} has "{spec}"; write provider:model, such as "openai:gpt-5"')
+        self.zone()
+
+    def zone(self) -> ZoneInfo | None:
+        if not self.timezone:
+            return None
+        names = {name.casefold(): name for name in available_timezones()}
+        try:
+            return ZoneInfo(names[self.timezone.strip().replace(" ", "_").casefold()])
+        except KeyError:
+            raise ValueError(f'timezone must be a name like "Europe/Rome", not "{self.timezone}"') from None

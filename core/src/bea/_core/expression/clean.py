@@ -1,0 +1,48 @@
+"""What to leave out of a line before it is written, and what more before it is voiced."""
+
+import regex
+
+_TAGS = "think|thinking|thought|reasoning|reflection|scratchpad"
+_REASONING = regex.compile(rf"(?is)<({_TAGS})(?:\s[^<>]{{0,80}})?>.*?(?:</\1>|\Z)|\[THINK\].*?(?:\[/THINK\]|\Z)")
+_REASONING_WITHOUT_START = regex.compile(rf"(?is)\A.*</(?:{_TAGS})>")
+_TAG_BEGUN = regex.compile(r"(?:</?(?:[a-zA-Z][^<>\n]{0,90})?|\[/?[THINK]{0,5})\Z")
+_GESTURE = regex.compile(r"<do:\s*([^<>\n]{1,40})>")
+
+_SILENT = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?s)```.*?(?:```|\Z)", " "),
+        (r"!?\[([^\[\]]*)\]\((?:[^()\s]|\([^()\s]*\))*\)", r"\1"),
+        (r"(?i)(?:https?://|www\.)[!-~]*[\w/=#&%+~-]", " "),
+        (r"</?[a-zA-Z@#:][^<>\n]{0,90}>|(?<!\w):[a-z][a-z0-9_+-]+:(?!\w)", " "),  # tags and :shortcodes:
+        (r"(?m)^[ \t]*(?:#{1,6}|>+|[-*+•])[ \t]+", ""),
+        (r"(?<=\d)[ ]?\*[ ]?(?=\d)", " × "),
+        (r"[*`]+|~~|\|\||(?<![^\W_])_+|_+(?![^\W_])", ""),
+        (r"[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{Regional_Indicator}]\ufe0f?\u200d?", " "),
+        (r"[\ufe0f\u20e3\U000e0020-\U000e007f]|\(\s*\)", ""),
+        (r"[\s\p{Cc}]+", " "),
+        (r" (?=[.,!?;:…。！？](?!\w))", ""),
+    )
+]
+_SAYABLE = regex.compile(r"[\p{L}\p{N}]")
+
+
+def without_reasoning(text: str, *, whole: bool = True) -> str:
+    """Drop leaked reasoning. While the text is not `whole`, also a tail that may be the start of a tag."""
+    text = _REASONING_WITHOUT_START.sub("", _REASONING.sub("", text))
+    return text if whole else _TAG_BEGUN.sub("", text)
+
+
+def gestures_in(text: str) -> tuple[str, ...]:
+    return tuple(name.strip() for name in _GESTURE.findall(text))
+
+
+def for_reading(text: str) -> str:
+    return _GESTURE.sub("", text)
+
+
+def for_voice(text: str) -> str:
+    """Without markup, code, emoji and links; empty if nothing sayable is left."""
+    for pattern, replacement in _SILENT:
+        text = pattern.sub(replacement, text)
+    return text.strip() if _SAYABLE.search(text) else ""

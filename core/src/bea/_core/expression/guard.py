@@ -1,0 +1,68 @@
+"""What must never leave her: blocked terms, secrets, the director's note, and whatever a skill objects to."""
+
+import re
+from collections.abc import Callable
+
+from bea._core.config.store import ConfigStore
+from bea._core.expression.clean import for_voice
+from bea._core.expression.terms import Terms
+from bea._core.plugins.dispatch import Dispatcher
+
+_SHORTEST_SECRET = 8  # a placeholder key such as "none" must not silence that word
+_SHORTEST_NOTE_WORDS = 5
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+class Guard:
+    def __init__(self, config: ConfigStore, dispatcher: Dispatcher, note: Callable[[], str]) -> None:
+        self._config = config
+        self._dispatcher = dispatcher
+        self._note = note
+        self._blocked: tuple[str, ...] | None = None
+        self._secrets: list[str] = []
+        self._bare_secrets: list[str] = []
+        config.listen(self._read_config)
+
+    def redact(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "[secret]")
+        return text
+
+    async def objection(self, text: str) -> str | None:
+        """Why the text must be held back, in words that do not repeat it."""
+        if self._terms and (self._terms.found_in(text) or self._terms.found_in(for_voice(text))):
+            return "it has a word that your owner blocked"
+        note = self._note()
+        if self._bare_secrets or note:
+            bare = _bare(text)
+            if any(secret in bare for secret in self._bare_secrets):
+                return "it has a secret in it"
+            if len(note.split()) >= _SHORTEST_NOTE_WORDS and _bare(note) in bare:
+                return "it reads out the director's note"
+        objections = await self._dispatcher.call("guard", on_failure="a skill's check failed", text=text)
+        return next((str(reason) for _, reason in objections if reason), None)
+
+    def open_tail(self, text: str) -> int:
+        """How many of the last characters must wait, because they could begin a term or a secret."""
+        tail = self._terms.open_tail(text)
+        if self._bare_secrets:
+            reach = 4 * max(map(len, self._bare_secrets))
+            for word in re.finditer(r"(?<![^\W_])[^\W_]", text[-reach:]):
+                rest = word.string[word.start() :]
+                # A letter or two gives nothing away, and would delay many an innocent "I".
+                if len(begun := _bare(rest)) > 2 and any(secret.startswith(begun) for secret in self._bare_secrets):
+                    return max(tail, len(rest))
+        return tail
+
+    def _read_config(self) -> None:
+        config = self._config.current
+        self._secrets = sorted((s for s in config.secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+        self._bare_secrets = [bare for secret in self._secrets if len(bare := _bare(secret)) >= _SHORTEST_SECRET - 2]
+        if config.core.guard.blocked_terms != self._blocked:
+            self._blocked = config.core.guard.blocked_terms
+            self._terms = Terms(self._blocked)
+
+
+def _bare(text: str) -> str:
+    """Letters and digits only, so that spelling a secret out does not get it past."""
+    return _NOT_LETTERS.sub("", text).casefold()

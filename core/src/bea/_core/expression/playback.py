@@ -1,0 +1,111 @@
+"""Playing utterances: in order on each outlet, on all of them at once, and remembering what was really heard."""
+
+import logging
+from collections import deque
+
+import anyio
+import attrs
+from anyio.abc import TaskGroup
+
+from bea._core.clock import Clock, Signal
+from bea._core.errors import DeliveryError
+from bea._core.events import Event
+from bea._core.expression.outlet import Outlet
+from bea._core.expression.utterance import Utterance
+from bea._core.journal import rows
+from bea._core.journal.journal import Journal
+from bea._core.plugins.dispatch import Dispatcher
+
+log = logging.getLogger("bea")
+_MAX_PLAYING = 20
+_LONGEST_SECONDS = 900.0
+
+
+@attrs.define(eq=False)
+class _Playing:
+    utterance: Utterance
+    skills: list[str]
+    """Those that have not finished it."""
+    reached_anyone: bool = False
+    record: Event | None = None
+
+
+class Playback:
+    def __init__(self, journal: Journal, dispatcher: Dispatcher, clock: Clock, tasks: TaskGroup) -> None:
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._clock = clock
+        self._tasks = tasks
+        self._playing: list[_Playing] = []
+        self._lines: dict[tuple[str, str, str | None], deque[_Playing]] = {}
+        self.changed = Signal()
+
+    def is_busy(self, skill: str | None = None, turn: str | None = None) -> bool:
+        return any(
+            turn in (None, playing.utterance.turn) and (skill is None or skill in playing.skills)
+            for playing in self._playing
+        )
+
+    def start(self, utterance: Utterance, outlets: list[tuple[str, Outlet]]) -> None:
+        if len(self._playing) >= _MAX_PLAYING:  # she writes faster than an outlet plays
+            self._playing[-_MAX_PLAYING].utterance.cancel()
+        playing = _Playing(utterance, [skill for skill, _ in outlets])
+        self._playing.append(playing)
+        self._tasks.start_soon(self._see_through, playing, outlets)
+
+    def finish(self, utterance: Utterance, record: Event | None) -> None:
+        """No more clauses will come. `record` is the line as journalled, if it was."""
+        for playing in self._playing:
+            if playing.utterance is utterance:
+                playing.record = record
+        utterance._finish()
+
+    def cancel(self, turn: str | None = None) -> None:
+        """Every line, or that turn's."""
+        for playing in self._playing:
+            if turn in (None, playing.utterance.turn):
+                playing.utterance.cancel()
+
+    async def _see_through(self, playing: _Playing, outlets: list[tuple[str, Outlet]]) -> None:
+        utterance = playing.utterance
+        async with anyio.create_task_group() as tasks:
+
+            async def play_everywhere() -> None:
+                async with anyio.create_task_group() as players:
+                    for skill, outlet in outlets:
+                        players.start_soon(self._play, playing, skill, outlet)
+                tasks.cancel_scope.cancel()
+
+            tasks.start_soon(play_everywhere)
+            await utterance._until_cancelled()
+            tasks.cancel_scope.cancel()
+        while not utterance._complete:
+            await utterance._changed.wait()
+        if utterance.cancelled and playing.record:
+            unreported = utterance.text if playing.reached_anyone else ""
+            heard = unreported if utterance._heard is None else utterance._heard
+            self._journal.post(rows.amendment(playing.record, "cut_off", heard))
+        self._playing.remove(playing)
+        self.changed.ring()
+
+    async def _play(self, playing: _Playing, skill: str, outlet: Outlet) -> None:
+        key = (skill, outlet.platform, playing.utterance.room)
+        line = self._lines.setdefault(key, deque())
+        line.append(playing)
+        try:
+            while line[0] is not playing:
+                await self.changed.wait()
+            playing.reached_anyone = True
+            with self._dispatcher.on_behalf_of(skill), self._clock.move_on_after(_LONGEST_SECONDS):
+                if outlet.speak:
+                    await outlet.speak(playing.utterance)
+        except DeliveryError as error:
+            log.warning("The skill %s could not play a line: %s", skill, error)
+        except Exception as error:
+            self._dispatcher.blame(skill, error)
+        finally:
+            line.remove(playing)
+            if not line:
+                del self._lines[key]
+            playing.skills.remove(skill)
+            self.changed.ring()

@@ -1,0 +1,153 @@
+"""Everything that she says passes here: guard, journal, deliver."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any
+
+import anyio
+import attrs
+from anyio.abc import TaskGroup
+
+from bea._core.attention.moderation import Moderation
+from bea._core.clock import Clock, Signal
+from bea._core.errors import BeaError, ToolError
+from bea._core.events import MAX_TEXT_CHARACTERS, Event, new_id, whole_characters
+from bea._core.expression import clean
+from bea._core.expression.directory import Directory
+from bea._core.expression.guard import Guard
+from bea._core.expression.moods import Mood
+from bea._core.expression.outbox import Outbox
+from bea._core.expression.playback import Playback
+from bea._core.expression.speech import Speech
+from bea._core.expression.utterance import Utterance
+from bea._core.journal.journal import Journal
+from bea._core.plugins.dispatch import Dispatcher
+
+_MAX_UNTOLD_NOTICES = 20
+
+
+class HeldBackError(ToolError):
+    def __init__(self, objection: str) -> None:
+        super().__init__(f"That was held back, because {objection}. Say something else, and do not spell it out.")
+
+
+class Sink:
+    def __init__(
+        self,
+        journal: Journal,
+        dispatcher: Dispatcher,
+        guard: Guard,
+        moderation: Moderation,
+        clock: Clock,
+        tasks: TaskGroup,
+        report_failure: Callable[[Event, str], Awaitable[None]],
+    ) -> None:
+        self._journal = journal
+        self._dispatcher = dispatcher
+        self._guard = guard
+        self._moderation = moderation
+        self._clock = clock
+        self._tasks = tasks
+        self.playback = Playback(journal, dispatcher, clock, tasks)
+        self.outbox = Outbox(journal, dispatcher, moderation, clock, tasks, report_failure)
+        self._untold: deque[Event] = deque(maxlen=_MAX_UNTOLD_NOTICES)
+        self._may_tell = Signal()
+
+    async def start(self) -> None:
+        self._journal.listen(self._notice)
+        await self.outbox.start()
+        self._tasks.start_soon(self._tell_owner)
+
+    async def directory(self) -> Directory:
+        return await Directory.gather(self._dispatcher)
+
+    def speech(self, directory: Directory, mood: Mood, room: str | None, turn: str = "") -> Speech:
+        def start(utterance: Utterance) -> None:
+            self.playback.start(utterance, directory.speaking_in(room))
+
+        return Speech(Utterance(mood, room, turn), self._guard, start)
+
+    async def say(self, text: str, mood: Mood, room: str | None) -> None:
+        """Speak given words, with no model."""
+        if self._moderation.paused:
+            raise BeaError("She is paused.")
+        speech, record = self.speech(await self.directory(), mood, room), None
+        try:
+            await speech.write(text, whole=True)
+            if speech.begun:
+                (record,) = await self._journal.append(speech_event(speech.utterance))
+        finally:
+            self.playback.finish(speech.utterance, record)
+        if speech.objection:
+            raise BeaError(f"The line was held back, because {speech.objection}.")
+
+    async def message(self, conversation: str, text: str, audience: str, **data: Any) -> Event:
+        """A guarded message. It is delivered once the caller has journalled it."""
+        text = clean.for_reading(clean.without_reasoning(whole_characters(text))).strip()
+        if not 0 < len(text) <= MAX_TEXT_CHARACTERS:
+            raise ToolError(f"The text must have 1 to {MAX_TEXT_CHARACTERS:,} characters.")
+        if objection := await self._guard.objection(text):
+            raise HeldBackError(objection)
+        if not self.outbox.has_room(conversation):
+            raise ToolError("Too many of your messages are still waiting to be sent.")
+        return Event(
+            "message", text, data={"pending": True, **data}, conversation=conversation, audience=audience, id=new_id()
+        )
+
+    def tell(self, line: Event, text: str, cause: str = "order") -> None:
+        """Answer a line with a notice that no model wrote."""
+        if self.outbox.has_room(line.conversation):
+            self._journal.post(_notice_to(line.conversation, line.audience, self._guard.redact(text), cause))
+
+    async def flush(self, seconds: float, skill: str | None = None, turn: str | None = None) -> None:
+        """Wait until the outlets, or that skill's, have what was said, or what that turn said."""
+        directory = await self.directory()
+
+        def is_sending() -> bool:
+            outlets = filter(None, map(directory.writing_to, self.outbox.waiting(turn)))
+            return any(skill in (None, owner) for owner, _ in outlets)
+
+        with anyio.move_on_after(seconds):
+            while self.playback.is_busy(skill, turn):
+                await self.playback.changed.wait()
+            while is_sending():
+                await self.outbox.changed.wait()
+
+    def _notice(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.type == "notice":
+                self._untold.append(event)
+            if event.type in ("notice", "skill"):
+                self._may_tell.ring()
+
+    async def _tell_owner(self) -> None:
+        """Carry each notice to one place where the owner is, as soon as there is one."""
+        while True:
+            changed = self._may_tell.next()
+            outlets = (await self.directory()).entries if self._untold else []
+            if place := next((outlet.owner for _, outlet in outlets if outlet.owner and outlet.send), None):
+                while self._untold:
+                    notice = self._untold.popleft()
+                    message = _notice_to(place, place, notice.text, "owner")
+                    if notice.seq:
+                        self._journal.post(message)
+                    else:  # the journal cannot be written
+                        self.outbox.add(attrs.evolve(message, ts=self._clock.now()))
+            await changed.wait()
+
+
+def speech_event(utterance: Utterance) -> Event:
+    data = {"mood": utterance.mood}
+    return Event(
+        "speech",
+        utterance.text,
+        data=data,
+        conversation=utterance.room or "",
+        audience=utterance.audience,
+        id=utterance.id,
+    )
+
+
+def _notice_to(conversation: str, audience: str, text: str, cause: str) -> Event:
+    data = {"pending": True, "notice": cause}
+    return Event("message", text, data=data, conversation=conversation, audience=audience, id=new_id())

@@ -1,0 +1,54 @@
+"""Turning a line that is still being written into guarded clauses."""
+
+from collections.abc import Callable
+
+from bea._core.events import whole_characters
+from bea._core.expression import clean
+from bea._core.expression.clauses import next_cut
+from bea._core.expression.guard import Guard
+from bea._core.expression.utterance import Clause, Utterance
+
+MAX_SPEECH_CHARACTERS = 8000
+
+
+class Speech:
+    """`start` is called just before the first clause, so a line that is held back whole is never begun."""
+
+    def __init__(self, utterance: Utterance, guard: Guard, start: Callable[[Utterance], None]) -> None:
+        self.utterance = utterance
+        self.begun = False
+        self.objection: str | None = None
+        self._guard = guard
+        self._start = start
+        self._taken = ""  # what has been cut into clauses
+        self._released = ""
+        self._waiting = ""  # a tail that could begin a blocked term
+
+    async def write(self, text: str, *, whole: bool) -> None:
+        """Give it the line so far."""
+        text = clean.without_reasoning(whole_characters(text[:MAX_SPEECH_CHARACTERS]), whole=whole)
+        if not text.startswith(self._taken):  # a closing tag has shown that all so far was reasoning
+            self._taken = self._waiting = ""
+        while not self.objection and not self.utterance.cancelled:
+            rest = text[len(self._taken) :]
+            cut = next_cut(rest)
+            if cut is None and not (whole and (rest or self._waiting)):
+                return
+            self._taken += rest[:cut]
+            await self._release(self._waiting + rest[:cut], last=whole and not text[len(self._taken) :].strip())
+
+    async def _release(self, clause: str, *, last: bool) -> None:
+        self.objection = await self._guard.objection(clean.for_reading(self._released + clause))
+        if self.objection:
+            return
+        held = 0 if last else min(len(clause), self._guard.open_tail(clause))
+        clause, self._waiting = clause[: len(clause) - held], clause[len(clause) - held :]
+        self._released += clause
+        if clause.strip() and not self.begun:
+            self.begun = True
+            self._start(self.utterance)
+        if clause and self.begun:
+            mood = self.utterance.mood
+            self.utterance._add(
+                Clause(clean.for_voice(clause), clean.for_reading(clause), mood, clean.gestures_in(clause))
+            )

@@ -1,0 +1,173 @@
+"""Writing the journal in batches, and telling the engine what was written, by this process or another."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio
+import attrs
+
+from bea._core.clock import Clock, Signal
+from bea._core.errors import StorageError
+from bea._core.events import Event, Image
+from bea._core.journal import rows
+from bea._core.journal.database import DamagedError, Storage, migrate
+from bea._core.journal.reader import JournalReader
+from bea._core.journal.schema import MIGRATIONS
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+log = logging.getLogger("bea")
+Listener = Callable[[Sequence[Event]], None]
+
+_BATCH_EVENTS = 1000
+_MAX_WAITING_WRITES = 10_000
+_POLL_SECONDS = 0.2
+
+
+@attrs.define
+class _Write:
+    events: Sequence[Event]
+    rows: list[rows.Row]
+    images: Mapping[int, Sequence[Image]]
+    done: anyio.Event = attrs.Factory(anyio.Event)
+    result: list[Event] | StorageError = attrs.Factory(list)
+
+
+class Journal:
+    def __init__(self, storage: Storage, clock: Clock) -> None:
+        self.storage = storage
+        self._clock = clock
+        self._grew = Signal()
+        self.reader = JournalReader(storage, self._grew)
+        self.on_fault: Callable[[StorageError], None] = lambda error: None
+        self._listeners: list[Listener] = []
+        self._waiting: deque[_Write] = deque()
+        self._queued = Signal()
+        self._seen = 0
+        self._foreign: deque[tuple[int, int]] = deque()  # spans of seqs that other processes wrote
+        self._catching_up = anyio.Lock()
+
+    async def open(self) -> None:
+        await self.storage.write(lambda db: migrate(db, "bea", MIGRATIONS))
+        await self.skip_to_now()
+
+    async def skip_to_now(self) -> None:
+        """Listeners will hear of nothing that is already there."""
+        self._seen = await self.reader.latest_seq()
+        self._foreign.clear()
+
+    def listen(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+
+    def publish(self, *events: Event) -> None:
+        """Show passing events to the listeners, without storing them."""
+        self._tell([attrs.evolve(event, ts=self._clock.now()) for event in events])
+
+    def post(self, *events: Event) -> None:
+        """Append without waiting for the commit."""
+        if len(self._waiting) < _MAX_WAITING_WRITES:
+            self._enqueue(events, {})
+        else:
+            log.warning("The disk cannot keep up, so a %s event was not recorded.", events[0].type)
+
+    async def append(self, *events: Event, images: Mapping[int, Sequence[Image]] | None = None) -> list[Event]:
+        """Commit the events together, and return them with their seqs, less any repeated perception.
+
+        `images` is keyed by place in `events`. Cancelling the caller does not cancel the write.
+        """
+        while len(self._waiting) >= _MAX_WAITING_WRITES:
+            await self._waiting[0].done.wait()
+        write = self._enqueue(events, images or {})
+        await write.done.wait()
+        if isinstance(write.result, StorageError):
+            raise write.result
+        return write.result
+
+    async def pending(self, *types: str) -> list[Event]:
+        """The events of those types that were opened and never settled."""
+        where = f"seq IN (SELECT seq FROM pending) AND +type {rows.AMONG} ORDER BY seq"
+        return await self.storage.read(lambda db: rows.select(db, where, [rows.listed(types)]))
+
+    async def write_forever(self) -> None:
+        while True:
+            while not self._waiting:
+                await self._queued.wait()
+            batch, size = [], 0
+            while self._waiting and size < _BATCH_EVENTS:
+                batch.append(self._waiting.popleft())
+                size += len(batch[-1].rows)
+            await self._commit(batch)
+
+    async def follow_other_processes(self) -> None:
+        while True:
+            await self._clock.poll(_POLL_SECONDS)
+            try:
+                await self.catch_up()
+            except StorageError as error:
+                self._fault(error)
+
+    async def catch_up(self) -> None:
+        """Tell the listeners what other processes have written."""
+        async with self._catching_up:
+            await self.storage._exclusive(self._note_foreign)
+            while self._foreign:
+                after, through = self._foreign[0]
+                while page := await self.reader.read(after=after, before=through + 1):
+                    after = page[-1].seq
+                    self._tell(page)
+                self._foreign.popleft()
+
+    def _enqueue(self, events: Sequence[Event], images: Mapping[int, Sequence[Image]]) -> _Write:
+        now = self._clock.now()
+        write = _Write(events, [rows.to_row(event, now) for event in events], images)
+        self._waiting.append(write)
+        self._queued.ring()
+        return write
+
+    async def _commit(self, batch: list[_Write]) -> None:
+        try:
+            await self.storage._exclusive(partial(self._insert, batch))
+        except StorageError as error:
+            for write in batch:
+                write.result = error
+            self._fault(error)
+        else:
+            self._tell([event for write in batch if isinstance(write.result, list) for event in write.result])
+        finally:
+            for write in batch:
+                write.done.set()
+
+    def _insert(self, batch: list[_Write], db: "Database") -> None:
+        db.conn.execute("BEGIN IMMEDIATE")
+        with db.conn:
+            self._note_foreign(db)
+            for write in batch:
+                write.result = committed = list[Event]()
+                for place, (event, row) in enumerate(zip(write.events, write.rows, strict=True)):
+                    if seq := rows.insert(db, row):
+                        committed.append(attrs.evolve(event, seq=seq, ts=row[0]))
+                        for image in write.images.get(place, ()):
+                            db.conn.execute("INSERT INTO images VALUES (?, ?, ?)", [seq, image.media_type, image.data])
+            highest = rows.highest_seq(db)
+        self._seen = max(self._seen, highest)
+
+    def _note_foreign(self, db: "Database") -> None:
+        if (highest := rows.highest_seq(db)) > self._seen:
+            self._foreign.append((self._seen, highest))
+            self._seen = highest
+
+    def _fault(self, error: StorageError) -> None:
+        if isinstance(error, DamagedError):
+            raise error
+        self.on_fault(error)
+
+    def _tell(self, events: Sequence[Event]) -> None:
+        if events:
+            for listener in self._listeners:
+                listener(events)
+            if events[0].seq:
+                self._grew.ring()

@@ -1,0 +1,75 @@
+"""Reading the journal: the part of it that skills get."""
+
+from collections.abc import AsyncIterator, Collection, Iterable
+
+from bea._core.clock import Signal
+from bea._core.events import Event, Image
+from bea._core.journal import rows
+from bea._core.journal.database import Storage
+
+_PAGE = 500
+
+
+class JournalReader:
+    """Events come oldest first, with their amendments applied."""
+
+    def __init__(self, storage: Storage, grew: Signal) -> None:
+        self._storage = storage
+        self._grew = grew
+
+    async def read(
+        self,
+        *,
+        after: int = 0,
+        before: int | None = None,
+        types: Collection[str] = (),
+        conversation: str | None = None,
+        turn: str | None = None,
+        limit: int = _PAGE,
+        newest: bool = False,
+    ) -> list[Event]:
+        """Up to `limit` events between two seqs: the first that match, or with `newest` the last."""
+        where, parameters = "seq > ? AND seq < ?", list[object]([after, before or 2**62])
+        for column, value in (("conversation", conversation), ("turn", turn)):
+            if value is not None:
+                where += f" AND {column} = ? AND {column} != ''"  # the second lets SQLite use the partial index
+                parameters.append(value)
+        order = f" ORDER BY seq {'DESC' if newest else 'ASC'} LIMIT {int(limit)}"
+        if types and conversation is None and turn is None:
+            # One query per type walks the index in order; one query for all would sort every match.
+            queries = [(f"{where} AND type = ?{order}", [*parameters, kind]) for kind in types]
+        elif types:
+            queries = [(f"{where} AND +type {rows.AMONG}{order}", [*parameters, rows.listed(types)])]
+        else:
+            queries = [(where + order, parameters)]
+        events = await self._storage.read(lambda db: [event for query in queries for event in rows.select(db, *query)])
+        events.sort(key=lambda event: event.seq)
+        return events[-limit:] if newest else events[:limit]
+
+    async def get(self, seqs: Iterable[int]) -> list[Event]:
+        """Those of the events that still exist."""
+        wanted = rows.listed(seqs)
+        return await self._storage.read(lambda db: rows.select(db, f"seq {rows.AMONG} ORDER BY seq", [wanted]))
+
+    async def find(self, conversation: str, id: str) -> Event | None:
+        """The perception with that id."""
+        where = "type = 'perception' AND conversation = ? AND id = ?"
+        found = await self._storage.read(lambda db: rows.select(db, where, [conversation, id]))
+        return found[0] if found else None
+
+    async def images(self, seq: int) -> list[Image]:
+        query = "SELECT media_type, data FROM images WHERE seq = ? ORDER BY rowid"
+        return await self._storage.read(lambda db: [Image(*row) for row in db.execute(query, [seq])])
+
+    async def latest_seq(self) -> int:
+        return await self._storage.read(rows.highest_seq)
+
+    async def follow(self, after: int, *, types: Collection[str] = ()) -> AsyncIterator[list[Event]]:
+        """Every event after that seq, in pages, for ever. Unlike `observe` it misses none, however slow you are."""
+        while True:
+            grew = self._grew.next()
+            if page := await self.read(after=after, types=types):
+                after = page[-1].seq
+                yield page
+            else:
+                await grew.wait()

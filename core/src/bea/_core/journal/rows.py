@@ -1,0 +1,113 @@
+"""Events to rows and back. Every read applies the amendments."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from bea._core.events import Author, Event, Trust, whole_characters
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+Row = tuple[Any, ...]
+
+_COLUMNS = (
+    "ts, type, conversation, id, audience, author, author_name, author_trust, author_bot, turn, target, text, data"
+)
+_INSERT = f"INSERT INTO events ({_COLUMNS}) VALUES ({', '.join('?' * 13)}) ON CONFLICT DO NOTHING"
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""With `listed(...)`: any number of values in one parameter."""
+
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+
+def listed(values: Iterable[object]) -> str:
+    return json.dumps(list(values))
+
+
+def to_row(event: Event, now: float) -> Row:
+    who = event.author
+    return (
+        event.ts or now,
+        event.type,
+        event.conversation,
+        event.id,
+        event.audience,
+        *((who.key, who.name, int(who.trust), who.bot) if who else (None,) * 4),
+        event.turn,
+        event.target,
+        whole_characters(event.text),
+        whole_characters(_encode(event.data)),
+    )
+
+
+def insert(db: "Database", row: Row) -> int | None:
+    """The new row's seq, or None for a perception that is there already."""
+    cursor = db.conn.execute(_INSERT, row)
+    return cursor.lastrowid if cursor.rowcount else None
+
+
+def highest_seq(db: "Database") -> int:
+    highest: int = db.conn.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0]
+    return highest
+
+
+def has_private(db: "Database") -> bool:
+    query = "SELECT 1 FROM events INDEXED BY private_lines WHERE type = 'perception' AND audience != 'public' LIMIT 1"
+    return db.conn.execute(query).fetchone() is not None
+
+
+def select(db: "Database", where: str, parameters: Sequence[object] = ()) -> list[Event]:
+    events = _select(db, where, parameters)
+    amendable = {event.seq: place for place, event in enumerate(events) if event.type in ("perception", "speech")}
+    if amendable:
+        # The plus keeps SQLite on the index of targets.
+        for amendment in _select(db, f"target {AMONG} AND +type = 'amendment' ORDER BY +seq", [listed(amendable)]):
+            place = amendable[amendment.target or 0]
+            events[place] = amended(events[place], amendment)
+    return events
+
+
+def amendment(event: Event, how: str, text: str = "") -> Event:
+    data = {"how": how, "settles": [event.seq] if how == "retracted" else []}
+    return Event(
+        "amendment", text, data=data, conversation=event.conversation, audience=event.audience, target=event.seq
+    )
+
+
+def amended(event: Event, amendment: Event) -> Event:
+    if is_retracted(event):
+        return event
+    return attrs.evolve(event, text=amendment.text, data={**event.data, "amended": amendment.data["how"]})
+
+
+def is_retracted(event: Event) -> bool:
+    return event.data.get("amended") == "retracted"
+
+
+def _select(db: "Database", where: str, parameters: Sequence[object]) -> list[Event]:
+    rows = db.conn.execute(f"SELECT seq, {_COLUMNS} FROM events WHERE {where}", parameters)
+    return [_to_event(row) for row in rows]
+
+
+def _to_event(row: Row) -> Event:
+    seq, ts, kind, conversation, id_, audience, key, name, trust, bot, turn, target, text, data = row
+    author = None
+    if key:
+        platform, _, native_id = key.partition(":")
+        author = Author(platform, native_id, name, Trust(trust), bool(bot))
+    return Event(
+        kind,
+        text,
+        data=json.loads(data),
+        conversation=conversation,
+        audience=audience,
+        author=author,
+        id=id_,
+        turn=turn,
+        target=target,
+        seq=seq,
+        ts=ts,
+    )

@@ -1,0 +1,83 @@
+"""The core's tables. A released migration is never edited: add another."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE events (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        ts REAL NOT NULL,
+        type TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        id TEXT NOT NULL,
+        audience TEXT NOT NULL,
+        author TEXT,
+        author_name TEXT,
+        author_trust INTEGER,
+        author_bot INTEGER,
+        turn TEXT NOT NULL,
+        target INTEGER,
+        text TEXT NOT NULL,
+        data TEXT NOT NULL
+    );
+    CREATE UNIQUE INDEX events_once ON events (conversation, id) WHERE type = 'perception';
+    CREATE INDEX events_by_type ON events (type);
+    CREATE INDEX events_by_conversation ON events (conversation) WHERE conversation != '';
+    CREATE INDEX events_by_turn ON events (turn) WHERE turn != '';
+    CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
+    CREATE INDEX private_lines ON events (audience) WHERE type = 'perception' AND audience != 'public';
+    CREATE INDEX recaps_by_audience ON events (audience) WHERE type = 'recap';
+
+    CREATE TABLE images (seq INTEGER NOT NULL, media_type TEXT NOT NULL, data BLOB NOT NULL);
+    CREATE INDEX images_by_seq ON images (seq);
+
+    -- Unfinished business (owed lines, unsent messages, running actions), so that start-up scans nothing.
+    CREATE TABLE pending (seq INTEGER PRIMARY KEY);
+    CREATE TRIGGER events_open AFTER INSERT ON events WHEN json_extract(new.data, '$.pending')
+    BEGIN
+        INSERT INTO pending VALUES (new.seq);
+    END;
+    CREATE TRIGGER events_settle AFTER INSERT ON events WHEN json_type(new.data, '$.settles') = 'array'
+    BEGIN
+        DELETE FROM pending WHERE seq IN (SELECT value FROM json_each(new.data, '$.settles'));
+    END;
+    CREATE TRIGGER events_leave AFTER DELETE ON events
+    BEGIN
+        DELETE FROM pending WHERE seq = old.seq;
+        DELETE FROM images WHERE seq = old.seq;
+    END;
+
+    -- The sums of the cost events. They outlive retention.
+    CREATE TABLE spend (
+        day TEXT NOT NULL,
+        role TEXT NOT NULL,
+        model TEXT NOT NULL,
+        calls INTEGER NOT NULL,
+        unpriced_calls INTEGER NOT NULL,
+        input_tokens INTEGER NOT NULL,
+        cached_tokens INTEGER NOT NULL,
+        output_tokens INTEGER NOT NULL,
+        usd REAL NOT NULL,
+        PRIMARY KEY (day, role, model)
+    );
+    CREATE TRIGGER events_spend AFTER INSERT ON events WHEN new.type = 'cost'
+    BEGIN
+        INSERT INTO spend VALUES (
+            date(new.ts, 'unixepoch'),
+            json_extract(new.data, '$.role'),
+            json_extract(new.data, '$.model'),
+            1,
+            json_extract(new.data, '$.usd') IS NULL,
+            json_extract(new.data, '$.input_tokens'),
+            json_extract(new.data, '$.cached_tokens'),
+            json_extract(new.data, '$.output_tokens'),
+            coalesce(json_extract(new.data, '$.usd'), 0)
+        )
+        ON CONFLICT (day, role, model) DO UPDATE SET
+            calls = calls + 1,
+            unpriced_calls = unpriced_calls + excluded.unpriced_calls,
+            input_tokens = input_tokens + excluded.input_tokens,
+            cached_tokens = cached_tokens + excluded.cached_tokens,
+            output_tokens = output_tokens + excluded.output_tokens,
+            usd = usd + excluded.usd;
+    END;
+    """
+]

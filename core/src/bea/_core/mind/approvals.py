@@ -1,0 +1,66 @@
+"""Asking the owner, through a hook that no model can answer."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+from attrs import field, frozen
+
+from bea._core.clock import Clock
+from bea._core.config.store import ConfigStore
+from bea._core.errors import ToolError
+from bea._core.events import MIXED, Event, new_id
+from bea._core.journal.journal import Journal
+from bea._core.plugins.dispatch import Dispatcher
+
+_MAX_WAITING = 10
+
+
+@frozen
+class Approval:
+    question: str
+    """Exactly what would be done. Parts of it were written by a model: show it as plain text."""
+    conversation: str = ""
+    asked_by: tuple[str, ...] = ()
+    """The `platform:id` of those who addressed her in that turn."""
+    id: str = field(factory=new_id)
+
+
+class Approvals:
+    def __init__(self, dispatcher: Dispatcher, journal: Journal, config: ConfigStore, clock: Clock) -> None:
+        self._dispatcher = dispatcher
+        self._journal = journal
+        self._config = config
+        self._clock = clock
+        self._waiting = 0
+
+    async def require(self, approval: Approval) -> None:
+        """Return if the owner says yes. Otherwise raise ToolError."""
+        if self._waiting >= _MAX_WAITING:
+            raise ToolError("It needs the owner's approval, and too many requests are waiting already.")
+        seconds = self._config.core.trust.approval_seconds
+        answers: list[bool] = []
+
+        async def ask(skill: str, hook: Callable[..., Any]) -> None:
+            async def pending() -> Any:
+                return await answer if inspect.isawaitable(answer := hook(approval=approval)) else answer
+
+            if isinstance(answer := await self._dispatcher.await_hook("approve", skill, pending(), seconds + 60), bool):
+                answers.append(answer)
+                surfaces.cancel_scope.cancel()
+
+        self._waiting += 1
+        try:
+            with self._clock.move_on_after(seconds):
+                async with anyio.create_task_group() as surfaces:
+                    for skill, hook in self._dispatcher.running_implementations("approve"):
+                        surfaces.start_soon(ask, skill, hook)
+        finally:
+            self._waiting -= 1
+        answer = answers[0] if answers else None
+        self._journal.post(
+            Event("approval", approval.question, data={"answer": answer}, audience=MIXED, id=approval.id)
+        )
+        if not answer:
+            raise ToolError("The owner said no." if answers else "It needs the owner's approval, and none came.")

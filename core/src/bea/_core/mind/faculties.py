@@ -1,0 +1,34 @@
+"""The parts of the engine that a turn works with."""
+
+import attrs
+
+from bea._core.attention.inbox import Inbox
+from bea._core.attention.schedule import Schedule
+from bea._core.attention.threads import Threads
+from bea._core.clock import Clock
+from bea._core.config.store import ConfigStore
+from bea._core.expression.guard import Guard
+from bea._core.expression.sink import Sink
+from bea._core.journal.journal import Journal
+from bea._core.mind.lanes import Lanes
+from bea._core.mind.prompt import Prompter
+from bea._core.mind.toolbox import Toolbox
+from bea._core.mind.window import Window
+from bea._core.models.pools import Pools
+
+
+@attrs.frozen
+class Faculties:
+    config: ConfigStore
+    clock: Clock
+    journal: Journal
+    inbox: Inbox
+    schedule: Schedule
+    threads: Threads
+    window: Window
+    prompter: Prompter
+    pools: Pools
+    toolbox: Toolbox
+    lanes: Lanes
+    guard: Guard
+    sink: Sink

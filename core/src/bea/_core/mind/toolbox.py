@@ -1,0 +1,75 @@
+"""Running skills' tools: who may call which, and what she gets back."""
+
+import json
+import logging
+
+import attrs
+
+from bea._core.attention.inbox import is_addressed
+from bea._core.clock import Clock
+from bea._core.config.store import ConfigStore
+from bea._core.errors import BeaError, ConfigError, ToolError, explain
+from bea._core.expression.guard import Guard
+from bea._core.mind.approvals import Approval, Approvals
+from bea._core.mind.tools import Arguments, Tool
+from bea._core.mind.turn import Turn
+from bea._core.plugins.dispatch import Dispatcher
+
+log = logging.getLogger("bea")
+
+
+@attrs.frozen
+class Call:
+    skill: str
+    tool: Tool
+    arguments: Arguments
+    turn: Turn
+
+    def __str__(self) -> str:
+        return f"{self.tool.name}({json.dumps(self.arguments, ensure_ascii=False)})"
+
+
+class Toolbox:
+    def __init__(
+        self, dispatcher: Dispatcher, approvals: Approvals, guard: Guard, config: ConfigStore, clock: Clock
+    ) -> None:
+        self._dispatcher = dispatcher
+        self._approvals = approvals
+        self._guard = guard
+        self._config = config
+        self._clock = clock
+
+    async def gather(self, reserved: frozenset[str]) -> dict[str, tuple[str, Tool]]:
+        """By name, each with its skill. All are offered to every turn, so that the request stays cacheable."""
+        tools: dict[str, tuple[str, Tool]] = {}
+        for skill, tool in await self._dispatcher.gather("tools", Tool):
+            if tool.name in tools or tool.name in reserved:
+                rival = tools[tool.name][0] if tool.name in tools else "the core"
+                self._dispatcher.blame(skill, ConfigError(f"Its tool {tool.name} has the same name as one of {rival}."))
+            else:
+                tools[tool.name] = (skill, tool)
+        return tools
+
+    def needs_approval(self, call: Call) -> bool:
+        waived = call.tool.name in self._config.core.trust.waive_approval
+        return call.turn.trust < call.tool.trust or (call.tool.approval and not waived)
+
+    async def get_approval(self, call: Call) -> None:
+        askers = {line.author.key: None for line in call.turn.causes if line.author and is_addressed(line)}
+        await self._approvals.require(Approval(str(call), call.turn.conversation, tuple(askers)))
+
+    async def run(self, call: Call) -> str:
+        """The result. Every failure is a ToolError."""
+        tool = call.tool
+        try:
+            if tool.reaches and (objection := await self._guard.objection(" ".join(map(str, call.arguments.values())))):
+                raise ToolError(f"That was held back, because {objection}.")
+            with self._dispatcher.on_behalf_of(call.skill), self._clock.move_on_after(tool.timeout) as deadline:
+                return self._guard.redact(await tool.run(call.arguments, call.turn))
+            late = deadline.cancelled_caught
+            raise ToolError(f"It did not finish in {tool.timeout:g} s." if late else "Its skill was stopped.")
+        except Exception as error:
+            if not isinstance(error, ToolError | BeaError):
+                log.warning("The tool %s of %s failed: %s", tool.name, call.skill, explain(error))
+                log.debug("In detail:", exc_info=error)
+            raise ToolError(self._guard.redact(explain(error))) from None

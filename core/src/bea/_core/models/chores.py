@@ -1,0 +1,51 @@
+"""Plain text from the background pool: recaps, diaries and the like."""
+
+import attrs
+
+from bea._core.errors import BeaError
+from bea._core.expression.clean import without_reasoning
+from bea._core.expression.guard import Guard
+from bea._core.models.member import Limits
+from bea._core.models.pools import Pools
+from bea._core.text import estimate_tokens
+from bea.llm import CallDelta, Message, ModelError, Request
+
+_THINKING_ROOM = 2  # reasoning models spend their output cap on thought first
+
+
+class TooLongError(BeaError):
+    """The text does not fit the model. Ask for the limit again, and give it in smaller pieces."""
+
+
+@attrs.frozen
+class _Chore:
+    instructions: str
+    text: str
+    max_tokens: int
+    reached_someone = False
+
+    def request(self, limits: Limits) -> tuple[Request, int]:
+        tokens = estimate_tokens(self.instructions) + estimate_tokens(self.text)
+        if tokens + self.max_tokens > limits.tokens:
+            raise TooLongError(f"{tokens:,} tokens do not fit the background model's {limits.tokens:,}.")
+        room = min(limits.tokens - tokens, max(self.max_tokens * _THINKING_ROOM, limits.reply_tokens))
+        return Request(self.instructions, (Message("user", self.text),), max_tokens=room), tokens
+
+    async def on_delta(self, delta: CallDelta) -> None:
+        """It has no tools."""
+
+
+class Chores:
+    def __init__(self, pools: Pools, guard: Guard) -> None:
+        self._pools = pools
+        self._guard = guard
+
+    async def context_tokens(self) -> int:
+        return (await self._pools.limits("background")).tokens
+
+    async def complete(self, instructions: str, text: str, max_tokens: int) -> str:
+        chore = _Chore(instructions, self._guard.redact(text), max_tokens)
+        answer = await self._pools.complete("background", chore, "background")
+        if written := without_reasoning(answer.reply.text).strip():
+            return written
+        raise ModelError("refused", f"{answer.spec} answered with no text.")

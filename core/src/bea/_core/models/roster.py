@@ -1,0 +1,99 @@
+"""Which models make up each pool, and getting them ready."""
+
+from collections.abc import Sequence
+
+from bea._core.clock import Clock, Signal
+from bea._core.config.load import nearest
+from bea._core.config.store import ConfigStore
+from bea._core.errors import explain
+from bea._core.events import Event
+from bea._core.journal.journal import Journal
+from bea._core.models.budget import Role
+from bea._core.models.member import Member
+from bea._core.plugins.dispatch import Dispatcher
+from bea._core.plugins.supervisor import Supervisor
+from bea.llm import Model, ModelError, Provider
+
+_PREPARE_SECONDS = 4 * 3600.0  # a download of gigabytes on a slow line
+
+
+class Roster:
+    def __init__(
+        self, dispatcher: Dispatcher, supervisor: Supervisor, config: ConfigStore, journal: Journal, clock: Clock
+    ) -> None:
+        self._supervisor = supervisor
+        self._dispatcher = dispatcher
+        self._config = config
+        self._clock = clock
+        self._providers: dict[str, tuple[str, Provider]] = {}
+        self._members: dict[str, Member] = {}
+        self.version = 0
+        """Grows whenever a model that failed may work again."""
+        self.changed = Signal()
+        journal.listen(self._notice)
+        config.listen(self._forgive)
+
+    async def members(self, role: Role) -> list[Member]:
+        await self._supervisor.settled("models")  # or a restart would look like having no provider
+        offered = await self._dispatcher.gather("models", Provider)
+        self._providers = {provider.name: (skill, provider) for skill, provider in offered}
+        pools = self._config.core.models
+        mind = self._normal(pools.mind) or self._unconfigured()
+        background = self._normal(pools.background) or mind
+        self._members = {spec: self._members.get(spec) or Member(spec) for spec in (*mind, *background)}
+        return [self._members[spec] for spec in (mind if role == "mind" else background)]
+
+    async def ready(self, member: Member) -> Model:
+        async with member.preparing:
+            if member.model and member.info:
+                return member.model
+            name, _, model_name = member.spec.partition(":")
+            if name not in self._providers:
+                raise ModelError("refused", self._no_such_provider(name))
+            skill, provider = self._providers[name]
+            try:
+                with self._dispatcher.on_behalf_of(skill), self._clock.move_on_after(_PREPARE_SECONDS):
+                    model = member.model = member.model or provider.open(model_name)
+                    member.info = await model.prepare()
+                    return model
+            except ModelError:
+                raise
+            except Exception as error:
+                raise ModelError("refused", explain(error)) from None
+            raise ModelError("outage", "It was stopped before it was ready.")
+
+    def _normal(self, pool: Sequence[str]) -> list[str]:
+        parts = (spec.partition(":") for spec in pool)
+        return [f"{provider.strip().lower()}:{model.strip()}" for provider, _, model in parts]
+
+    def _unconfigured(self) -> list[str]:
+        providers = [provider for _, provider in self._providers.values()]
+        if chosen := self._config.core.llm_provider.strip().lower():
+            return [f"{chosen}:{self._providers[chosen][1].default_model if chosen in self._providers else ''}"]
+        ready = sorted((provider for provider in providers if provider.ready), key=lambda p: p.last_resort)
+        return [f"{provider.name}:{provider.default_model}" for provider in ready[:1]]
+
+    def _no_such_provider(self, name: str) -> str:
+        known = sorted(self._providers)
+        hint = f"Did you mean {meant}?" if (meant := nearest(name, known)) else f"There are: {', '.join(known)}."
+        return f"No running skill provides {name}. {hint}"
+
+    def _notice(self, events: Sequence[Event]) -> None:
+        """A skill that restarts makes new models."""
+        for event in events:
+            if event.type == "skill":
+                own = {name for name, (skill, _) in self._providers.items() if skill == event.data["name"]}
+                self._members = {
+                    spec: member
+                    for spec, member in self._members.items()
+                    if member.model and spec.partition(":")[0] not in own
+                }
+                providing = dict(self._dispatcher.running_implementations("models"))
+                if event.data["name"] in providing:
+                    self._forgive()
+
+    def _forgive(self) -> None:
+        for member in self._members.values():
+            member.rests_until = 0.0
+        self.version += 1
+        self.changed.ring()
