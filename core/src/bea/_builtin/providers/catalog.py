@@ -12,7 +12,7 @@ from bea.llm import Usage
 @frozen
 class Listing:
     context_tokens: int | None = None
-    price: Callable[[Usage], float | None] = lambda _: None  # noqa: RUF009
+    price: Callable[[Usage], float | None] = lambda _: None
 
 
 FREE = Listing(price=lambda _: 0.0)

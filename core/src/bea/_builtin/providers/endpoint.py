@@ -105,16 +105,21 @@ class Endpoint:
         import openai
 
         assert self._sdk
+        options: openai.RequestOptions = (
+            {} if self.account.key else {"headers": {"Authorization": openai.omit}}
+        )
         try:
-            response: httpx2.Response = await self._sdk.post(
+            response: object = await self._sdk.post(
                 path,
                 cast_to=httpx2.Response,
                 content=body,
-                options={} if self.account.key else {"headers": {"Authorization": openai.omit}},
+                options=options,
                 stream=True,
+                stream_cls=openai.AsyncStream[Any],
             )
         except openai.APIStatusError as error:
             raise ProviderError(error.body, error.status_code, error.response.headers) from None
+        assert isinstance(response, httpx2.Response)
         return response
 
     def _address(self, path: str) -> str:

@@ -65,6 +65,10 @@ class ProviderError(Exception):
             return "overflow"
         if self.status in (401, 402) or _NO_CREDIT.search(self.text) or _BAD_KEY.search(self.text):
             return "key"
+        if self.status == 403 and re.search(
+            r"\bkey\b", self.text
+        ):  # other 403s are about the text or the model
+            return "key"
         if self.status == 429:
             return "rate_limit"
         return "refused" if 300 <= self.status < 500 and self.status not in (408, 409, 498) else "outage"

@@ -36,7 +36,7 @@ class Framer:
     def finish(self) -> Iterator[dict[str, Any]]:
         yield from self.feed(b"\n")
         if self._pending and not self._pending[0].startswith((b"{", b"[")):
-            raise ProviderError(b" ".join(self._pending).decode(errors="replace"), 404)
+            raise ModelError("refused", "It answered with a web page or plain text. Check its base URL.")
 
     def _read(self, line: bytes) -> Iterator[dict[str, Any]]:
         line = line.removeprefix(codecs.BOM_UTF8).strip()
@@ -45,6 +45,8 @@ class Framer:
         if data == b"[DONE]":
             self.done = True
             return
+        if data != line and not self._pending and not data.startswith((b"{", b"[")):
+            return  # a heartbeat
         self._pending.append(data)
         if not data.endswith((b"}", b"]")):
             return
@@ -53,6 +55,6 @@ class Framer:
         except ValueError:
             return  # it goes on in the next line
         self._pending.clear()
-        if not isinstance(value, dict) or value.get("error"):
+        if not isinstance(value, dict) or value.get("error") or value.get("object") == "error":
             raise ProviderError(value)
         yield value

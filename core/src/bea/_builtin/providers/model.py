@@ -18,7 +18,10 @@ from bea.llm import Model, ModelError, ModelInfo, OnDelta, Reply, Request, Usage
 
 log = logging.getLogger("bea.providers")
 _WIRES: dict[str, type[Wire]] = {"chat": ChatWire, "responses": ResponsesWire, "messages": MessagesWire}
-_STALE_REASONING = re.compile(r"signature|invalid_encrypted_content|of type 'reasoning'|thinking` blocks?")
+_STALE_REASONING = re.compile(
+    r"signature|invalid_encrypted_content|of type 'reasoning'|thinking` blocks?"
+    r"|(reasoning_content|reasoning_details|extra_content).{0,60}(unsupported|not permitted|not allowed)"
+)
 _UNSEEN = "\n[NOTICE] Your model could not read the attached image."
 
 

@@ -51,7 +51,7 @@ class ChatWire(Wire):
     def messages(self, request: Request) -> list[bytes]:
         pieces = super().messages(request)
         if re.search(self.account.quirks.marks_cache, self.model):
-            for place in (0, *(end + 1 for end in breakpoints(request.messages))):
+            for place in (0, *(end + 1 for end in breakpoints(request))):
                 pieces[place] = pieces[place] and _marked(pieces[place])
         return pieces
 

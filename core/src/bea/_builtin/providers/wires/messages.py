@@ -37,8 +37,7 @@ class MessagesWire(Wire):
     def messages(self, request: Request) -> list[bytes]:
         """Pieces are content blocks here. Neighbours of one role share a message, as results must."""
         pieces = self.transcript.pieces(request.messages)
-        # A chore has no tools and is asked once, so writing its text to the cache would only cost more.
-        for end in breakpoints(request.messages) if request.tools else ():
+        for end in breakpoints(request):
             pieces[end] = pieces[end] and pieces[end][:-1] + _CACHED_END
         roles = [b"assistant" if message.role == "assistant" else b"user" for message in request.messages]
         blocks = [*zip(roles, pieces, strict=True), (b"user", encode(_text(request.briefing))[1:-1])]

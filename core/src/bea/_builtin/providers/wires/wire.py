@@ -144,12 +144,15 @@ def function_tools(request: Request) -> Json:
     return {"tools": tools} if tools else {}
 
 
-def breakpoints(messages: Sequence[Message]) -> set[int]:
+def breakpoints(request: Request) -> set[int]:
     """The messages that end a cached prefix: three at most, as the system text takes the fourth mark.
 
     Providers look back only 20 blocks from a mark, so the last request's end is marked as well as this
     one's. So is the place before an image, because its message changes once the image is dropped.
     """
+    if not request.tools:
+        return set()  # a chore is asked once, so writing its text to the cache would only cost more
+    messages = request.messages
     recent = range(len(messages) - 1, max(0, len(messages) - 100), -1)
     last_reply = next((i for i in recent if messages[i].role == "assistant"), 0)
     first_image = next((i for i in reversed(recent) if messages[i].images), 0)
