@@ -1,12 +1,35 @@
 """Bea's public names. With `bea.llm` and `bea.testing`, this is all that a plugin may import."""
 
-from pluggy import HookimplMarker, HookspecMarker
+from pluggy import HookimplMarker
 
+from bea._core.clock import Clock, Signal
 from bea._core.config.declare import setting
-from bea._core.errors import BeaError, ConfigError
-from bea._core.events import Image
+from bea._core.config.describe import SettingView
+from bea._core.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError
+from bea._core.events import MIXED, PUBLIC, Author, Event, Image, Perception, Trust
+from bea._core.expression.moods import MOODS, Mood, mood_named
+from bea._core.expression.outlet import Message, Outlet, Rate
+from bea._core.expression.utterance import Clause, Utterance
+from bea._core.host.commands import with_host
+from bea._core.host.doctor import Finding
+from bea._core.host.host import Host
+from bea._core.host.owner import MindStatus, Owner
+from bea._core.mind.approvals import Approval
+from bea._core.mind.tools import Lane, Tool, tool
+from bea._core.mind.turn import Turn
+from bea._core.models.budget import Spend
+from bea._core.models.chores import TooLongError
+from bea._core.plugins.hookspecs import hookspec
+from bea._core.plugins.runner import SkillStatus
+from bea._core.text import clip, estimate_tokens, how_long, printable, quote
+from bea._core.upkeep.forgetting import Forgetting
 
 hookimpl = HookimplMarker("bea")
-hookspec = HookspecMarker("bea")
 
-__all__ = ["BeaError", "ConfigError", "Image", "hookimpl", "hookspec", "setting"]
+__all__ = [
+    "MIXED", "MOODS", "PUBLIC", "Approval", "Author", "BeaError", "BudgetError", "Clause", "Clock", "ConfigError",
+    "DeliveryError", "Event", "Finding", "Forgetting", "Host", "Image", "Lane", "Message", "MindStatus", "Mood",
+    "Outlet", "Owner", "Perception", "Rate", "SettingView", "Signal", "SkillStatus", "Spend", "StorageError",
+    "TooLongError", "Tool", "ToolError", "Trust", "Turn", "Utterance", "clip", "estimate_tokens", "hookimpl",
+    "hookspec", "how_long", "mood_named", "printable", "quote", "setting", "tool", "with_host",
+]  # fmt: skip

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import platformdirs
 from attrs import frozen
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from bea._core.errors import BeaError
 
@@ -42,7 +42,12 @@ class Home:
 
     @property
     def forgotten(self) -> Path:
-        return self.path / "forgotten.txt"
+        return self.path / "forgotten.jsonl"
+
+    @property
+    def cache(self) -> Path:
+        """For downloads. It is shared between homes."""
+        return platformdirs.user_cache_path("bea", appauthor=False)
 
     def create(self) -> None:
         try:
@@ -53,6 +58,14 @@ class Home:
     def lock(self, name: str) -> FileLock:
         """The system drops it when the process dies, so a crash leaves no stale lock."""
         return FileLock(self.path / f".{name}.lock", thread_local=False)
+
+
+def is_held(lock: FileLock) -> bool:
+    try:
+        with lock.acquire(timeout=0):
+            return False
+    except Timeout:
+        return True
 
 
 def write_atomically(path: Path, text: str) -> None:

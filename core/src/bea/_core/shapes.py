@@ -5,12 +5,13 @@ import json
 import math
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
 import attrs
 import cattrs
+from cattrs.errors import CattrsError
 
 _SCALARS: dict[Any, str] = {str: "string", Path: "string", int: "integer", float: "number", bool: "boolean"}
 _WORDS = {"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false"}
@@ -69,7 +70,7 @@ def convert(value: Any, hint: Any) -> Any:
     """The value as that type. People and models may write 5 as "5", but nothing is guessed. Raises ValueError."""
     try:
         return _converter.structure(value, hint)
-    except (TypeError, KeyError, AttributeError, OverflowError, cattrs.CattrsError) as error:
+    except (TypeError, KeyError, AttributeError, OverflowError, CattrsError) as error:
         raise ValueError(str(error)) from None
 
 
@@ -111,10 +112,14 @@ def _sequence(value: Any, hint: Any) -> Any:
     return items if origin is list else tuple(items)
 
 
+def _made_from(*origins: object) -> Callable[[Any], bool]:
+    return lambda hint: typing.get_origin(hint) in origins
+
+
 _converter = cattrs.Converter(detailed_validation=False, forbid_extra_keys=True)
 _converter.register_structure_hook(str, _text)
 _converter.register_structure_hook(float, _number)
 _converter.register_structure_hook(int, _whole_number)
 _converter.register_structure_hook(bool, lambda value, _: _TRUTH[str(value).strip().casefold()])
-_converter.register_structure_hook_func(lambda hint: typing.get_origin(hint) is Literal, _choice)
-_converter.register_structure_hook_func(lambda hint: typing.get_origin(hint) in (list, tuple, Sequence), _sequence)
+_converter.register_structure_hook_func(_made_from(Literal), _choice)
+_converter.register_structure_hook_func(_made_from(list, tuple, Sequence), _sequence)

@@ -11,6 +11,7 @@ BYTES_PER_TOKEN = 3.6  # a little cautious for English; reported usage corrects 
 
 # What JSON leaves alone but could start a new line, reorder one, or hide from people.
 _SLY = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LABEL = re.compile(r"[\w:/.#@+=-]+", re.ASCII)
 
 
@@ -18,6 +19,11 @@ def quote(text: str) -> str:
     """Someone's words as one quoted line, which cannot pass for anything but a quotation in a prompt."""
     quoted = json.dumps(text, ensure_ascii=False).replace("<|", "<\\u007c")  # chat templates' own tokens
     return _SLY.sub(lambda match: json.dumps(match[0])[1:-1], quoted)
+
+
+def printable(text: str) -> str:
+    """For a terminal: without the control characters with which text could move the cursor or hide."""
+    return _CONTROL.sub("", text)
 
 
 def label(name: str) -> str:

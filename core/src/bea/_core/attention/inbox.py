@@ -158,11 +158,11 @@ class Inbox:
             if not queue.lines:
                 del self.queues[key]
         self._owed = sum(len(queue.lines) for queue in self.queues.values())
-        for key, ambient in list(self.ambient.items()):
+        for audience, ambient in list(self.ambient.items()):
             ambient.best = [(rank, seq, new) for rank, seq, line in ambient.best if (new := change(line))]
             heapq.heapify(ambient.best)
             if not (ambient.best or ambient.texture.count):
-                del self.ambient[key]
+                del self.ambient[audience]
 
     def _fair_order(self, readable: Readable) -> Iterator[Queue]:
         """A queue once for each of its lines: all of the owner's, then one from each author in turn."""

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import anyio
 import attrs
@@ -14,7 +14,7 @@ import dotenv
 
 from bea._core.clock import Clock
 from bea._core.config.core import CoreSettings
-from bea._core.config.declare import MASK
+from bea._core.config.declare import MASK, Setting
 from bea._core.config.document import MISSING, Document, assign, lookup, read_document
 from bea._core.config.inherited import inherited
 from bea._core.config.load import Config, Sources, all_settings, nearest
@@ -23,6 +23,7 @@ from bea._core.home import Home, write_atomically
 from bea._core.plugins.discovery import Skill
 
 log = logging.getLogger("bea")
+PromptName = Literal["soul", "operating"]
 _WATCH_SECONDS = 0.5
 _MAX_PROMPT_BYTES = 200_000
 
@@ -82,15 +83,20 @@ class ConfigStore:
                     self._stamp = stamp
                     complain(f"{error} She keeps her last good settings meanwhile.")
 
+    def setting(self, key: str) -> Setting:
+        """By its path or an older key."""
+        by_key = {key: setting for setting in self.settings.values() for key in setting.keys} | self.settings
+        if (setting := by_key.get(key) or by_key.get(key.casefold())) is None:
+            raise ConfigError(f"{key} is not a setting. Did you mean {nearest(key, list(by_key), 0)}?")
+        return setting
+
     def save(self, changes: Mapping[str, Any]) -> None:
         """Change settings by path: all of them, or none if the result would not load. None resets one."""
-        by_key = {key: setting for setting in self.settings.values() for key in setting.keys} | self.settings
         with self.home.lock("config").acquire(timeout=10):
             document, saved = read_document(self.home.config), self._dotenv()
             secrets = {name: value for name, value in self._take_secrets(document).items() if not saved.get(name)}
             for key, value in changes.items():
-                if (setting := by_key.get(key)) is None:
-                    raise ConfigError(f"{key} is not a setting. Did you mean {nearest(key, list(by_key), 0)}?")
+                setting = self.setting(key)
                 if not setting.declared.secret:
                     place = next((k for k in setting.keys if lookup(document, k) is not MISSING), setting.path)
                     assign(document, place, MISSING if value is None else value)
@@ -104,6 +110,15 @@ class ConfigStore:
                 write_atomically(self.home.config, json.dumps(document, indent=2, ensure_ascii=False) + "\n")
             except OSError as error:
                 raise BeaError(f"Cannot save in {self.home.path}: {error.strerror}.") from None
+
+    def save_prompt(self, name: PromptName, text: str) -> None:
+        path = self.prompt_path(name, self.core)
+        if len(text.encode()) >= _MAX_PROMPT_BYTES:
+            raise ConfigError(f"A prompt may have {_MAX_PROMPT_BYTES:,} bytes. Shorten it.")
+        try:
+            write_atomically(path, text.strip() + "\n")
+        except OSError as error:
+            raise BeaError(f"Cannot save {path}: {error.strerror}.") from None
 
     def without_secrets(self) -> Document:
         document = read_document(self.home.config)

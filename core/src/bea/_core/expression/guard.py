@@ -1,6 +1,7 @@
 """What must never leave her: blocked terms, secrets, the director's note, and whatever a skill objects to."""
 
 import re
+from collections import deque
 from collections.abc import Callable
 
 from bea._core.config.store import ConfigStore
@@ -10,6 +11,7 @@ from bea._core.plugins.dispatch import Dispatcher
 
 _SHORTEST_SECRET = 8  # a placeholder key such as "none" must not silence that word
 _SHORTEST_NOTE_WORDS = 5
+_MAX_PASSING_SECRETS = 50
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -21,7 +23,13 @@ class Guard:
         self._blocked: tuple[str, ...] | None = None
         self._secrets: list[str] = []
         self._bare_secrets: list[str] = []
+        self._passing_secrets: deque[str] = deque(maxlen=_MAX_PASSING_SECRETS)
         config.listen(self._read_config)
+
+    def keep_secret(self, secret: str) -> None:
+        """One that is in no setting, such as a token that was just refreshed."""
+        self._passing_secrets.append(secret)
+        self._read_config()
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:
@@ -56,7 +64,8 @@ class Guard:
 
     def _read_config(self) -> None:
         config = self._config.current
-        self._secrets = sorted((s for s in config.secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
+        secrets = {*config.secrets, *self._passing_secrets}
+        self._secrets = sorted((s for s in secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
         self._bare_secrets = [bare for secret in self._secrets if len(bare := _bare(secret)) >= _SHORTEST_SECRET - 2]
         if config.core.guard.blocked_terms != self._blocked:
             self._blocked = config.core.guard.blocked_terms

@@ -96,8 +96,11 @@ class Sink:
 
     def tell(self, line: Event, text: str, cause: str = "order") -> None:
         """Answer a line with a notice that no model wrote."""
-        if self.outbox.has_room(line.conversation):
-            self._journal.post(_notice_to(line.conversation, line.audience, self._guard.redact(text), cause))
+        self.post(line.conversation, line.audience, text, cause)
+
+    def post(self, conversation: str, audience: str, text: str, cause: str) -> None:
+        if self.outbox.has_room(conversation):
+            self._journal.post(_notice_to(conversation, audience, self._guard.redact(text), cause))
 
     async def flush(self, seconds: float, skill: str | None = None, turn: str | None = None) -> None:
         """Wait until the outlets, or that skill's, have what was said, or what that turn said."""

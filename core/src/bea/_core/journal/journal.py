@@ -2,7 +2,8 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,8 @@ class Journal:
         self._listeners: list[Listener] = []
         self._waiting: deque[_Write] = deque()
         self._queued = Signal()
+        self._closing = False
+        self._damage: DamagedError | None = None
         self._seen = 0
         self._foreign: deque[tuple[int, int]] = deque()  # spans of seqs that other processes wrote
         self._catching_up = anyio.Lock()
@@ -92,15 +95,16 @@ class Journal:
         where = f"seq IN (SELECT seq FROM pending) AND +type {rows.AMONG} ORDER BY seq"
         return await self.storage.read(lambda db: rows.select(db, where, [rows.listed(types)]))
 
-    async def write_forever(self) -> None:
-        while True:
-            while not self._waiting:
-                await self._queued.wait()
-            batch, size = [], 0
-            while self._waiting and size < _BATCH_EVENTS:
-                batch.append(self._waiting.popleft())
-                size += len(batch[-1].rows)
-            await self._commit(batch)
+    @asynccontextmanager
+    async def writing(self) -> AsyncIterator[None]:
+        """Writes are committed inside this, and those still waiting on the way out, even when cancelled."""
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._write_until_closed)
+            try:
+                yield
+            finally:
+                self._closing = True
+                self._queued.ring()
 
     async def follow_other_processes(self) -> None:
         while True:
@@ -121,6 +125,15 @@ class Journal:
                     self._tell(page)
                 self._foreign.popleft()
 
+    async def _write_until_closed(self) -> None:
+        with anyio.CancelScope(shield=True):
+            while self._waiting or not self._closing:
+                batch, size = [], 0
+                while self._waiting and size < _BATCH_EVENTS:
+                    batch.append(self._waiting.popleft())
+                    size += len(batch[-1].rows)
+                await (self._commit(batch) if batch else self._queued.wait())
+
     def _enqueue(self, events: Sequence[Event], images: Mapping[int, Sequence[Image]]) -> _Write:
         now = self._clock.now()
         write = _Write(events, [rows.to_row(event, now) for event in events], images)
@@ -130,6 +143,8 @@ class Journal:
 
     async def _commit(self, batch: list[_Write]) -> None:
         try:
+            if self._damage:
+                raise self._damage
             await self.storage._exclusive(partial(self._insert, batch))
         except StorageError as error:
             for write in batch:
@@ -162,12 +177,15 @@ class Journal:
 
     def _fault(self, error: StorageError) -> None:
         if isinstance(error, DamagedError):
-            raise error
+            self._damage = error
         self.on_fault(error)
 
     def _tell(self, events: Sequence[Event]) -> None:
         if events:
             for listener in self._listeners:
-                listener(events)
+                try:
+                    listener(events)
+                except Exception:  # the writer must outlive it, or every append would wait for ever
+                    log.exception("A part of the engine failed on a %s event:", events[0].type)
             if events[0].seq:
                 self._grew.ring()

@@ -1,6 +1,6 @@
 """Reading the journal: the part of it that skills get."""
 
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncGenerator, Collection, Iterable
 
 from bea._core.clock import Signal
 from bea._core.events import Event, Image
@@ -64,7 +64,7 @@ class JournalReader:
     async def latest_seq(self) -> int:
         return await self._storage.read(rows.highest_seq)
 
-    async def follow(self, after: int, *, types: Collection[str] = ()) -> AsyncIterator[list[Event]]:
+    async def follow(self, after: int, *, types: Collection[str] = ()) -> AsyncGenerator[list[Event], None]:
         """Every event after that seq, in pages, for ever. Unlike `observe` it misses none, however slow you are."""
         while True:
             grew = self._grew.next()

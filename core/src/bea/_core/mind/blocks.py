@@ -85,7 +85,8 @@ class Block:
         if self.event.type == "frame":
             return self._frame_lines(frozenset([audience]))
         return [
-            f"You, {act.data['call']['name']}: {json.dumps(_arguments(act), ensure_ascii=False)} -> {quote(clip(_result(act), 200))}"
+            f"You, {act.data['call']['name']}: {json.dumps(_arguments(act), ensure_ascii=False)}"
+            f" -> {quote(clip(_result(act), 200))}"
             for act in self.members
             if act.audience == audience and act.data["call"]["name"] != "stay_silent"
         ]

@@ -1,6 +1,7 @@
 """One turn, from its first frame to its record."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
 import anyio
@@ -91,7 +92,7 @@ class Deliberation:
             step = self.step = await self._prepare(context)
             answer = await parts.pools.complete("mind", step, self._purpose, self.id)
             await self._released()
-            await step.carry_out(answer, lambda: self._commit(step))
+            await step.carry_out(answer, partial(self._commit, step))
             self.reached |= any(act.reached for act in step.acts)
             self._note_answers(step)
             unanswered = not self.reached and any(line.author for line in self.reading.addressed)

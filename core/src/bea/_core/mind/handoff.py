@@ -154,7 +154,8 @@ class Handoff:
         await self._journal.catch_up()  # another process may just have forgotten someone
         await anyio.lowlevel.checkpoint()
         with anyio.CancelScope(shield=True):
-            return await self._journal.append(*events)
+            committed = await self._journal.append(*events)
+        return committed
 
     async def _void_retracted(self) -> None:
         """A deleted line that she had read must leave the recap too."""

@@ -30,6 +30,7 @@ log = logging.getLogger("bea")
 _UNREAD_AT_START = 200
 _HOLD_SECONDS = 30.0
 _RETRY_SECONDS = 30.0
+_PATIENCE_SECONDS = 16.0
 
 
 class Mind:
@@ -79,6 +80,15 @@ class Mind:
     def owes(self) -> bool:
         queues = self._parts.inbox.queues.values()
         return any(self._is_readable(queue.audience) for queue in queues) or self.turn is not None
+
+    async def pay_debts(self) -> None:
+        """Return once no line is owed. Raises why, if a turn fails and the next try is not at hand."""
+        known = self.failure
+        while self.owes and not self.is_stopped:
+            retries_soon = self.failure is known and self._not_before - self._parts.clock.now() < _PATIENCE_SECONDS
+            if self.failure and not self.turn and not retries_soon:
+                raise self.failure
+            await self.progressed.wait()
 
     def interrupt(self) -> None:
         self._parts.sink.playback.cancel()
@@ -250,6 +260,8 @@ class Mind:
                 self._withdraw()
             elif event.type == "forgotten":
                 self._forget()
+            elif event.type == "expired":
+                self._outdated = True
         if amendments:
             self._amend(amendments)
         if folded:

@@ -69,7 +69,7 @@ class Prompter:
         ]
         system = "\n\n".join(filter(None, sections)).replace("{name}", core.persona.name)
         system = clip(self._guard.redact(system), context // 3)
-        tokens, specs = estimate_tokens(system), []
+        tokens, specs = estimate_tokens(system), list[ToolSpec]()
         for tool in tools:
             spec = _compact(tool) if compact else ToolSpec(tool.name, tool.description, tool.parameters)
             size = estimate_tokens(spec.name + spec.description + json.dumps(spec.parameters))

@@ -54,5 +54,5 @@ class Turn:
 
     def perception(self, text: str, *, kind: Kind = "action", **more: Any) -> Perception:
         """A later consequence of this turn, addressed to her with its conversation, audience and trust."""
-        inherited = {"addressed": True, "audience": self.audience, "trust": self.trust}
+        inherited: dict[str, Any] = {"addressed": True, "audience": self.audience, "trust": self.trust}
         return Perception(text, self.conversation, kind=kind, **(inherited | more))

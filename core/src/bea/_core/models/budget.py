@@ -1,6 +1,6 @@
 """The daily caps. Days are UTC, like the providers' own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Literal
@@ -10,7 +10,7 @@ import attrs
 from bea._core.clock import Clock
 from bea._core.config.store import ConfigStore
 from bea._core.errors import BudgetError
-from bea._core.events import Event
+from bea._core.events import Event, new_id
 from bea._core.journal.journal import Journal
 from bea._core.upkeep.notices import Notices
 from bea.llm import Model, Usage
@@ -59,6 +59,8 @@ class Budget:
         self._spent = Amount()
         self._last_call: dict[Role, Amount] = {}
         self._under_way: list[Role] = []
+        self._process = new_id()
+        journal.listen(self._count_other_processes)
 
     async def restore(self) -> None:
         self._day, self._spent = self.today, Amount()
@@ -107,7 +109,7 @@ class Budget:
         self._last_call[role] = amount = Amount(usd or 0.0, usage.input_tokens + usage.output_tokens)
         self._spent = self.spent + amount
         data = attrs.asdict(usage) | {"usd": usd, "role": role, "model": spec, "estimated": estimated}
-        self._journal.post(Event("cost", data=data, turn=turn))
+        self._journal.post(Event("cost", data=data, turn=turn, id=self._process))
         if usd is None and self._config.core.budget.daily_usd:
             self._notices.tell(
                 f"The price of {spec} is unknown, so the dollar cap cannot count it. "
@@ -115,6 +117,15 @@ class Budget:
             )
         if self.used >= _WARN_AT:
             self._notices.tell(f"{_WARN_AT:.0%} of the budget for {self._day} (UTC) is spent. See `bea budget`.")
+
+    def allows(self, purpose: Purpose) -> bool:
+        return not self.used or self.used < self._allowance(purpose)
+
+    def _count_other_processes(self, events: Sequence[Event]) -> None:
+        for cost in events:
+            if cost.type == "cost" and cost.id != self._process:
+                tokens = cost.data["input_tokens"] + cost.data["output_tokens"]
+                self._spent = self.spent + Amount(cost.data["usd"] or 0.0, tokens)
 
     def _price(self, spec: str, model: Model, usage: Usage) -> float | None:
         if usage.usd is not None:

@@ -71,6 +71,9 @@ class Pools:
                     self._rest(member, error)
         return Member("").limits(self._ceiling)
 
+    async def specs(self, role: Role) -> tuple[str, ...]:
+        return tuple(member.spec for member in await self._roster.members(role))
+
     async def window_tokens(self) -> int:
         """What the window is kept to. A small fallback gets a trimmed request, and costs the window nothing."""
         members = await self._roster.members("mind")

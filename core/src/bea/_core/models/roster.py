@@ -81,7 +81,7 @@ class Roster:
     def _notice(self, events: Sequence[Event]) -> None:
         """A skill that restarts makes new models."""
         for event in events:
-            if event.type == "skill":
+            if event.type == "skill" and not event.seq:
                 own = {name for name, (skill, _) in self._providers.items() if skill == event.data["name"]}
                 self._members = {
                     spec: member

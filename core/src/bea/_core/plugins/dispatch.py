@@ -126,7 +126,8 @@ class Dispatcher:
         return on_failure
 
     def _implementations(self, hook: str) -> list[tuple[str, Callable[..., Any]]]:
-        found = getattr(self._manager.hook, hook).get_hookimpls()
+        caller = getattr(self._manager.hook, hook, None)  # it may be the hook of a skill that is not installed
+        found = caller.get_hookimpls() if caller else []
         return [(each.plugin_name, partial(_invoke, each)) for each in sorted(found, key=lambda i: i.plugin_name)]
 
 

@@ -1,4 +1,6 @@
-"""The hooks that a skill may implement. Each may be sync or async, and may leave out arguments that it has no use for."""
+"""The hooks that a skill may implement. Each may be sync or async, and may leave out arguments."""
+
+# mypy: disable-error-code="empty-body"
 
 from collections.abc import Iterable
 from contextlib import AbstractAsyncContextManager

@@ -56,6 +56,7 @@ class Runner:
         clock: Clock,
         make_host: Callable[[str], object],
         changed: Callable[["Runner"], None],
+        described: Callable[["Runner"], None],
     ) -> None:
         self.skill = skill
         self.instance: Any = None
@@ -65,7 +66,8 @@ class Runner:
         self.perceives = True
         self._dispatcher = dispatcher
         self._clock = clock
-        self._make_host = make_host
+        self.make_host = make_host
+        self._described = described
         self._changed = changed
         self._wish: Wish | None = None
         self._lived_by: Wish | None = None
@@ -74,6 +76,8 @@ class Runner:
         self._stir = Signal()
         self._unobserved: deque[Event] | None = None
         self._observable = Signal()
+        self._observing = False
+        self._observed = Signal()
 
     @property
     def status(self) -> SkillStatus:
@@ -85,6 +89,14 @@ class Runner:
     def settled(self) -> bool:
         """It has done what it can about the latest config."""
         return self._wish == self._lived_by and self.state != "starting"
+
+    def disqualify(self, error: str) -> None:
+        self.skill, self.error = attrs.evolve(self.skill, cls=None, error=error), error
+
+    def describe(self, detail: str) -> None:
+        if detail != self.detail:
+            self.detail = detail
+            self._described(self)
 
     def want(self, wish: Wish | None) -> None:
         if wish != self._wish and not self._closing:
@@ -105,6 +117,10 @@ class Runner:
                 log.warning("The skill %s observes too slowly, and misses events.", self.skill.name)
             self._unobserved.extend(events)
             self._observable.ring()
+
+    async def until_observed(self) -> None:
+        while self._unobserved is not None and (self._unobserved or self._observing):
+            await self._observed.wait()
 
     async def run(self) -> None:
         backoff = 1.0
@@ -164,7 +180,7 @@ class Runner:
     def _construct(self, settings: object) -> object:
         if self.skill.cls is None:
             raise ConfigError(self.skill.error)
-        offered = {"settings": settings, "host": self._make_host(self.skill.name)}
+        offered = {"settings": settings, "host": self.make_host(self.skill.name)}
         asked = inspect.signature(self.skill.cls).parameters
         if strangers := [name for name, p in asked.items() if name not in offered and p.default is p.empty]:
             raise ConfigError(f"Its constructor may ask for `settings` and `host`, not `{strangers[0]}`.")
@@ -197,7 +213,10 @@ class Runner:
     async def _observe(self, observe: Callable[..., Any]) -> None:
         while (events := self._unobserved) is not None:
             if not events:
+                self._observing = False
+                self._observed.ring()
                 await self._observable.wait()
+            self._observing = True
             for _ in range(min(len(events), 200)):
                 if inspect.isawaitable(pending := observe(event=events.popleft())):
                     await self._dispatcher.await_hook("observe", self.skill.name, pending, _OBSERVE_SECONDS)

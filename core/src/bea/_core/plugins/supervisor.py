@@ -13,6 +13,7 @@ from bea._core.plugins.runner import Runner, Wish
 from bea._core.upkeep.notices import Notices
 
 _SETTLE_SECONDS = 5.0
+_DRAIN_SECONDS = 2.0
 
 
 class Supervisor:
@@ -30,20 +31,34 @@ class Supervisor:
         self._notices = notices
         self._changed = Signal()
         self._reported: dict[str, str] = {}
-        self.runners = {s.name: Runner(s, dispatcher, clock, make_host, self._report) for s in config.skills}
+        self.runners = {
+            s.name: Runner(s, dispatcher, clock, make_host, self._report, self._show) for s in config.skills
+        }
+        self._all = False
+        self._closed = anyio.Event()
+        config.listen(self._follow_config)
 
-    async def run(self, *, perceiving: bool) -> None:
-        """Until `close`."""
+    async def run(self) -> None:
+        """Until `close`. Only model providers run before `start_all`."""
         self._journal.listen(self._offer)
-        async with anyio.create_task_group() as tasks:
-            for runner in self.runners.values():
-                runner.perceives = perceiving
-                tasks.start_soon(runner.run)
+        try:
+            async with anyio.create_task_group() as tasks:
+                for runner in self.runners.values():
+                    tasks.start_soon(runner.run)
+        finally:
+            self._closed.set()
 
-    def follow_config(self) -> None:
+    def start_all(self, *, perceiving: bool) -> None:
+        self._all = True
+        for runner in self.runners.values():
+            runner.perceives = perceiving
+        self._follow_config()
+
+    def _follow_config(self) -> None:
         config = self._config.current
         for name, runner in self.runners.items():
-            runner.want(Wish(config.skills[name]) if config.enabled(name) else None)
+            wanted = config.enabled(name) and (self._all or runner.skill.declares("models"))
+            runner.want(Wish(config.skills[name]) if wanted else None)
 
     async def settled(self, hook: str = "") -> None:
         """Wait a little for the skills, or those with that hook, to catch up with the config."""
@@ -52,24 +67,32 @@ class Supervisor:
             while not all(runner.settled for runner in runners):
                 await self._changed.wait()
 
-    def close(self) -> None:
+    async def close(self) -> None:
+        """Let the observers see what has happened, then stop every skill."""
+        with anyio.move_on_after(_DRAIN_SECONDS):
+            for runner in self.runners.values():
+                await runner.until_observed()
         for runner in self.runners.values():
             runner.close()
+        await self._closed.wait()
 
     def _offer(self, events: Sequence[Event]) -> None:
         for runner in self.runners.values():
             runner.offer(events)
 
+    def _show(self, runner: Runner) -> None:
+        self._journal.publish(Event("status", runner.detail, data={"name": runner.skill.name}))
+
     def _report(self, runner: Runner) -> None:
         self._changed.ring()
         name = runner.skill.name
-        event = Event("skill", runner.error or "", data={"name": name, "state": runner.state})
+        event = Event("skill", self._notices.redact(runner.error or ""), data={"name": name, "state": runner.state})
+        self._journal.publish(event)
         # Failing and recovering are stored, so that `bea plugins list` sees them from another process.
         if runner.state == "failed" and self._reported.get(name) != event.text:
             self._reported[name] = event.text
             self._journal.post(event)
             self._notices.tell(f"The skill {name} failed. {event.text}", key=f"skill {name}")
-        elif runner.state == "running" and self._reported.pop(name, None):
+        elif runner.state == "running" and name in self._reported:
+            del self._reported[name]
             self._journal.post(event)
-        else:
-            self._journal.publish(event)

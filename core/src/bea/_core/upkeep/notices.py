@@ -18,7 +18,7 @@ class Notices:
     def __init__(self, journal: Journal, clock: Clock, redact: Callable[[str], str]) -> None:
         self._journal = journal
         self._clock = clock
-        self._redact = redact
+        self.redact = redact
         self._told: dict[str, float] = {}
 
     async def restore(self) -> None:
@@ -28,7 +28,7 @@ class Notices:
 
     def tell(self, text: str, *, key: str = "", stored: bool = True) -> None:
         """Say it, unless the same key was said within a day. `stored=False` is for when the disk is the trouble."""
-        text = self._redact(text)
+        text = self.redact(text)
         key, now = key or text, self._clock.now()
         if now - self._told.get(key, -_REPEAT_SECONDS) < _REPEAT_SECONDS:
             return

@@ -1,0 +1,3 @@
+from bea._cli.main import main
+
+main()

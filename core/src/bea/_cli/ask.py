@@ -1,0 +1,55 @@
+"""`bea ask`."""
+
+import contextlib
+import sys
+
+import anyio
+import click
+
+from bea._cli.run import stop_on_signals
+from bea._core.engine import AlreadyRunningError, Engine
+from bea._core.errors import BeaError
+from bea._core.events import MAX_TEXT_CHARACTERS, Perception
+from bea._core.host.commands import Launch
+from bea._core.host.replies import reply_to
+from bea._core.text import printable
+
+_LOOK_SECONDS = 1.0
+
+
+@click.command()
+@click.argument("text", nargs=-1, required=True)
+@click.pass_obj
+def ask(launch: Launch, text: tuple[str, ...]) -> None:
+    """Say one thing as the owner, and print her answer.
+
+    With - for TEXT, it is read from stdin.
+    """
+    line = sys.stdin.read(MAX_TEXT_CHARACTERS + 1) if text == ("-",) else " ".join(text)
+    if not 0 < len(line.strip()) <= MAX_TEXT_CHARACTERS:
+        raise click.UsageError(f"TEXT must have 1 to {MAX_TEXT_CHARACTERS:,} characters.")
+    anyio.run(_ask, launch, line.strip())
+
+
+async def _ask(launch: Launch, text: str) -> None:
+    async with launch.engine() as engine, anyio.create_task_group() as tasks:
+        stop_on_signals(engine)
+        (line,) = await engine.intake.perceive(Perception(text, "ask:main", engine.owner.author))
+        tasks.start_soon(_stand_in, engine)
+        for said in await reply_to(line, engine.journal.reader, engine.mind):
+            if said.type == "speech" or said.conversation == line.conversation:
+                click.echo(printable(said.text))
+        if engine.awake:
+            await engine.finish()
+        tasks.cancel_scope.cancel()
+
+
+async def _stand_in(engine: Engine) -> None:
+    """Be the mind if no other process is, or as soon as that one exits."""
+    while True:
+        if not engine.awake:
+            with contextlib.suppress(AlreadyRunningError):
+                await engine.wake(perceiving=False)
+        with anyio.move_on_after(_LOOK_SECONDS):
+            await engine.until_stopped()
+            raise BeaError("Stopped. She will answer when she next runs.")

@@ -1,0 +1,65 @@
+"""`bea config`."""
+
+import json
+
+import click
+
+from bea._core.config.describe import describe
+from bea._core.config.load import nearest
+from bea._core.errors import ConfigError
+from bea._core.home import Home
+from bea._core.host.commands import Launch
+
+
+@click.group()
+def config() -> None:
+    """Show and change settings. A running Bea follows at once."""
+
+
+@config.command()
+def path() -> None:
+    """Print where config.json is. The prompts, .env and bea.db are beside it."""
+    click.echo(Home.from_environment().config)
+
+
+@config.command()
+@click.argument("prefix", default="")
+@click.pass_obj
+def show(launch: Launch, prefix: str) -> None:
+    """Print the settings, or those that start with PREFIX. Secrets are masked."""
+    views = describe(launch.config())
+    chosen = [view for view in views if any(key.startswith(prefix.casefold()) for key in (view.path, *view.aliases))]
+    if not chosen:
+        raise ConfigError(
+            f"No setting starts with {prefix}. Did you mean {nearest(prefix, [v.path for v in views], 0)}?"
+        )
+    for view in chosen:
+        click.echo(
+            f"{view.path} = {json.dumps(view.value, ensure_ascii=False)}  " + click.style(f"# {view.help}", dim=True)
+        )
+
+
+@config.command("set")
+@click.argument("key")
+@click.argument("value", required=False)
+@click.pass_obj
+def set_(launch: Launch, key: str, value: str | None) -> None:
+    """Change one setting. Without VALUE it asks, so that a secret stays out of your shell's history."""
+    store = launch.config()
+    setting = store.setting(key)
+    text = click.prompt(key, hide_input=setting.declared.secret, err=True) if value is None else value
+    try:
+        given = text if setting.type is str else json.loads(text)
+    except ValueError:  # a bare word, or a list with commas
+        given = text
+    store.save({setting.path: given})
+    click.echo(f"Saved {setting.path}.")
+
+
+@config.command()
+@click.argument("key")
+@click.pass_obj
+def unset(launch: Launch, key: str) -> None:
+    """Put one setting back to its default."""
+    launch.config().save({key: None})
+    click.echo(f"Reset {key}.")

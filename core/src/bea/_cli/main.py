@@ -1,0 +1,103 @@
+"""The `bea` command: the core's commands, and the commands and flags that skills declare."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import anyio
+import click
+
+from bea._cli import ask, config, doctor, journal, moderation, plugins, upkeep
+from bea._cli.run import run
+from bea._core import logs
+from bea._core.config.inherited import inherited
+from bea._core.config.load import all_settings
+from bea._core.errors import BeaError, ConfigError, explain
+from bea._core.host.commands import Launch
+from bea._core.plugins.discovery import Skill, discover
+from bea._core.text import printable
+
+log = logging.getLogger("bea")
+_COMMANDS = [
+    ask.ask,
+    config.config,
+    doctor.doctor,
+    plugins.plugins,
+    *journal.COMMANDS,
+    *moderation.COMMANDS,
+    *upkeep.COMMANDS,
+]
+_HELP = "Run Bea and talk to her in the terminal. Her state is in the folder that BEA_HOME names."
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        skills = discover()
+        sys.exit(build(skills).main(prog_name="bea", obj=Launch(skills), standalone_mode=False))
+    except click.ClickException as error:
+        _with_history(error).show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        sys.exit(1)
+    except BrokenPipeError:  # as in `bea log | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except Exception as error:
+        log.debug("In detail:", exc_info=error)
+        cure = "" if isinstance(error, BeaError) else " This is a bug. LOG_LEVEL=DEBUG shows where."
+        click.echo(f"Error: {printable(logs.redacted(explain(error)))}{cure}", err=True)
+        sys.exit(2 if isinstance(error, ConfigError) else 1)
+
+
+def build(skills: Sequence[Skill]) -> click.Group:
+    owners = {command.name: skill.name for skill in skills for command in skill.declares("commands", ())}
+
+    @click.group(help=_HELP, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+    @click.version_option(package_name="bea")
+    @click.option("--headless", is_flag=True, help="Run with no terminal chat, as a service does.")
+    @click.pass_context
+    def bea(context: click.Context, headless: bool) -> None:
+        context.obj.skill = owners.get(context.invoked_subcommand, "")
+        if context.invoked_subcommand is None:
+            anyio.run(run, context.obj, headless)
+
+    bea.params += _flags(skills)
+    for command in [*(command for skill in skills for command in skill.declares("commands", ())), *_COMMANDS]:
+        bea.add_command(command)
+    return bea
+
+
+def _flags(skills: Sequence[Skill]) -> Iterator[click.Option]:
+    for skill in skills:
+        if front := skill.declares("front"):
+            yield _option(front, f"skills.{skill.name}.enabled", skill.summary, is_flag=True)
+    for setting in all_settings(skills):
+        if flag := setting.declared.flag:
+            yield _option(flag, setting.path, setting.declared.help, is_flag=setting.type is bool)
+
+
+def _option(flag: str, path: str, help: str, *, is_flag: bool) -> click.Option:
+    return click.Option(
+        [flag], help=help, is_flag=is_flag, default=None, expose_value=False, callback=partial(_note, path)
+    )
+
+
+def _note(path: str, context: click.Context, option: click.Parameter, value: Any) -> None:
+    if value is not None:
+        context.obj.flags[path] = value
+
+
+def _with_history(error: click.ClickException) -> click.ClickException:
+    """A flag that ProjectBEA had deserves more than "no such option"."""
+    flag = error.option_name if isinstance(error, click.NoSuchOption) else ""
+    if (row := next((row for row in inherited() if row.name == flag), None)) is None:
+        return error
+    return click.UsageError(
+        f"{flag} is retired: {row.detail}" if row.fate == "retired" else f"{flag} needs {row.package}."
+    )

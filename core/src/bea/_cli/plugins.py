@@ -1,0 +1,86 @@
+"""`bea plugins`."""
+
+import json
+
+import anyio
+import click
+
+from bea._cli.tables import print_table
+from bea._core.config.load import nearest
+from bea._core.errors import ConfigError
+from bea._core.home import is_held
+from bea._core.host.commands import Launch
+
+
+@click.group()
+def plugins() -> None:
+    """List the skills, and switch them on and off. A running Bea follows at once."""
+
+
+@plugins.command("list")
+@click.option("--json", "as_json", is_flag=True, help="Print an array of objects.")
+@click.option("--all", "with_builtins", is_flag=True, help="Include the built-in ones.")
+@click.pass_obj
+def list_(launch: Launch, as_json: bool, with_builtins: bool) -> None:
+    """Show the installed skills."""
+    config = launch.config()
+    failures = anyio.run(_failures, launch) if is_held(config.home.lock("mind")) else {}
+    skills = [skill for skill in launch.skills if with_builtins or not skill.builtin]
+    rows = []
+    for skill in skills:
+        enabled, settings = config.current.enabled(skill.name), config.current.skills[skill.name]
+        misconfigured = str(settings) if isinstance(settings, ConfigError) else None
+        error = skill.error or misconfigured or (failures.get(skill.name) if enabled else None) or None
+        rows.append(
+            {"name": skill.name, "package": skill.package, "version": skill.version, "enabled": enabled, "error": error}
+        )
+    if as_json:
+        click.echo(json.dumps(rows, indent=2, ensure_ascii=False))
+    elif not rows:
+        click.echo("No skill is installed.")
+    else:
+        states = ["failed" if row["error"] else "on" if row["enabled"] else "off" for row in rows]
+        table = [
+            (skill.name, state, f"{skill.package} {skill.version}", row["error"] or skill.summary)
+            for skill, row, state in zip(skills, rows, states, strict=True)
+        ]
+        print_table(("Skill", "State", "Package", "About"), table)
+
+
+@plugins.command()
+@click.argument("names", nargs=-1, required=True)
+@click.pass_obj
+def enable(launch: Launch, names: tuple[str, ...]) -> None:
+    """Switch skills on."""
+    _switch(launch, names, on=True)
+
+
+@plugins.command()
+@click.argument("names", nargs=-1, required=True)
+@click.pass_obj
+def disable(launch: Launch, names: tuple[str, ...]) -> None:
+    """Switch skills off."""
+    _switch(launch, names, on=False)
+
+
+def _switch(launch: Launch, names: tuple[str, ...], *, on: bool) -> None:
+    known = {skill.name.casefold(): skill for skill in launch.skills if not skill.builtin}
+    for name in names:
+        if (skill := known.get(name.casefold())) is None:
+            hint = f"Did you mean {meant}?" if (meant := nearest(name, list(known), 60)) else "See `bea plugins list`."
+            raise ConfigError(f"No skill called {name} is installed. {hint}")
+        if on and skill.error:
+            raise ConfigError(f"The skill {name} cannot run. {skill.error}")
+    chosen = [known[name.casefold()].name for name in names]
+    launch.flags |= {f"skills.{name}.enabled": False for name in chosen}  # its settings may be what is wrong
+    launch.config().save({f"skills.{name}.enabled": on for name in chosen})
+    for name in chosen:
+        click.echo(f"{name} is {'on' if on else 'off'}.")
+
+
+async def _failures(launch: Launch) -> dict[str, str]:
+    """What the running Bea has recorded since she started."""
+    async with launch.engine() as engine:
+        starts = await engine.journal.reader.read(types=["started"], limit=1, newest=True)
+        events = await engine.journal.reader.read(after=starts[0].seq if starts else 0, types=["skill"], newest=True)
+    return {event.data["name"]: event.text for event in events}

@@ -1,0 +1,52 @@
+"""Running her until a front ends, a signal comes or something fails for good."""
+
+import asyncio
+import signal
+from collections.abc import Sequence
+
+from bea._core.engine import Engine
+from bea._core.errors import BeaError
+from bea._core.events import Event
+from bea._core.host.commands import Launch
+
+_LOCK_SECONDS = 3.0  # a Bea that was just told to stop may still be closing
+
+
+async def run(launch: Launch, headless: bool) -> None:
+    switches = {skill.name: f"skills.{skill.name}.enabled" for skill in launch.skills if skill.declares("front")}
+    fronts = {name for name, switch in switches.items() if launch.flags.get(switch)}
+    if not (fronts or headless):
+        fronts = {"terminal"}
+    launch.flags |= {switches[name]: True for name in fronts}
+    async with launch.engine() as engine:
+        stop_on_signals(engine)
+        _stop_if_failing_to_start(engine, fronts)
+        await engine.wake(patience=_LOCK_SECONDS)
+        await engine.until_stopped()
+
+
+def stop_on_signals(engine: Engine) -> None:
+    """The first asks her to stop. A second one ends the process."""
+    loop = asyncio.get_running_loop()
+
+    def stop(number: int, frame: object) -> None:
+        signal.signal(number, signal.SIG_DFL)
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(engine.stop)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+
+
+def _stop_if_failing_to_start(engine: Engine, fronts: set[str]) -> None:
+    """Nobody could see or stop a Bea whose front never came up."""
+
+    def notice(events: Sequence[Event]) -> None:
+        for event in events:
+            if event.type == "skill" and (name := event.data["name"]) in fronts and not event.seq:
+                if event.data["state"] == "running":
+                    fronts.discard(name)
+                elif event.data["state"] == "failed":
+                    engine.stop(BeaError(event.text))
+
+    engine.journal.listen(notice)

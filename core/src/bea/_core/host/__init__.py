@@ -1,0 +1,1 @@
+"""What a skill is given: its one way into the engine."""

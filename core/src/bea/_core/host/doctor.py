@@ -1,0 +1,57 @@
+"""Checks that tell the owner what is wrong, and the cure."""
+
+from typing import TYPE_CHECKING, Literal
+
+import attrs
+
+from bea._core.errors import BeaError, explain
+from bea._core.models.member import Limits
+from bea._core.text import estimate_tokens
+from bea.llm import CallDelta, Message, Request
+
+if TYPE_CHECKING:
+    from bea._core.engine import Engine
+
+_CHECK_SECONDS = 60.0
+
+
+@attrs.frozen
+class Finding:
+    """One result of a skill's `doctor`. A warning or a fault names its cure."""
+
+    text: str
+    level: Literal["ok", "warning", "fault"] = "ok"
+
+
+async def check_skill(engine: "Engine", name: str) -> list[Finding]:
+    if (runner := engine.supervisor.runners.get(name)) is None:
+        raise BeaError(f"There is no skill {name}. See `bea plugins list`.")
+    if runner.skill.error:
+        return [Finding(runner.skill.error, "fault")]
+    findings = [Finding(f"It gave no answer in {_CHECK_SECONDS:g} s.", "fault")]
+    try:
+        with engine.clock.move_on_after(_CHECK_SECONDS):
+            doctor = runner.skill.declares("doctor")
+            findings = list(await doctor(runner.make_host(name))) if doctor else []
+    except Exception as error:
+        findings = [Finding(explain(error), "fault")]
+    return [attrs.evolve(finding, text=engine.guard.redact(finding.text)) for finding in findings]
+
+
+class _Greeting:
+    reached_someone = False
+
+    def request(self, limits: Limits) -> tuple[Request, int]:
+        text = "Answer with the word: ready"
+        return Request("You test a connection.", (Message("user", text),), max_tokens=16), estimate_tokens(text)
+
+    async def on_delta(self, delta: CallDelta) -> None:
+        """It has no tools."""
+
+
+async def check_mind(engine: "Engine") -> list[Finding]:
+    try:
+        answer = await engine.pools.complete("mind", _Greeting(), "owner")
+    except BeaError as error:
+        return [Finding(engine.guard.redact(str(error)), "fault")]
+    return [Finding(f"{answer.spec} answers.")]

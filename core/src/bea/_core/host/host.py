@@ -1,0 +1,185 @@
+"""The host."""
+
+import logging
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from bea._core.attention.schedule import quiet_until
+from bea._core.clock import Clock
+from bea._core.config.core import CoreSettings
+from bea._core.errors import BeaError
+from bea._core.events import Event, Perception
+from bea._core.expression.moods import Mood
+from bea._core.host.lines import parse_perception
+from bea._core.host.owner import Owner
+from bea._core.host.progress import Progress
+from bea._core.host.replies import reply_to
+from bea._core.journal.database import Storage
+from bea._core.journal.reader import JournalReader
+from bea._core.mind.approvals import Approval
+from bea._core.plugins.dispatch import HOOK_SECONDS
+
+if TYPE_CHECKING:
+    from bea._core.engine import Engine
+
+_FLUSH_SECONDS = 20.0
+
+
+class Host:
+    """A skill's one way into the engine. Use it on the event loop only.
+
+    Attributes:
+        name: the skill's.
+        home: the folder of her state.
+        cache: the folder for downloads, shared between homes.
+        owner: the controls. Use them only at the owner's word, never from a tool.
+    """
+
+    def __init__(self, engine: "Engine", name: str) -> None:
+        self._engine = engine
+        self._progress = Progress(name, engine.journal)
+        self.name = name
+        self.home: Path = engine.config.home.path
+        self.cache: Path = engine.config.home.cache
+        self.clock: Clock = engine.clock
+        self.storage: Storage = engine.journal.storage
+        self.journal: JournalReader = engine.journal.reader
+        self.owner: Owner = engine.owner
+        self.log = logging.getLogger(f"bea.{name}")
+
+    @property
+    def config(self) -> CoreSettings:
+        """The core's settings as they are now."""
+        return self._engine.config.core
+
+    @property
+    def settings(self) -> Any:
+        """This skill's, for commands and checks."""
+        settings = self._engine.config.current.skills[self.name]
+        if isinstance(settings, BeaError):
+            raise settings
+        return settings
+
+    @property
+    def may_interject(self) -> bool:
+        """Whether a turn that nobody asked for is welcome: no pause, no quiet hours, and budget to spare."""
+        quiet = quiet_until(self.config.attention.quiet_hours, self.clock.local())
+        return not (quiet or self._engine.mind.is_stopped) and self._engine.budget.allows("ambient")
+
+    # Sensing
+
+    async def perceive(self, *perceptions: Perception) -> list[Event]:
+        """They are on the disk when this returns, so acknowledge them then. Repeats are left out of the result."""
+        return await self._engine.intake.perceive(*perceptions)
+
+    def holding(self, perception: Perception) -> AbstractContextManager[None]:
+        """Let her think about a line that may not be over. Nothing is said or done meanwhile.
+
+        Perceive that same perception inside the block to release the turn. Leave the block to drop it.
+        """
+        return self._engine.mind.holding(self._engine.intake.judge(perception))
+
+    async def edit(self, conversation: str, id: str, text: str) -> None:
+        await self._engine.intake.edit(conversation, id, text)
+
+    async def retract(self, conversation: str, id: str | None = None, *, author: str | None = None) -> None:
+        """Take back one line, or the recent lines there of one `platform:id`, or of everyone."""
+        await self._engine.intake.retract(conversation, id, author)
+
+    def parse(self, line: str | bytes, *, id: str | None = None) -> Perception:
+        """A line in the format of `bea --stdio`, with `id` if it has none. Raises ValueError."""
+        return parse_perception(line, id, self.owner.author, self.clock.zone)
+
+    async def reply_to(self, line: Event) -> list[Event]:
+        """Wait for the turn that answers a perceived line, and return its speech and messages. Raises BeaError."""
+        return await reply_to(line, self.journal, self._engine.mind)
+
+    # Telling
+
+    async def record(self, event: Event) -> Event:
+        """Journal an event of the skill's own. Its type has a dot, as in `voice.timing`."""
+        (recorded,) = await self._engine.journal.append(_own(event))
+        return recorded
+
+    def publish(self, event: Event) -> None:
+        """The same for observers only, without storing it."""
+        self._engine.journal.publish(_own(event))
+
+    def status(self, text: str) -> None:
+        """A few words on how the skill is doing, shown beside its name."""
+        self._engine.supervisor.runners[self.name].describe(self.redact(text))
+
+    def progress(self, label: str, done: float, total: float) -> None:
+        """Show how far long work is. It ends when `done` reaches `total`."""
+        self._progress.report(label, done, total)
+
+    def notify(self, text: str, *, key: str = "") -> None:
+        """Tell the owner, wherever they can be reached. The same text, or key, is told once a day."""
+        self._engine.notices.tell(text, key=key and f"{self.name} {key}")
+
+    def post(self, conversation: str, text: str, *, audience: str | None = None) -> None:
+        """Write there with no model, split and paced. She does not read it. It is private unless told otherwise."""
+        self._engine.sink.post(conversation, audience or conversation, text, self.name)
+
+    async def say(self, text: str, mood: Mood = "neutral", *, room: str | None = None) -> None:
+        """Speak given words on the stage, or in a private room. Raises BeaError if they are held back."""
+        await self._engine.sink.say(text, mood, room)
+
+    def interrupt(self) -> None:
+        """Stop her line, and end the turn."""
+        self._engine.mind.interrupt()
+
+    async def flush(self, turn: str | None = None) -> None:
+        """Wait until this skill's outlets have been given what she said, or what that turn said."""
+        await self._engine.sink.flush(_FLUSH_SECONDS, self.name, turn)
+
+    # Asking
+
+    async def complete(self, instructions: str, text: str, *, max_tokens: int = 1000) -> str:
+        """Text from the background pool, within the budget. Raises BeaError, or TooLongError among them."""
+        return await self._engine.chores.complete(instructions, text, max_tokens)
+
+    async def context_tokens(self) -> int:
+        """What one `complete` may hold, in and out, as `estimate_tokens` counts."""
+        return await self._engine.chores.context_tokens()
+
+    async def approve(self, question: str, *, conversation: str = "") -> None:
+        """Return if the owner says yes. Otherwise raise ToolError."""
+        await self._engine.approvals.require(Approval(self.redact(question), conversation))
+
+    async def call(self, hook: str, /, *, seconds: float = HOOK_SECONDS, **arguments: Any) -> Mapping[str, Any]:
+        """Call a skill's own hook on every running skill. The results are by skill, less the Nones."""
+        return dict(await self._engine.dispatcher.call(hook, seconds=seconds, **arguments))
+
+    # Secrets
+
+    def keep_secret(self, secret: str) -> None:
+        """Keep out of logs, prompts and replies a secret that is in no setting."""
+        self._engine.guard.keep_secret(secret)
+
+    def redact(self, text: str) -> str:
+        return self._engine.guard.redact(text)
+
+    # Ending
+
+    async def finish(self) -> None:
+        """For a front whose input has ended: she answers what she owes, and then Bea exits."""
+        try:
+            await self._engine.finish()
+        except BeaError as error:
+            self._engine.stop(error)
+        self._engine.stop()
+
+    def stop(self) -> None:
+        """For a front: Bea exits now. What she owes stays owed."""
+        self._engine.stop()
+
+
+def _own(event: Event) -> Event:
+    if "." not in event.type:
+        raise ValueError(f"A skill's event type needs a dot, as in `myskill.{event.type}`.")
+    return attrs.evolve(event, seq=0)

@@ -1,0 +1,58 @@
+"""A perception as one line of JSON: the format of `bea --stdio` and of imports."""
+
+import json
+from datetime import datetime, tzinfo
+from typing import Any
+
+from bea._core.events import Author, Perception, new_id
+from bea._core.shapes import convert, in_words, json_schema
+
+_YEAR_3000 = 32_503_680_000
+
+
+def parse_perception(line: str | bytes, default_id: str | None, owner: Author, zone: tzinfo | None) -> Perception:
+    try:
+        given = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not JSON ({error.msg}, column {error.colno})") from None
+    except UnicodeDecodeError:
+        raise ValueError("it is not UTF-8") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+    if not isinstance(given, dict):
+        raise ValueError('it must be an object, such as {"text": "hi"}')
+    fields = {key.strip().casefold(): value for key, value in given.items() if value is not None}
+    if not (text := _field(fields, "text", "")).strip():
+        raise ValueError('it needs a "text"')
+    conversation = _field(fields, "conversation", "").strip() or "main"
+    name, private = _field(fields, "author", "").strip(), _field(fields, "private", False)
+    if "author" in fields and not name:  # a bridge's missing name must not make a stranger the owner
+        raise ValueError('"author" is empty; leave it out to speak as the owner')
+    return Perception(
+        text,
+        conversation if ":" in conversation else f"stdio:{conversation}",
+        Author("stdio", name, name, bot=_field(fields, "bot", False)) if name else owner,
+        id=_field(fields, "id", "") or default_id or new_id(),
+        private=private,
+        addressed=private,
+        ts=_timestamp(fields["ts"], zone) if "ts" in fields else None,
+    )
+
+
+def _field(fields: dict[str, Any], name: str, default: Any) -> Any:
+    try:
+        return convert(fields.get(name, default), type(default))
+    except ValueError:
+        raise ValueError(f'"{name}" must be {in_words(json_schema(type(default)))}') from None
+
+
+def _timestamp(value: Any, zone: tzinfo | None) -> float:
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value.strip().upper())
+            value = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
+        if 0 < (seconds := convert(value, float)) < _YEAR_3000:
+            return float(seconds)
+    except (ValueError, OverflowError, OSError):
+        pass
+    raise ValueError('"ts" must be a time such as "2026-12-25T10:00:00Z"')

@@ -1,0 +1,122 @@
+"""The owner's controls, for skills that give them a place to stand: a terminal, a dashboard, a slash command."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import anyio
+import attrs
+
+from bea._core.attention.orders import NOTE_MINUTES
+from bea._core.config.describe import SettingView, describe
+from bea._core.config.store import PromptName
+from bea._core.events import Author, Event, Trust
+from bea._core.host.doctor import Finding, check_mind, check_skill
+from bea._core.models.budget import Spend
+from bea._core.plugins.runner import SkillStatus
+from bea._core.upkeep.backups import make_backup
+from bea._core.upkeep.forgetting import forget_people
+
+if TYPE_CHECKING:
+    from bea._core.engine import Engine
+
+
+@attrs.frozen
+class MindStatus:
+    """Attributes:
+    failure: why her last turn could not be taken.
+    models: the mind's pool.
+    window_start: perceptions before this seq are no longer in the window word for word.
+    recaps: the latest `[EARLIER]` of each audience.
+    budget_used: the share of the tighter daily cap that is gone; 0 with no cap.
+    """
+
+    state: Literal["idle", "thinking", "speaking", "paused"]
+    failure: str | None
+    models: tuple[str, ...]
+    window_tokens: int
+    window_limit: int
+    window_start: int
+    handing_off: bool
+    recaps: tuple[Event, ...]
+    note: str
+    muted: tuple[str, ...]
+    budget_used: float
+
+
+class Owner:
+    """Each method raises BeaError with a message for the owner."""
+
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+
+    @property
+    def author(self) -> Author:
+        """The owner at this machine."""
+        return Author("local", "owner", self._engine.config.core.persona.owner_name or "Owner", Trust.OWNER)
+
+    async def status(self) -> MindStatus:
+        engine = self._engine
+        mind, window, speaking = engine.mind, engine.window, engine.sink.playback.is_busy()
+        return MindStatus(
+            "paused" if mind.is_stopped else "speaking" if speaking else "thinking" if mind.turn else "idle",
+            engine.guard.redact(str(mind.failure)) if mind.failure else None,
+            await engine.pools.specs("mind"),
+            window.tokens,
+            await engine.pools.window_tokens(),
+            window.start,
+            engine.handoff.running,
+            tuple(window.recaps.values()),
+            engine.moderation.note,
+            tuple(engine.moderation.muted),
+            engine.budget.used,
+        )
+
+    async def pause(self, paused: bool = True) -> None:
+        await self._engine.moderation.set_paused(paused)
+
+    async def mute(self, who: str, minutes: float | None = None) -> str:
+        """By name or `platform:id`, which it returns. None is for good; 0 minutes unmutes."""
+        key = await self._engine.moderation.identify(who)
+        await self._engine.moderation.mute(key, minutes)
+        return key
+
+    async def direct(self, note: str, minutes: float = NOTE_MINUTES) -> None:
+        """Set the director's note, or with no text clear it."""
+        await self._engine.moderation.direct(note, minutes)
+
+    async def spend(self, days: int = 1) -> list[Spend]:
+        return await self._engine.budget.report(days)
+
+    def skills(self) -> list[SkillStatus]:
+        statuses = (runner.status for runner in self._engine.supervisor.runners.values())
+        return [attrs.evolve(each, error=each.error and self._engine.guard.redact(each.error)) for each in statuses]
+
+    def settings(self) -> list[SettingView]:
+        """Every setting of the core and of each installed skill, with the secrets masked."""
+        return describe(self._engine.config)
+
+    async def save(self, changes: Mapping[str, Any]) -> None:
+        """Change settings by path, all or none. None resets one. A skill whose settings change is restarted."""
+        with anyio.CancelScope(shield=True):  # the caller may be the skill that restarts
+            await anyio.to_thread.run_sync(self._engine.config.save, changes)
+            await self._engine.config.reload()
+
+    def prompt(self, name: PromptName) -> str:
+        prompts = self._engine.config.prompts
+        return prompts.soul if name == "soul" else prompts.manual
+
+    async def save_prompt(self, name: PromptName, text: str) -> None:
+        await anyio.to_thread.run_sync(self._engine.config.save_prompt, name, text)
+        await self._engine.config.reload()
+
+    async def check(self, skill: str | None = None) -> list[Finding]:
+        """Run that skill's `doctor`, on or off. With no skill, make one small call to the mind's model."""
+        return await (check_skill(self._engine, skill) if skill else check_mind(self._engine))
+
+    async def forget(self, *authors: str) -> int:
+        """Remove those accounts' lines, by `platform:id`, and what came of them. Returns how many events left."""
+        return await forget_people(self._engine.config, self._engine.journal, authors, self._engine.clock.now())
+
+    async def backup(self, path: Path | None = None) -> Path:
+        return await anyio.to_thread.run_sync(make_backup, self._engine.config, self._engine.clock.now(), path)

@@ -1,0 +1,40 @@
+"""Following the journal until one line has its answer, whichever process gives it."""
+
+from contextlib import aclosing
+
+from bea._core.errors import BeaError
+from bea._core.events import Event
+from bea._core.journal.reader import JournalReader
+from bea._core.mind.mind import Mind
+
+_OUTCOMES = ("turn", "failure", "unowed", "pause", "amendment")
+_PAUSED = "She is paused, and will answer after `bea resume`."
+
+
+async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Event]:
+    if line.data.get("ignored") == "order":
+        return await _confirmation(line, journal)
+    if not line.data.get("pending"):
+        return []
+    if mind.is_stopped:
+        raise BeaError(_PAUSED)
+    async with aclosing(journal.follow(line.seq, types=_OUTCOMES)) as pages:
+        async for page in pages:
+            for event in page:
+                if line.seq in event.data.get("settles", ()):
+                    if event.data.get("outcome") == "over budget":
+                        raise BeaError("The budget is spent for now. See `bea budget`.")
+                    return await journal.read(turn=event.turn, types=["speech", "message"]) if event.turn else []
+                if event.type == "failure" and line.seq in event.data["lines"]:
+                    raise BeaError(f"{event.text} She will answer when she can.")
+                if event.type == "pause" and event.data["paused"]:
+                    raise BeaError(_PAUSED)
+    return []
+
+
+async def _confirmation(order: Event, journal: JournalReader) -> list[Event]:
+    async with aclosing(journal.follow(order.seq, types=["message"])) as pages:
+        async for page in pages:
+            if found := [m for m in page if m.conversation == order.conversation and m.data.get("notice") == "order"]:
+                return found[:1]
+    return []

@@ -1,0 +1,120 @@
+"""Forgetting people: their lines, what she made of them, and the traces in the file."""
+
+import json
+import os
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import anyio
+import attrs
+
+from bea._core.config.store import ConfigStore
+from bea._core.errors import BeaError, explain
+from bea._core.events import Event, new_id
+from bea._core.home import Home
+from bea._core.journal import rows
+from bea._core.journal.journal import Journal
+from bea._core.mind.recaps import void_recaps
+from bea._core.plugins.discovery import Skill, discover
+from bea._core.upkeep.traces import find_traces
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+
+@attrs.frozen
+class Forgetting:
+    """What a skill's `forget(db, forgetting)` is given, inside the transaction, before the events go.
+
+    Attributes:
+        seqs: the events that leave the journal. Delete your copies of them.
+        authors: the `platform:id` of those being forgotten. Delete what is about them or came from those
+            events, too. With none, the events have only grown old, and what was made from them may stay.
+        audiences: their private conversations. Delete everything stored under these.
+        names: what they were called.
+    """
+
+    seqs: frozenset[int]
+    authors: frozenset[str] = frozenset()
+    audiences: frozenset[str] = frozenset()
+    names: frozenset[str] = frozenset()
+
+
+async def forget_people(config: ConfigStore, journal: Journal, authors: Collection[str], now: float) -> int:
+    if not authors or not all(all(key.partition(":")) for key in authors):
+        raise BeaError("Say whom to forget as platform:id, as `bea log` shows it.")
+    request = new_id()
+    skills = await anyio.to_thread.run_sync(every_skill, config.skills)
+    with anyio.CancelScope(shield=True):
+        await anyio.to_thread.run_sync(_note_request, config.home, request, authors)
+        count = await journal.storage.write(partial(forget, skills=skills, authors=authors, request=request, now=now))
+        await journal.storage._exclusive(truncate_log)
+    await journal.catch_up()
+    return count
+
+
+def every_skill(loaded: Sequence[Skill]) -> list[Skill]:
+    """A skill that BEA_PLUGINS leaves out may still have tables here."""
+    return list({skill.name: skill for skill in (*discover(every=True), *loaded)}.values())
+
+
+def forget(db: "Database", skills: Sequence[Skill], authors: Collection[str], request: str, now: float) -> int:
+    traces = find_traces(db, authors)
+    forgetting = Forgetting(frozenset(traces.audience_by_seq), frozenset(authors), traces.conversations, traces.names)
+    remove(db, skills, forgetting)
+    if traces.audience_by_seq:
+        # Any later briefing may have recalled them.
+        blank = "UPDATE events SET text = '', data = json_remove(data, '$.briefing') WHERE type = 'step' AND seq > ?"
+        db.execute(blank, [min(traces.audience_by_seq)])
+        unreasoned = "UPDATE events SET data = json_remove(data, '$.opaque') WHERE turn != '' AND +type = 'step'"
+        db.execute(f"{unreasoned} AND turn {rows.AMONG}", [rows.listed(traces.turns)])
+        first = {audience: seq for seq, audience in sorted(traces.audience_by_seq.items(), reverse=True)}
+        void_recaps(db, first, now)
+    rows.insert(db, rows.to_row(Event("forgotten", data={"events": len(forgetting.seqs)}, id=request), now))
+    return len(forgetting.seqs)
+
+
+def remove(db: "Database", skills: Sequence[Skill], forgetting: Forgetting) -> None:
+    """All or nothing: half a forgetting would pass for a whole one."""
+    migrated = {owner for (owner,) in db.execute("SELECT owner FROM migrations")}
+    for skill in skills:
+        if skill.cls is None and skill.name in migrated and forgetting.authors:
+            raise BeaError(f"Nothing was forgotten, because the skill {skill.name} cannot take part. {skill.error}")
+        if (own := skill.declares("forget")) and (skill.name in migrated or not skill.declares("migrations")):
+            try:
+                own(db, forgetting)
+            except Exception as error:
+                raise BeaError(
+                    f"Nothing was forgotten, because the skill {skill.name} failed: {explain(error)}"
+                ) from None
+    seqs = rows.listed(forgetting.seqs)
+    db.execute(f"DELETE FROM events WHERE target {rows.AMONG}", [seqs])
+    db.execute(f"DELETE FROM events WHERE seq {rows.AMONG}", [seqs])
+
+
+def truncate_log(db: "Database") -> None:
+    """Deleted words stay in the write-ahead log until it is emptied."""
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def requests_made(home: Home) -> Iterator[tuple[str, list[str]]]:
+    """Kept outside bea.db, so that restoring an older one can repeat them."""
+    lines = home.forgotten.read_text(encoding="utf-8-sig").splitlines() if home.forgotten.exists() else []
+    for number, line in enumerate(lines, start=1):
+        try:
+            if line.strip():
+                request = json.loads(line)
+                yield request["id"], request["authors"]
+        except (ValueError, KeyError, TypeError):
+            raise BeaError(f"{home.forgotten}, line {number}, is damaged. Mend or remove that line.") from None
+
+
+def _note_request(home: Home, request: str, authors: Collection[str]) -> None:
+    try:
+        with home.forgotten.open("a", encoding="utf-8") as file:
+            file.write(json.dumps({"id": request, "authors": sorted(authors)}) + "\n")
+            file.flush()
+            os.fsync(file.fileno())
+    except OSError as error:
+        raise BeaError(f"Cannot write {home.forgotten}: {error.strerror}.") from None

@@ -1,0 +1,34 @@
+"""Deleting events that are older than the owner wants to keep."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from bea._core.events import Event
+from bea._core.journal.journal import Journal
+from bea._core.plugins.discovery import Skill
+from bea._core.upkeep.forgetting import Forgetting, remove, truncate_log
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+_BATCH = 2000
+_OLD = f"""
+    SELECT seq FROM events WHERE seq > ? AND ts < ? AND +type NOT IN ('pause', 'mute', 'forgotten')
+    AND seq NOT IN (SELECT seq FROM pending) ORDER BY seq LIMIT {_BATCH}
+"""
+
+
+async def expire(journal: Journal, skills: Sequence[Skill], before: float, now: float) -> None:
+    """In short transactions, so that she goes on meanwhile. What is owed or unsent stays."""
+    after = count = 0
+    while seqs := await journal.storage.read(partial(_old, after, before)):
+        await journal.storage.write(partial(remove, skills=skills, forgetting=Forgetting(frozenset(seqs))))
+        after, count = seqs[-1], count + len(seqs)
+    if count:
+        await journal.append(Event("expired", data={"events": count}, ts=now))
+        await journal.storage._exclusive(truncate_log)
+
+
+def _old(after: int, before: float, db: "Database") -> list[int]:
+    return [seq for (seq,) in db.execute(_OLD, [after, before])]

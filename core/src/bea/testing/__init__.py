@@ -1,0 +1,19 @@
+"""For testing a skill against a real engine, with a scripted model and a clock that the test moves."""
+
+from bea.testing._clock import MovableClock
+from bea.testing._command import Process, run_bea
+from bea.testing._harness import Harness, harness
+from bea.testing._model import ScriptedModel, call, send, speak, text_of
+
+__all__ = [
+    "Harness",
+    "MovableClock",
+    "Process",
+    "ScriptedModel",
+    "call",
+    "harness",
+    "run_bea",
+    "send",
+    "speak",
+    "text_of",
+]
