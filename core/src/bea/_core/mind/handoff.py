@@ -155,7 +155,7 @@ class Handoff:
         await anyio.lowlevel.checkpoint()
         with anyio.CancelScope(shield=True):
             committed = await self._journal.append(*events)
-        return committed
+        return committed  # noqa: RET504
 
     async def _void_retracted(self) -> None:
         """A deleted line that she had read must leave the recap too."""

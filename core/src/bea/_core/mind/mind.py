@@ -174,7 +174,8 @@ class Mind:
                 self._handoff.consider()
             if self._roster.version != self._roster_version:
                 self._roster_version, self._not_before = self._roster.version, -math.inf
-            now, due = parts.clock.now(), None if self.is_stopped else parts.schedule.next(self._is_readable)
+            due = None if self.is_stopped else parts.schedule.next(self._is_readable)
+            now = parts.clock.now()  # after the schedule's own look at the clock, or "now" would never be due
             if self._hold and not self._hold.taken and not self.is_stopped and now >= self._not_before:
                 self._hold.taken = True
                 return self._view_for(self._hold.draft.audience), self._hold
