@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import anyio
-import attrs
 import xllamacpp  # type: ignore[import-untyped]
 from anyio import from_thread, to_thread
 
@@ -27,12 +26,6 @@ class Slot(enum.IntEnum):
     TALK = 0
     CHOICE = 1
     CHORE = 2
-
-
-@attrs.frozen
-class Written:
-    usage: Usage
-    truncated: bool
 
 
 class Llama:
@@ -55,8 +48,8 @@ class Llama:
 
     async def write(
         self, slot: Slot, body: Mapping[str, Any], on_text: Callable[[str], Awaitable[None]], reading: Advance
-    ) -> Written:
-        """Cancelling stops it at the next token, or the next batch of the prompt."""
+    ) -> tuple[Usage, bool]:
+        """Its usage, and whether it ran out of tokens. Cancelling stops it at the next token or batch."""
         body = {
             **body,
             "id_slot": int(slot),
@@ -87,9 +80,7 @@ class Llama:
             try:
                 async for chunk in receive:
                     _raise_if_failed(chunk)
-                    if (read := chunk.get("prompt_progress")) and read["total"] - read[
-                        "cache"
-                    ] > _LONG_READ_TOKENS:
+                    if (read := chunk.get("prompt_progress")) and read["total"] - read["cache"] > _LONG_READ_TOKENS:
                         reading(read["processed"], read["total"])
                     if counts := chunk.get("usage"):
                         cached = counts["prompt_tokens_details"]["cached_tokens"]
@@ -103,7 +94,7 @@ class Llama:
                 tasks.cancel_scope.cancel()
         if failure or not finish:
             raise failure or ModelError("outage", "llama.cpp stopped before the end of its reply.")
-        return Written(usage, finish == "length")
+        return usage, finish == "length"
 
     def _run(self, body: Mapping[str, Any], hand_over: Callable[[dict[str, Any]], bool]) -> None:
         try:

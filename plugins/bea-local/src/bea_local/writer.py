@@ -1,113 +1,121 @@
 """Answering a request with a loaded model: in one pass, or for a small model in several easy ones."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import anyio
+import attrs
 
 import bea
 from bea.llm import OnDelta, Reply, Request, Usage
-from bea_local.llama import Llama, Slot, Written
+from bea_local.llama import Llama, Slot
 from bea_local.progress import showing
 from bea_local.prompting.calls import CallReader
-from bea_local.prompting.choosing import actions, choosing, what_was_asked
-from bea_local.prompting.grammar import SAYING
-from bea_local.prompting.talking import answers_due, talking
+from bea_local.prompting.choosing import choosing, mood_chosen, new_lines
+from bea_local.prompting.talking import Answer, answers_due, talking
 from bea_local.prompting.whole import acting, plain_text
+
+OnText = Callable[[str], Awaitable[None]]
 
 
 class Writer:
     def __init__(self, llama: Llama, host: bea.Host) -> None:
         self._llama = llama
         self._host = host
-        self._turn = anyio.Lock()
+        self._queue = anyio.Lock()
         self._chore = anyio.CancelScope()
-        self._waiting = 0
+        self._turns_waiting = 0
 
     async def close(self) -> None:
         await self._llama.close()
 
     async def warm(self, request: Request) -> None:
-        if not self._in_steps(request):
-            prompts = {Slot.TALK: acting(request)}
+        if self._in_steps(request):
+            prompts = {Slot.CHOICE: choosing(request, []), Slot.TALK: talking(request, Answer("", ()))}
         else:
-            prompts = {Slot.TALK: talking(request, answers_due(request)[0])}
-            if tools := actions(request):
-                prompts[Slot.CHOICE] = choosing(tools, "")
+            prompts = {Slot.TALK: acting(request)}
         for slot, prompt in prompts.items():
-            await self._write(slot, prompt | {"max_tokens": 1}, _discard)
+            await _Draft(self._llama, self._host).write(slot, prompt | {"max_tokens": 1})
 
     async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
         if not request.tools:
             return await self._do_chore(request)
-        self._waiting += 1
+        self._turns_waiting += 1
         self._chore.cancel()
         try:
-            async with self._turn:
+            async with self._queue:
                 return await self._act(request, on_delta)
         finally:
-            self._waiting -= 1
+            self._turns_waiting -= 1
 
     def _in_steps(self, request: Request) -> bool:
-        names = {tool.name for tool in request.tools}
-        return self._llama.small and names >= {"speak", *request.answer_by.values()}
+        return self._llama.small and any(tool.name == "speak" for tool in request.tools)
 
     async def _act(self, request: Request, on_delta: OnDelta) -> Reply:
-        reader, passes = CallReader(request.tools), []
+        reader, draft = CallReader(request.tools), _Draft(self._llama, self._host)
 
-        async def on_text(text: str) -> None:
+        async def emit(text: str) -> None:
             for delta in reader.feed(text):
                 await on_delta(delta)
 
-        async def write(slot: Slot, prompt: Mapping[str, Any]) -> bool:
-            """False if it ran out of tokens in the middle of a call."""
-            passes.append(await self._write(slot, prompt, on_text))
-            if reader.unfinished in SAYING and reader.in_text and self._in_steps(request):
-                await on_text('…")')  # asked again, a small model would only ramble again
-            whole = not reader.unfinished
-            reader.abandon()
-            return whole
-
-        whole = True
-        if not self._in_steps(request):
-            whole = await write(Slot.TALK, acting(request))
+        if self._in_steps(request):
+            lines = new_lines(request)
+            choice = await draft.write(Slot.CHOICE, choosing(request, lines)) if lines else ""
+            if (mood := mood_chosen(request, choice) if choice else "neutral") is None:
+                await emit(choice)
+            else:
+                for answer in answers_due(request):
+                    await draft.say(talking(request, answer), answer.opening(mood), emit)
         else:
-            if (tools := actions(request)) and (asked := what_was_asked(request)):
-                whole = await write(Slot.CHOICE, choosing(tools, asked))
-            for answer in [] if reader.calls else answers_due(request):
-                whole = whole and await write(Slot.TALK, talking(request, answer))
-        return Reply(calls=tuple(reader.calls), usage=_usage(passes), truncated=not whole)
+            await draft.write(Slot.TALK, acting(request), emit)
+        truncated = not reader.finish()
+        return Reply(calls=tuple(reader.calls), usage=draft.usage, truncated=truncated)
 
     async def _do_chore(self, request: Request) -> Reply:
         """It gives way to anyone who waits for her, and then starts again."""
-        pieces: list[str] = []
-
-        async def on_text(text: str) -> None:
-            pieces.append(text)
-
         while True:
-            async with self._turn:  # first come, first served, so this goes to the back of the queue
-                if not self._waiting:
-                    pieces.clear()
+            async with self._queue:  # first come, first served, so another try goes to the back
+                if not self._turns_waiting:
                     with anyio.CancelScope() as self._chore:
-                        written = await self._write(Slot.CHORE, plain_text(request), on_text)
-                        return Reply(
-                            "".join(pieces).strip(), usage=written.usage, truncated=written.truncated
-                        )
+                        draft = _Draft(self._llama, self._host)
+                        text = await draft.write(Slot.CHORE, plain_text(request))
+                        return Reply(text.strip(), usage=draft.usage, truncated=draft.truncated)
 
-    async def _write(
-        self, slot: Slot, prompt: Mapping[str, Any], on_text: Callable[[str], Awaitable[None]]
-    ) -> Written:
+
+@attrs.define
+class _Draft:
+    """The passes that make up one reply."""
+
+    _llama: Llama
+    _host: bea.Host
+    usage: Usage = attrs.Factory(Usage)
+    """Its input is the longest pass's, because the engine sizes her window by it."""
+    truncated: bool = False
+
+    async def write(self, slot: Slot, prompt: Mapping[str, Any], on_text: OnText | None = None) -> str:
+        pieces = []
+
+        async def gather(text: str) -> None:
+            pieces.append(text)
+            if on_text:
+                await on_text(text)
+
         with showing(self._host, "Reading the conversation") as advance:
-            return await self._llama.write(slot, prompt, on_text, advance)
+            usage, self.truncated = await self._llama.write(slot, prompt, gather, advance)
+        longest = max(self.usage, usage, key=lambda each: each.input_tokens)
+        self.usage = attrs.evolve(longest, output_tokens=self.usage.output_tokens + usage.output_tokens)
+        return "".join(pieces)
 
+    async def say(self, prompt: Mapping[str, Any], opening: str, emit: OnText) -> None:
+        """Emit a call whose last argument is the quotation that the model writes."""
+        quotes = 0
 
-async def _discard(text: str) -> None:
-    pass
+        async def from_the_quote(text: str) -> None:
+            nonlocal quotes
+            if quotes or '"' in text:
+                await emit(text if quotes else opening + text[text.index('"') :])
+            quotes += text.count('"')
 
-
-def _usage(passes: Sequence[Written]) -> Usage:
-    """The input is that of the longest pass: the engine sizes her window by it."""
-    longest = max((each.usage for each in passes), key=lambda usage: usage.input_tokens)
-    output = sum(each.usage.output_tokens for each in passes)
-    return Usage(longest.input_tokens, output, longest.cached_tokens, usd=0.0)
+        await self.write(Slot.TALK, prompt, from_the_quote)
+        if quotes:  # out of tokens, she trails off: asked again, a small model would only ramble again
+            await emit('…")' if quotes == 1 else ")")

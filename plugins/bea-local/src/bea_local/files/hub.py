@@ -83,13 +83,9 @@ async def open_repository(name: str, url: str, token: str) -> AsyncIterator[Repo
         if status in (401, 403, 404):  # the hub does not tell a private repository from a missing one
             cure = "Check the name. A gated or private model needs HF_TOKEN."
             raise ModelError("refused", f"The hub does not give out {name} (HTTP {status}). {cure}") from None
-        raise ModelError(
-            "outage", f"The hub answered HTTP {status} for {name}. She will try again."
-        ) from None
+        raise ModelError("outage", f"The hub answered HTTP {status} for {name}. She will try again.") from None
     except httpx.RequestError as error:
-        cause = (
-            f"Could not download {name} from {client.base_url.host}: {str(error) or type(error).__name__}."
-        )
+        cause = f"Could not download {name} from {client.base_url.host}: {str(error) or type(error).__name__}."
         cure = "Check the connection; the download goes on where it stopped."
         raise ModelError("outage", f"{cause} {cure}") from None
 

@@ -57,9 +57,7 @@ class Store:
 
     async def _fetch(self, source: HubName, folder: Path) -> None:
         title = source.repository.partition("/")[2]
-        async with open_repository(
-            source.repository, self._settings.hub_url, self._settings.hub_token
-        ) as hub:
+        async with open_repository(source.repository, self._settings.hub_url, self._settings.hub_token) as hub:
             files = await hub.files()
             weights = source.pick(files)
             if weights[0].name.endswith(".gguf"):
@@ -72,9 +70,7 @@ class Store:
             await self._download(hub, weights, folder, title, room=_ROOM_TO_CONVERT)
         await self._convert(folder, folder, title)
 
-    async def _download(
-        self, hub: Repository, files: Sequence[HubFile], folder: Path, title: str, room: float
-    ) -> None:
+    async def _download(self, hub: Repository, files: Sequence[HubFile], folder: Path, title: str, room: float) -> None:
         total, before = sum(file.size for file in files), 0
         await to_thread.run_sync(_check_room, folder, int(total * room))
         with showing(self._host, f"Downloading {title} ({in_words(total)}, once)") as advance:

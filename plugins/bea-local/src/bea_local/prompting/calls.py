@@ -77,20 +77,11 @@ class CallReader:
                     self._keep()
         return [CallDelta(index, name, piece) for index, (name, piece) in pieces.items()]
 
-    @property
-    def unfinished(self) -> str:
-        """The name of the call that is open, if any."""
-        return self._name if self._depth else ""
-
-    @property
-    def in_text(self) -> bool:
-        return self._quoted and self._depth == 1
-
-    def abandon(self) -> None:
-        """Keep the open call as far as it got, and forget half a name."""
-        if self._depth:
+    def finish(self) -> bool:
+        """False if a call was left open. It is kept as far as it got."""
+        if is_open := self._depth > 0:
             self._keep()
-        self._reset()
+        return not is_open
 
     def _keep(self) -> None:
         self.calls.append(ToolCall(f"call_{uuid.uuid4().hex[:16]}", self._name, self._json))

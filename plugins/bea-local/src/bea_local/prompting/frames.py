@@ -39,9 +39,7 @@ def read_frame(text: str) -> list[Line]:
     for row in text.split("\n"):
         if match := _LINE.fullmatch(row):
             conversation, author, notes, words = match.groups("")
-            lines.append(
-                Line(_unquoted(words), _unquoted(conversation), _unquoted(author), notes.split(", "))
-            )
+            lines.append(Line(_unquoted(words), _unquoted(conversation), _unquoted(author), notes.split(", ")))
         elif not row.startswith("[PERCEPTIONS]"):
             lines.append(Line(row))
     return lines

@@ -7,13 +7,9 @@ from typing import Any
 from bea.llm import ToolSpec
 from bea_local.prompting.calls import Parameter, parameters_of
 
-SAYING = {"speak": "message", "send_message": "text"}
-"""The tools that answer someone, and the argument that holds the words."""
-
 _MOST_COUNTED_ITEMS = 64  # llama.cpp unrolls counted repetitions
 _SCALARS = ("string", "integer", "number", "boolean", "null")
 
-# `remark` is at most three sentences: a small model that goes on longer loses its thread.
 _COMMON = r"""
 string ::= "\"" ([^"\\\x00-\x1f] | "\\" ["\\nt])* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,17})
@@ -23,52 +19,44 @@ null ::= "null"
 array ::= "[" (any (", " any)*)? "]"
 object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 any ::= string | number | boolean | null | array | object
+"""
+_REMARK = r"""
 letter ::= [^ .!?"\\\x00-\x1f]
-stop ::= [.!?]{1,3}
+stop ::= [.!?] | "..."
 sentence ::= letter (letter | " " | stop letter)*
 remark ::= "\"" (sentence stop " "){0,2} letter (letter | " " | "." [0-9])* stop? "\""
 """
 
 
-def grammar(
-    tools: Sequence[ToolSpec], *, most_calls: int = 1, brief: bool = False, otherwise: str = ""
-) -> str:
-    """Calls of these tools, one to a line.
-
-    Args:
-        brief: keep what she says to a few sentences.
-        otherwise: a word that the model may write instead.
-    """
-    rules = _Rules(brief)
-    calls = [*map(rules.call, tools), *([_literal(otherwise)] if otherwise else [])]
+def grammar(tools: Sequence[ToolSpec], *, most_calls: int = 1) -> str:
+    """Calls of these tools, one to a line."""
+    rules = _Rules()
+    calls = " | ".join(map(rules.call, tools))
     more = f' ("\\n" call){{0,{most_calls - 1}}}' if most_calls > 1 else ""
-    return "\n".join([f"root ::= call{more}", f"call ::= {' | '.join(calls)}", *rules.lines, _COMMON])
+    return "\n".join([f"root ::= call{more}", f"call ::= {calls}", *rules.lines, _COMMON])
 
 
-def narrowed(tool: ToolSpec, conversations: Sequence[str], *, optional: bool = True) -> ToolSpec:
+def remark_after(opening: str) -> str:
+    """At most three sentences in quotes: a small model that goes on longer loses its thread."""
+    return f"root ::= {_literal(opening)} remark{_REMARK}"
+
+
+def narrowed(tool: ToolSpec, conversations: Sequence[str]) -> ToolSpec:
     """The tool for these conversations only: left alone, models invent them."""
-    required = tool.parameters.get("required", ())
-    properties = {
-        name: {"enum": list(conversations)} if name == "conversation" else schema
-        for name, schema in tool.parameters["properties"].items()
-        if optional or name in required
-    }
+    properties = {**tool.parameters["properties"], "conversation": {"enum": list(conversations)}}
     return ToolSpec(tool.name, tool.description, {**tool.parameters, "properties": properties})
 
 
 class _Rules:
-    def __init__(self, brief: bool) -> None:
-        self._brief = brief
+    def __init__(self) -> None:
         self.lines: list[str] = []
 
     def call(self, tool: ToolSpec) -> str:
-        members = [(self._argument(tool, each), each.required) for each in parameters_of(tool)]
+        members = [(self._argument(each), each.required) for each in parameters_of(tool)]
         return self._rule(f'{_literal(tool.name + "(")} {_listed(members)} ")"')
 
-    def _argument(self, tool: ToolSpec, parameter: Parameter) -> str:
-        if self._brief and SAYING.get(tool.name) == parameter.name:
-            value = "remark"
-        elif parameter.words:
+    def _argument(self, parameter: Parameter) -> str:
+        if parameter.words:
             value = self._rule(" | ".join(map(_literal, parameter.words)))
         else:
             value = self._value(parameter.schema)

@@ -1,29 +1,32 @@
-"""Asking a small model for one answer, in a prompt as near to a plain chat as can be."""
+"""Asking a small model for the words of one answer, in a prompt as near to a plain chat as can be."""
 
+import json
 import re
+import string
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import attrs
 
 import bea
-from bea.llm import Message, Request, ToolSpec
+from bea.llm import Message, Request
 from bea_local.prompting.chat import Turn, chat, replay
 from bea_local.prompting.frames import CORE_TOOLS, lines_of, read_frame, start_of_turn
-from bea_local.prompting.grammar import SAYING, grammar, narrowed
+from bea_local.prompting.grammar import remark_after
 
 _MOST_ANSWERS = 6
 _REPLY_TOKENS = 120
+_WORDS_IN = {"speak": "message", "send_message": "text"}
+_HER_NAME = re.compile(r"\bYou are ([A-Z]\w*)")
+# Sentences about frames and calls, which this prompt does not have.
+_MECHANICS = re.compile(r"(?<![^.\n])[^.\n]*(\[PERCEPTIONS]|\[WHERE YOU ARE]|through tools)[^.\n]*\.?")
 _ABOUT_THE_CLOCK = re.compile(r"\b(time|date|clock|year|month|(what|which) day)\b", re.IGNORECASE)
 _WHERE_YOU_ARE = re.compile(r"^\[WHERE YOU ARE\](\n.+)*", re.MULTILINE)
 _RIGHT_NOW = re.compile(r"^\[RIGHT NOW\] (.*)", re.MULTILINE)
+# It sets the length and manner. It says nothing of anyone, because she would believe it.
 _OPENING = (
-    ("user", "What's the biggest planet?"),
-    ("assistant", 'speak(neutral, "Jupiter, by a long way. All the others would fit inside it.")'),
-    ("user", "I dropped my toast."),
-    ("assistant", 'speak(sad, "Oh no. Butter side down, I bet.")'),
-    ("user", "It was fine, I caught it!"),
-    ("assistant", 'speak(happy, "Nice reflexes! What do you put on yours?")'),
+    ("What's the biggest planet?", "Jupiter, by a long way. All the others would fit inside it."),
+    ("Tea or coffee?", "Tea, strong and sweet. Which do you like?"),
 )
 
 
@@ -31,54 +34,56 @@ _OPENING = (
 class Answer:
     """One that she is to write."""
 
-    tools: Sequence[ToolSpec]
+    conversation: str
+    """Where it is sent. Empty if it is spoken."""
     elsewhere: Collection[str]
     """Conversations whose new lines it leaves out, or she would answer one person with another's business."""
 
+    def opening(self, mood: str) -> str:
+        """Its call, up to the words."""
+        return f"send_message({json.dumps(self.conversation)}, " if self.conversation else f"speak({mood}, "
+
 
 def answers_due(request: Request) -> list[Answer]:
-    """One for each place where she was addressed. If nobody did that, she may also stay silent."""
-    tools = {tool.name: tool for tool in request.tools}
+    """One for each place where she was addressed, or else for the most pressing."""
     lines = lines_of(request.messages[start_of_turn(request.messages) :])
     addressed = {line.conversation for line in lines if line.addressed}
-    places: dict[tuple[str, str], list[str]] = {}
-    for conversation, name in request.answer_by.items():
-        places.setdefault((name, "" if name == "speak" else conversation), []).append(conversation)
-    due = [place for place, conversations in places.items() if addressed.intersection(conversations)]
-    silence = [tools["stay_silent"]] if not due and "stay_silent" in tools else []
-    answers = []
-    for place in due[:_MOST_ANSWERS] or list(places)[:1] or [("speak", "")]:
-        usable = [narrowed(tool, [place[1]], optional=False) for tool in (tools[place[0]], *silence)]
-        answers.append(Answer(usable, request.answer_by.keys() - places.get(place, [])))
-    return answers
+    reached: dict[str, set[str]] = {}
+    for conversation, tool in request.answer_by.items():
+        reached.setdefault("" if tool == "speak" else conversation, set()).add(conversation)
+    due = [place for place in reached if reached[place] & addressed] or list(reached)[:1] or [""]
+    return [Answer(place, request.answer_by.keys() - reached.get(place, ())) for place in due[:_MOST_ANSWERS]]
 
 
 def talking(request: Request, answer: Answer) -> dict[str, Any]:
+    """The model writes `Bea says: "…"`: with her name before each line, it remembers who she is."""
+    says = f"{name[1] if (name := _HER_NAME.search(request.system)) else 'She'} says: "
     start = start_of_turn(request.messages)
-    past = _turns(request, request.messages[:start], ())
-    present = list(_turns(request, request.messages[start:], answer.elsewhere))
+    opening = [turn for asked, said in _OPENING for turn in (("user", asked), ("assistant", f'{says}"{said}"'))]
+    past = _turns(request, request.messages[:start], says, ())
+    present = list(_turns(request, request.messages[start:], says, answer.elsewhere))
     notes = _notes(request.briefing, " ".join(text for _, text in present))
     return {
-        "messages": chat(request.system, [*_OPENING, *past, ("user", notes), *present]),
-        "grammar": grammar(answer.tools, brief=True),
+        "messages": chat(_MECHANICS.sub("", request.system), [*opening, *past, ("user", notes), *present]),
+        "grammar": remark_after(says),
         "max_tokens": min(request.max_tokens, _REPLY_TOKENS),
-        "temperature": 0.4,
+        "temperature": 0.3,
         "min_p": 0.1,
-        # Against repeating her own phrases. The breakers exempt the form of a call.
+        # Against repeating her own phrases. The breakers exempt numbers and the form of a line.
         "dry_multiplier": 0.8,
-        "dry_allowed_length": 3,
+        "dry_allowed_length": 4,
         "dry_penalty_last_n": 512,
-        "dry_sequence_breakers": ["\n", '"', "(", ":"],
+        "dry_sequence_breakers": ["\n", '"', ":", *string.digits],
     }
 
 
 def _notes(briefing: str, said: str) -> str:
-    """The grammar says where she is. The time is told only when asked for, or she talks of nothing else."""
+    """She need not know where she is. The time is told only when it comes up, or she talks of nothing else."""
     clock = r"It is now \1." if _ABOUT_THE_CLOCK.search(said) else ""
     return _RIGHT_NOW.sub(clock, _WHERE_YOU_ARE.sub("", briefing)).strip()
 
 
-def _turns(request: Request, messages: Sequence[Message], elsewhere: Collection[str]) -> Iterator[Turn]:
+def _turns(request: Request, messages: Sequence[Message], says: str, elsewhere: Collection[str]) -> Iterator[Turn]:
     """Her only turns are what she said. What a tool did is told to her."""
     tools = {tool.name: tool for tool in request.tools}
     calls = {call.id: call for message in messages for call in message.calls}
@@ -86,10 +91,8 @@ def _turns(request: Request, messages: Sequence[Message], elsewhere: Collection[
         if message.role == "user":
             lines = (line for line in read_frame(message.text) if line.conversation not in elsewhere)
             yield "user", "\n".join(map(str, lines))
-        elif message.role == "assistant":
-            yield "assistant", "\n".join(replay(call, tools) for call in message.calls if call.name in SAYING)
         elif (call := calls.get(message.call_id)) and call.name not in CORE_TOOLS:
-            yield (
-                "user",
-                f"You just did {replay(call, tools)} and got {bea.quote(message.text)}. Tell me what you got.",
-            )
+            outcome = f"You just did {replay(call, tools)} and got {bea.quote(message.text)}."
+            yield "user", f"{outcome} Tell me what you got."
+        elif call and (words := json.loads(call.arguments).get(_WORDS_IN.get(call.name))):
+            yield "assistant", says + bea.quote(str(words))
