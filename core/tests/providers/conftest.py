@@ -152,9 +152,7 @@ def greeting(path):
         item = {"type": "function_call", "call_id": "call_0", "name": "speak", "arguments": SPOKEN}
         return sse([{"type": "response.completed", "response": {"output": [item]}}])
     call = {"index": 0, "id": "call_0", "function": {"name": "speak", "arguments": SPOKEN}}
-    return sse(
-        [{"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}, b"data: [DONE]\n\n"]
-    )
+    return sse([{"choices": [{"delta": {"tool_calls": [call]}, "finish_reason": "stop"}]}, b"data: [DONE]\n\n"])
 
 
 class Server(ThreadingHTTPServer):

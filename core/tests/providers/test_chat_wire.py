@@ -88,9 +88,7 @@ async def test_a_stream_may_be_cut_anywhere_and_hold_comments(connect, server):
 
 
 async def test_a_bare_server_may_answer_plain_json_and_reject_options(connect, server):
-    server.rules += [
-        lambda body: "stream_options" in body and "Extra inputs are not permitted: stream_options"
-    ]
+    server.rules += [lambda body: "stream_options" in body and "Extra inputs are not permitted: stream_options"]
     caller = await connect("openai_compat:big", openai_compat_key="")
     for _ in range(2):
         server.answers({"choices": [{"message": {"content": "Hm.", "tool_calls": [piece(A, "speak")] * 2}}]})
@@ -150,10 +148,7 @@ async def test_openrouter_gets_whole_thoughts_back_and_cache_marks_for_claude(co
     )
     cached = {"cached_tokens": 60, "cache_write_tokens": 30}
     server.streams(
-        *(
-            delta(reasoning_details=[kind | part])
-            for part in ({"text": "a"}, {"text": "b"}, {"signature": "s"})
-        ),
+        *(delta(reasoning_details=[kind | part]) for part in ({"text": "a"}, {"text": "b"}, {"signature": "s"})),
         delta(piece(A, "speak", id="a"), finish="tool_calls"),
         {"choices": [], "usage": {"prompt_tokens": 100, "cost": 0.25, "prompt_tokens_details": cached}},
         DONE,

@@ -34,9 +34,7 @@ async def test_a_call_is_streamed_and_replayed_with_the_briefing_last(spec, conn
     caller = await connect(spec)
     hi = Message("user", "hi")
     reply = await caller.ask(hi)
-    assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == [
-        ("speak", {"message": "Hello."})
-    ]
+    assert [(call.name, json.loads(call.arguments)) for call in reply.calls] == [("speak", {"message": "Hello."})]
     assert caller.streamed(0) == reply.calls[0].arguments
     await caller.ask(hi, *caller.replayed(reply))
     first, second = server.received
@@ -49,9 +47,7 @@ async def test_a_call_is_streamed_and_replayed_with_the_briefing_last(spec, conn
 
 
 @each_provider
-async def test_other_providers_calls_get_valid_ids_and_lose_their_opaque_fields(
-    spec, connect, server, foreign_step
-):
+async def test_other_providers_calls_get_valid_ids_and_lose_their_opaque_fields(spec, connect, server, foreign_step):
     caller = await connect(spec)
     steps = [*foreign_step("functions.speak:0", "x" * 90), *foreign_step("functions.speak:0")]
     await caller.ask(Message("user", "hi"), *steps)
@@ -141,9 +137,7 @@ async def test_a_server_that_is_down_is_named(spec, connect, server):
     async def call():
         await (await connect(spec)).ask()
 
-    with pytest.raises(
-        ModelError, match=rf"Cannot reach 127.0.0.1:{server.server_port}.*_base_url"
-    ) as caught:
+    with pytest.raises(ModelError, match=rf"Cannot reach 127.0.0.1:{server.server_port}.*_base_url") as caught:
         await call()
     assert caught.value.fault == "outage"
 

@@ -4,12 +4,8 @@ from bea._builtin.providers import local
 from bea.llm import Message, ModelError, ModelInfo, Usage
 
 
-@pytest.mark.parametrize(
-    ("wanted", "trained", "sent"), [(0, 40960, 16384), (32000, 40960, 32000), (0, 8192, 8192)]
-)
-async def test_ollama_is_given_the_context_that_the_window_is_sized_to(
-    wanted, trained, sent, connect, server
-):
+@pytest.mark.parametrize(("wanted", "trained", "sent"), [(0, 40960, 16384), (32000, 40960, 32000), (0, 8192, 8192)])
+async def test_ollama_is_given_the_context_that_the_window_is_sized_to(wanted, trained, sent, connect, server):
     server.is_ollama(trained)
     caller = await connect("ollama:qwen3:8b", local_context_tokens=wanted)
     reply = await caller.ask(Message("user", "word " * 8000))
@@ -42,9 +38,7 @@ async def test_a_model_that_was_not_pulled_names_the_command(connect, server):
 
 async def test_ollamas_counts_and_late_failures(connect, server):
     caller, text = await connect("ollama:q"), b'{"message": {"content": "Hm."}, "done": false}\n'
-    server.streams(
-        text, b'{"done": true, "done_reason": "length", "prompt_eval_count": 8, "eval_count": 2}\n'
-    )
+    server.streams(text, b'{"done": true, "done_reason": "length", "prompt_eval_count": 8, "eval_count": 2}\n')
     reply = await caller.ask()
     assert (reply.text, reply.truncated, reply.usage) == ("Hm.", True, Usage(8, 2))
     server.streams(text, b'{"error": "the runner stopped"}\n')

@@ -56,9 +56,7 @@ async def test_thinking_returns_untouched_and_cached_input_is_added_up(connect, 
     assert "authorization" not in server.received[0].headers
 
 
-async def test_breakpoints_end_this_request_the_last_one_and_what_precedes_an_image(
-    connect, server, foreign_step
-):
+async def test_breakpoints_end_this_request_the_last_one_and_what_precedes_an_image(connect, server, foreign_step):
     caller = await connect("claude:claude-sonnet-5")
     look = Message("user", "look", (bea.Image("image/png", b"png"),))
     await caller.ask(Message("user", "old"), *foreign_step("a"), look, *foreign_step("b", "c"))
@@ -69,9 +67,7 @@ async def test_breakpoints_end_this_request_the_last_one_and_what_precedes_an_im
 
 
 async def test_a_model_that_must_think_is_asked_for_the_least(connect, server):
-    server.rules += [
-        lambda body: body.get("thinking") == {"type": "disabled"} and "thinking cannot be disabled"
-    ]
+    server.rules += [lambda body: body.get("thinking") == {"type": "disabled"} and "thinking cannot be disabled"]
     await (await connect("claude:x")).ask()
     assert server.body["output_config"] == {"effort": "low"}
 

@@ -8,9 +8,7 @@ from bea.llm import ModelError, Usage
 
 
 def ready(**settings):
-    return [
-        f"{p.name}:{p.default_model}" for p in Providers(Providers.Settings(**settings)).models() if p.ready
-    ]
+    return [f"{p.name}:{p.default_model}" for p in Providers(Providers.Settings(**settings)).models() if p.ready]
 
 
 def test_a_key_or_an_address_makes_a_provider_ready():

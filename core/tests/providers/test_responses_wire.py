@@ -42,9 +42,7 @@ async def test_reasoning_sealed_under_another_key_is_dropped_for_good(connect, s
 async def test_a_compatible_server_may_answer_plain_json(connect, server):
     caller = await connect("openai_compat:big", openai_compat_api="responses")
     text = {"type": "message", "content": [{"type": "output_text", "text": "Hm."}]}
-    server.answers(
-        {"error": None, "output": [text, CALL], "incomplete_details": {"reason": "max_output_tokens"}}
-    )
+    server.answers({"error": None, "output": [text, CALL], "incomplete_details": {"reason": "max_output_tokens"}})
     reply = await caller.ask()
     assert (reply.text, caller.streamed(0), reply.truncated) == ("Hm.", SAID, True)
 
@@ -62,3 +60,15 @@ async def test_failures_inside_the_stream(event, fault, connect, server):
     with pytest.raises(ModelError) as caught:
         await (await connect("openai:gpt-5")).ask()
     assert caught.value.fault == fault
+
+
+async def test_openais_address_may_name_a_server_with_chat_completions_alone(connect, server):
+    caller = await connect("openai:gpt-5")
+    server.streams(*EVENTS)
+    window = [Message("user", "hi"), *caller.replayed(await caller.ask())]
+    server.answers(b"Not found", 404)
+    await caller.ask(*window)
+    await caller.ask(*window)
+    assert [received.path for received in server.received[1:]] == ["/v1/responses", *["/v1/chat/completions"] * 2]
+    assert b"sealed" not in server.received[-1].raw
+    assert server.body["messages"][2]["tool_calls"][0]["id"] == "call_1"

@@ -27,9 +27,7 @@ def look_up(account: Account, model: str) -> Listing:
     found = None
     with suppress(LookupError):
         if catalog := account.quirks.catalog:
-            found = genai_prices.calc_price(
-                genai_prices.Usage(), model.removeprefix("models/"), provider_id=catalog
-            )
+            found = genai_prices.calc_price(genai_prices.Usage(), model.removeprefix("models/"), provider_id=catalog)
         else:
             found = genai_prices.calc_price(genai_prices.Usage(), model, provider_api_url=account.base_url)
     if not found and not account.quirks.catalog:

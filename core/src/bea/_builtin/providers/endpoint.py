@@ -105,9 +105,7 @@ class Endpoint:
         import openai
 
         assert self._sdk
-        options: openai.RequestOptions = (
-            {} if self.account.key else {"headers": {"Authorization": openai.omit}}
-        )
+        options: openai.RequestOptions = {} if self.account.key else {"headers": {"Authorization": openai.omit}}
         try:
             response: object = await self._sdk.post(
                 path,
@@ -124,9 +122,7 @@ class Endpoint:
 
     def _address(self, path: str) -> str:
         """A path with a leading slash is beside `/v1`, and any other is under it."""
-        whole = (
-            self.url.path.removesuffix("/v1") + path if path.startswith("/") else f"{self.url.path}/{path}"
-        )
+        whole = self.url.path.removesuffix("/v1") + path if path.startswith("/") else f"{self.url.path}/{path}"
         return self.url._replace(path=whole).geturl()
 
     @contextmanager
@@ -165,9 +161,7 @@ class Endpoint:
         if self.account.name == "openai":
             return client
         # The SDK takes headers from OPENAI_* variables, which are for OpenAI alone.
-        headers: dict[str, Any] = {
-            name: openai.omit for name in client.default_headers if name not in _SDK_HEADERS
-        }
+        headers: dict[str, Any] = {name: openai.omit for name in client.default_headers if name not in _SDK_HEADERS}
         return client.with_options(default_headers=headers | {"Authorization": f"Bearer {key}"})
 
     def _make_http(self) -> "httpx.AsyncClient":

@@ -30,9 +30,7 @@ _NAMED_CONTEXT = re.compile(
     r"(?:maximum (?:context|prompt) length is|tokens > |tokens allowed|available context size|\"n_ctx\":"
     r"|context length of only|\): limit|exceed context limit: \d+ \+ \d+ >)[ (]*(\d[\d,]{2,9})"
 )
-_NAMED_WAIT = re.compile(
-    r"(?:\"retrydelay\": \"|(?:try again|retry) in )(?:(\d+)h)?(?:(\d+)m(?!s))?([\d.]+)(m?s)"
-)
+_NAMED_WAIT = re.compile(r"(?:\"retrydelay\": \"|(?:try again|retry) in )(?:(\d+)h)?(?:(\d+)m(?!s))?([\d.]+)(m?s)")
 _PARTLY_MASKED = re.compile(r"\S*\*{3,}\S*")
 
 # An error inside a stream has no HTTP status of its own.
@@ -65,9 +63,7 @@ class ProviderError(Exception):
             return "overflow"
         if self.status in (401, 402) or _NO_CREDIT.search(self.text) or _BAD_KEY.search(self.text):
             return "key"
-        if self.status == 403 and re.search(
-            r"\bkey\b", self.text
-        ):  # other 403s are about the text or the model
+        if self.status == 403 and re.search(r"\bkey\b", self.text):  # other 403s are about the text or the model
             return "key"
         if self.status == 429:
             return "rate_limit"
@@ -75,8 +71,8 @@ class ProviderError(Exception):
 
     def classified(self, account: Account) -> ModelError:
         fault, words, cure = self.fault, self._words(), ""
-        if account.key:
-            words = words.replace(account.key, "[key]")
+        if key := re.escape(account.key):  # a stand-in such as "x" must not eat into other words
+            words = re.sub(key if len(account.key) >= 8 else rf"(?<!\w){key}(?!\w)", "[key]", words)
         if fault == "key":
             words = _PARTLY_MASKED.sub("[key]", words)
             broke = self.status == 402 or _NO_CREDIT.search(self.text)

@@ -59,32 +59,37 @@ class RemoteModel(Model):
 
         No API says which options or images a model takes. Each pass gives something up, so this ends.
         """
-        wire = self._wire
-        assert wire, "prepare comes first"
-        options = wire.options
+        assert self._wire, "prepare comes first"
+        wire, options = self._wire, self._wire.options
         while True:
             draft = Draft(on_delta)
             try:
                 reply = await self._attempt(wire, request, options, draft)
             except ProviderError as error:
-                refused = error.fault == "refused"
-                if draft.begun or not (refused or error.fault == "outage"):
+                mended = None if draft.begun else self._mended(error, wire, options, request)
+                if not mended:
                     raise error.classified(self._account) from None
-                if (
-                    refused
-                    and _STALE_REASONING.search(error.text)
-                    and wire.transcript.disown(request.messages)
-                ):
-                    log.debug("%s no longer accepts its earlier reasoning.", self._name)
-                elif refused and (fewer := _without_rejected(options, error.text)):
-                    options = fewer
-                elif (refused or "image" in error.text) and any(m.images for m in request.messages):
-                    request = _without_images(request)
-                else:
-                    raise error.classified(self._account) from None
+                log.debug("Asking %s again in another form: %s", self._name, error.classified(self._account))
+                wire, options, request = mended
             else:
-                wire.options = options  # only now is it sure that they were the trouble
+                self._wire, wire.options = wire, options  # only now is it sure that they were the trouble
                 return reply
+
+    def _mended(
+        self, error: ProviderError, wire: Wire, options: list[Option], request: Request
+    ) -> tuple[Wire, list[Option], Request] | None:
+        refused = error.fault == "refused"
+        if refused and _STALE_REASONING.search(error.text) and wire.transcript.disown(request.messages):
+            return wire, options, request
+        if refused and (fewer := _without_rejected(options, error.text)):
+            return wire, fewer, request
+        if error.status in (404, 405) and isinstance(wire, ResponsesWire) and self._account.may_lack_responses:
+            chat = ChatWire(self._account, self._name)
+            return chat, chat.options, request
+        blind = refused or (error.fault == "outage" and "image" in error.text)  # llama.cpp answers 500
+        if blind and any(message.images for message in request.messages):
+            return wire, options, _without_images(request)
+        return None
 
     async def _attempt(self, wire: Wire, request: Request, options: list[Option], draft: Draft) -> Reply:
         body = wire.body(request, options)
@@ -99,14 +104,10 @@ class RemoteModel(Model):
 def _without_rejected(options: list[Option], complaint: str) -> list[Option] | None:
     for option in options:
         if len(option.forms) > 1 and re.search(option.named_by, complaint):
-            return [
-                attrs.evolve(other, forms=other.forms[1:]) if other is option else other for other in options
-            ]
+            return [attrs.evolve(other, forms=other.forms[1:]) if other is option else other for other in options]
     return None
 
 
 def _without_images(request: Request) -> Request:
-    messages = (
-        attrs.evolve(m, text=m.text + _UNSEEN, images=()) if m.images else m for m in request.messages
-    )
+    messages = (attrs.evolve(m, text=m.text + _UNSEEN, images=()) if m.images else m for m in request.messages)
     return attrs.evolve(request, messages=tuple(messages))

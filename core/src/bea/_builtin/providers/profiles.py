@@ -85,7 +85,7 @@ PROFILES = {
         ("OPENAI_API_KEY",),
         quirks=Quirks(
             "openai",
-            output_caps=("max_completion_tokens",),
+            output_caps=("max_completion_tokens", "max_tokens"),
             least_efforts={
                 r"^gpt-5(-|$)": ("minimal", "low"),
                 r"^gpt-[5-9]": ("none", "low"),
@@ -101,9 +101,7 @@ PROFILES = {
         "https://api.anthropic.com/v1",
         "claude-sonnet-5",
         ("ANTHROPIC_API_KEY",),
-        quirks=Quirks(
-            "anthropic", least_efforts={"": ("none", "low")}, silence_seconds=_HOSTED_SILENCE_SECONDS
-        ),
+        quirks=Quirks("anthropic", least_efforts={"": ("none", "low")}, silence_seconds=_HOSTED_SILENCE_SECONDS),
     ),
     "google": Profile(
         "chat",
@@ -112,7 +110,11 @@ PROFILES = {
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         quirks=Quirks(
             "google",
-            least_efforts={r"gemini-2\.5-flash": ("none",), r"gemini-(?!2\.0)": ("minimal", "low")},
+            least_efforts={
+                r"gemini-2\.5-flash": ("none",),
+                r"gemini-3(\.[1-6])?-flash": ("minimal", "low"),
+                r"gemini-(?!2\.0)": ("low",),
+            },
             wants_back=(),
             signs_calls=True,
             silence_seconds=_HOSTED_SILENCE_SECONDS,
@@ -153,13 +155,14 @@ class Account:
     def key_variable(self) -> str:
         return PROFILES[self.name].key_variables[0]
 
+    @property
+    def may_lack_responses(self) -> bool:
+        """People point OPENAI_BASE_URL at servers that have chat completions alone."""
+        return self.name == "openai" and self.base_url != PROFILES["openai"].base_url
+
     def efforts(self, model: str) -> tuple[str, ...]:
         """The reasoning efforts to ask for, best first. Empty leaves it to the model."""
-        least = (
-            efforts for pattern, efforts in self.quirks.least_efforts.items() if re.search(pattern, model)
-        )
+        least = (efforts for pattern, efforts in self.quirks.least_efforts.items() if re.search(pattern, model))
         if self.reasoning == "auto" or (efforts := next(least, None)) is None:
             return ("", "none")
-        return tuple(
-            dict.fromkeys((*efforts, "") if self.reasoning == "off" else (self.reasoning, "", "none"))
-        )
+        return tuple(dict.fromkeys((*efforts, "") if self.reasoning == "off" else (self.reasoning, "", "none")))

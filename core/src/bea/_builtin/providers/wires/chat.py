@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from bea._builtin.providers.faults import ProviderError
-from bea._builtin.providers.wires.transcript import Json, data_url, encode
+from bea._builtin.providers.wires.transcript import Json, data_url, encode, only
 from bea._builtin.providers.wires.wire import (
     ABOUT_REASONING,
     OUTPUT_CAP,
@@ -65,7 +65,7 @@ class ChatWire(Wire):
             return [{"role": message.role, "content": message.text}] if message.text else []
         calls = [
             {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
-            | dict(c.opaque or {})
+            | only(c.opaque, "extra_content")
             for c in message.calls
         ]
         if self.account.quirks.signs_calls and not message.calls[0].opaque:
@@ -75,7 +75,7 @@ class ChatWire(Wire):
                 "role": "assistant",
                 "content": message.text or None,
                 "tool_calls": calls,
-                **(message.opaque or {}),
+                **only(message.opaque, *self.account.quirks.wants_back),
             }
         ]
 
@@ -88,16 +88,12 @@ class ChatWire(Wire):
         for choice in (event.get("choices") or ())[:1]:
             whole = not choice.get("delta") and bool(choice.get("message"))
             if not (whole and draft.begun):  # some servers end a stream by repeating all of it
-                await self._read_delta(
-                    choice["message"] if whole else choice.get("delta") or {}, draft, whole
-                )
+                await self._read_delta(choice["message"] if whole else choice.get("delta") or {}, draft, whole)
             reason = str(choice.get("finish_reason") or "").lower()
             if choice.get("error") or reason == "error" or "malformed" in reason:
                 raise ProviderError(choice.get("error") or choice.get("native_finish_reason") or reason)
             if reason.startswith("content_filter"):
-                raise ModelError(
-                    "refused", "The provider's content filter stopped the answer.", retry_after=1
-                )
+                raise ModelError("refused", "The provider's content filter stopped the answer.", retry_after=1)
             draft.finished |= whole or bool(reason)
             draft.truncated |= reason in ("length", "max_tokens")
 

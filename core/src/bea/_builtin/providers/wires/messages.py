@@ -115,9 +115,7 @@ def _read_usage(usage: Json | None, draft: Draft) -> None:
     before = draft.usage or Usage()
     read = count(usage, "cache_read_input_tokens") or before.cached_tokens
     written = count(usage, "cache_creation_input_tokens") or before.cache_write_tokens
-    fresh = (
-        count(usage, "input_tokens") or before.input_tokens - before.cached_tokens - before.cache_write_tokens
-    )
+    fresh = count(usage, "input_tokens") or before.input_tokens - before.cached_tokens - before.cache_write_tokens
     output = count(usage, "output_tokens") or before.output_tokens
     if fresh + read + written + output:
         draft.usage = Usage(fresh + read + written, output, read, written)

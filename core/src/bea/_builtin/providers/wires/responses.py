@@ -3,7 +3,7 @@
 import hashlib
 
 from bea._builtin.providers.faults import ProviderError
-from bea._builtin.providers.wires.transcript import Json, data_url
+from bea._builtin.providers.wires.transcript import Json, data_url, only
 from bea._builtin.providers.wires.wire import ABOUT_REASONING, Draft, Option, Wire, as_text, count
 from bea.llm import Message, ModelError, Request, Usage
 
@@ -25,9 +25,7 @@ class ResponsesWire(Wire):
     def head(self, request: Request) -> Json:
         head: Json = {"max_output_tokens": request.max_tokens}
         if self.account.quirks.keys_cache:
-            head["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[
-                :32
-            ]
+            head["prompt_cache_key"] = hashlib.sha256(request.system.encode(errors="replace")).hexdigest()[:32]
         if request.tools:
             head["tools"] = [
                 {
@@ -45,17 +43,13 @@ class ResponsesWire(Wire):
         if message.role == "tool":
             return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
         if message.images:
-            images = [
-                {"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in message.images
-            ]
-            return [
-                {"role": message.role, "content": [{"type": "input_text", "text": message.text}, *images]}
-            ]
+            images = [{"type": "input_image", "image_url": data_url(i), "detail": "auto"} for i in message.images]
+            return [{"role": message.role, "content": [{"type": "input_text", "text": message.text}, *images]}]
         reasoning = (message.opaque or {}).get("reasoning", [])
         calls = [
             {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments}
             # An item's id ties it to the reasoning before it, and is an error without that.
-            | dict(call.opaque or {} if reasoning else {})
+            | only(call.opaque if reasoning else None, "id")
             for call in message.calls
         ]
         text = [{"role": message.role, "content": message.text}] if message.text else []
@@ -88,7 +82,7 @@ async def _read_item(place: object, item: Json, draft: Draft) -> None:
             await draft.write(call, arguments[len(call.arguments) :])
         call.opaque = {"id": item["id"]} if item.get("id") and draft.opaque else None
     elif item.get("type") == "reasoning" and item.get("encrypted_content"):
-        kept = {name: item[name] for name in ("type", "id", "summary", "encrypted_content") if name in item}
+        kept = only(item, "type", "id", "summary", "encrypted_content")
         others = [other for other in draft.opaque.get("reasoning", ()) if other.get("id") != item.get("id")]
         draft.opaque["reasoning"] = [*others, kept]
     elif item.get("type") == "message" and not draft.text:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -18,6 +18,11 @@ Json = dict[str, Any]
 def encode(value: Any) -> bytes:
     """Half a surrogate pair, which chat platforms do send, becomes a question mark."""
     return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def only(opaque: Mapping[str, Any] | None, *names: str) -> Json:
+    """The fields that a protocol knows. The same model may have been reached by another one before."""
+    return {name: opaque[name] for name in names if opaque and name in opaque}
 
 
 def in_base64(image: bea.Image) -> str:
