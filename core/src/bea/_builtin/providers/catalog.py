@@ -1,12 +1,27 @@
 """Prices and context sizes, from the tables that ship inside genai-prices."""
 
+import logging
+import pickle
+import subprocess
+import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING
 
 from attrs import frozen
 
 from bea._builtin.providers.profiles import Account
 from bea.llm import Usage
+
+if TYPE_CHECKING:
+    from genai_prices.data_snapshot import DataSnapshot
+
+log = logging.getLogger("bea.providers")
+_LOAD_SECONDS = 120
+_DUMP = "import pickle, sys, genai_prices.data as data; pickle.dump(data.providers, sys.stdout.buffer)"
+_loading = threading.Lock()
 
 
 @frozen
@@ -20,22 +35,24 @@ FREE = Listing(price=lambda _: 0.0)
 
 def look_up(account: Account, model: str) -> Listing:
     """It blocks while the tables load. Afterwards a price takes microseconds."""
-    import genai_prices
-
-    if account.quirks.catalog == "openrouter" and model.endswith(":free"):
+    catalog = account.quirks.catalog
+    if catalog == "openrouter" and model.endswith(":free"):
         return FREE
-    found = None
-    with suppress(LookupError):
-        if catalog := account.quirks.catalog:
-            found = genai_prices.calc_price(genai_prices.Usage(), model.removeprefix("models/"), provider_id=catalog)
-        else:
-            found = genai_prices.calc_price(genai_prices.Usage(), model, provider_api_url=account.base_url)
-    if not found and not account.quirks.catalog:
-        with suppress(LookupError):  # an unknown gateway most likely charges what the model's maker does
-            found = genai_prices.calc_price(genai_prices.Usage(), model)
-    if not found:
+    try:
+        with _loading:
+            tables = _tables()
+    except (OSError, subprocess.SubprocessError, pickle.UnpicklingError):
+        log.warning("The price tables did not load. Reinstall genai-prices, or set budget.prices.")
         return Listing()
-    listed, provider = found.model, found.provider
+    # An unknown gateway most likely charges what the model's maker does.
+    for provider_id, url in [(catalog, None)] if catalog else [(None, account.base_url), (None, None)]:
+        with suppress(LookupError):
+            provider, listed = tables.find_provider_model(model.removeprefix("models/"), None, provider_id, url)
+            break
+    else:
+        return Listing()
+
+    import genai_prices
 
     def price(usage: Usage) -> float:
         counted = genai_prices.Usage(
@@ -47,3 +64,18 @@ def look_up(account: Account, model: str) -> Listing:
         return float(listed.calc_price(counted, provider).total_price)
 
     return Listing(listed.context_window, price)
+
+
+@cache
+def _tables() -> "DataSnapshot":
+    """They are 2 MB of source. Compiled in this process, they would stall the loop and bloat the heap."""
+    dumped = subprocess.run(
+        [sys.executable, "-P", "-c", _DUMP],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        check=True,
+        timeout=_LOAD_SECONDS,
+    )
+    from genai_prices.data_snapshot import DataSnapshot
+
+    return DataSnapshot(pickle.loads(dumped.stdout), from_auto_update=False)

@@ -11,7 +11,7 @@ from anyio import to_thread
 
 from bea._builtin.providers.faults import ProviderError
 from bea._builtin.providers.framing import Framer
-from bea._builtin.providers.profiles import PROFILES, Account
+from bea._builtin.providers.profiles import Account
 from bea.llm import ModelError
 
 if TYPE_CHECKING:
@@ -38,13 +38,6 @@ class Endpoint:
 
     async def open(self, *, sdk: bool) -> None:
         """Imports and certificates take a second, so they load in a thread."""
-        account = self.account
-        if not account.base_url:
-            raise ModelError("refused", f"It has no address. Set {account.name}_base_url in config.json.")
-        if not account.key and PROFILES[account.name].needs_key:
-            raise ModelError("key", f"It has no key. Set {account.key_variable}.")
-        if not (account.key.isascii() and account.key.isprintable()):
-            raise ModelError("key", f"{account.key_variable} holds a stray character. Paste it again.")
         async with self._opening:
             if sdk and not self._sdk:
                 self._sdk = await to_thread.run_sync(self._make_sdk)

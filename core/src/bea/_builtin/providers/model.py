@@ -4,6 +4,7 @@ import logging
 import re
 from contextlib import aclosing
 
+import anyio
 import attrs
 from anyio import to_thread
 
@@ -35,6 +36,7 @@ class RemoteModel(Model):
 
     async def prepare(self) -> ModelInfo:
         account, endpoint = self._account, self._endpoint
+        account.check()
         # Ollama's OpenAI API drops what does not fit without a word, whichever provider names it.
         if account.name == "local" or endpoint.url.port == local.OLLAMA_PORT:
             try:
@@ -45,11 +47,15 @@ class RemoteModel(Model):
             self._listing = catalog.FREE
         else:
             wire = _WIRES[account.protocol](account, self._name)
-            await endpoint.open(sdk=wire.by_sdk)
-            self._listing = await to_thread.run_sync(catalog.look_up, account, self._name)
+            async with anyio.create_task_group() as tasks:  # each takes about a second
+                tasks.start_soon(self._look_up)
+                await endpoint.open(sdk=wire.by_sdk)
             info = ModelInfo(self._listing.context_tokens, images=True)
         self._wire = wire
         return info
+
+    async def _look_up(self) -> None:
+        self._listing = await to_thread.run_sync(catalog.look_up, self._account, self._name, abandon_on_cancel=True)
 
     def price(self, usage: Usage) -> float | None:
         return self._listing.price(usage)
@@ -83,11 +89,12 @@ class RemoteModel(Model):
             return wire, options, request
         if refused and (fewer := _without_rejected(options, error.text)):
             return wire, fewer, request
-        if error.status in (404, 405) and isinstance(wire, ResponsesWire) and self._account.may_lack_responses:
+        blames_image = "image" in error.text and (refused or error.fault == "outage")  # llama.cpp answers 500
+        no_such_path = error.status in (404, 405) and not blames_image
+        if no_such_path and isinstance(wire, ResponsesWire) and self._account.may_lack_responses:
             chat = ChatWire(self._account, self._name)
             return chat, chat.options, request
-        blind = refused or (error.fault == "outage" and "image" in error.text)  # llama.cpp answers 500
-        if blind and any(message.images for message in request.messages):
+        if (refused or blames_image) and any(message.images for message in request.messages):
             return wire, options, _without_images(request)
         return None
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from bea.llm import ModelError
+
 Protocol = Literal["chat", "responses", "messages"]
 Reasoning = Literal["off", "low", "medium", "high", "auto"]
 
@@ -159,6 +161,15 @@ class Account:
     def may_lack_responses(self) -> bool:
         """People point OPENAI_BASE_URL at servers that have chat completions alone."""
         return self.name == "openai" and self.base_url != PROFILES["openai"].base_url
+
+    def check(self) -> None:
+        """Raises if a call could not even be made."""
+        if not self.base_url:
+            raise ModelError("refused", f"It has no address. Set {self.name}_base_url in config.json.")
+        if not self.key and PROFILES[self.name].needs_key:
+            raise ModelError("key", f"It has no key. Set {self.key_variable}.")
+        if not (self.key.isascii() and self.key.isprintable()):
+            raise ModelError("key", f"{self.key_variable} holds a stray character. Paste it again.")
 
     def efforts(self, model: str) -> tuple[str, ...]:
         """The reasoning efforts to ask for, best first. Empty leaves it to the model."""

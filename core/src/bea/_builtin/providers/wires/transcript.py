@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -81,6 +82,7 @@ class Transcript:
         return attrs.evolve(message, calls=tuple(calls), opaque=message.opaque if own else None)
 
 
+@lru_cache(maxsize=8192)
 def _portable_id(call_id: str, use: int) -> str:
     """Nine letters and digits: the one shape that every provider takes, Mistral included."""
     digest = hashlib.blake2s(f"{use} {call_id}".encode(errors="replace")).digest()
