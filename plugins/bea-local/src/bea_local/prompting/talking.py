@@ -10,7 +10,7 @@ import attrs
 
 import bea
 from bea.llm import Message, Request
-from bea_local.prompting.chat import Turn, chat, replay
+from bea_local.prompting.chat import Turn, chat
 from bea_local.prompting.frames import CORE_TOOLS, lines_of, read_frame, start_of_turn
 from bea_local.prompting.grammar import remark_after
 
@@ -69,6 +69,7 @@ def talking(request: Request, answer: Answer) -> dict[str, Any]:
         "max_tokens": min(request.max_tokens, _REPLY_TOKENS),
         "temperature": 0.3,
         "min_p": 0.1,
+        "seed": len(request.messages),  # the same conversation gets the same answer
         # Against repeating her own phrases. The breakers exempt numbers and the form of a line.
         "dry_multiplier": 0.8,
         "dry_allowed_length": 4,
@@ -85,14 +86,14 @@ def _notes(briefing: str, said: str) -> str:
 
 def _turns(request: Request, messages: Sequence[Message], says: str, elsewhere: Collection[str]) -> Iterator[Turn]:
     """Her only turns are what she said. What a tool did is told to her."""
-    tools = {tool.name: tool for tool in request.tools}
     calls = {call.id: call for message in messages for call in message.calls}
     for message in messages:
         if message.role == "user":
             lines = (line for line in read_frame(message.text) if line.conversation not in elsewhere)
             yield "user", "\n".join(map(str, lines))
         elif (call := calls.get(message.call_id)) and call.name not in CORE_TOOLS:
-            outcome = f"You just did {replay(call, tools)} and got {bea.quote(message.text)}."
+            # Shown the arguments too, she would report one of them.
+            outcome = f"You just used {call.name} and got {bea.quote(message.text)}."
             yield "user", f"{outcome} Tell me what you got."
         elif call and (words := json.loads(call.arguments).get(_WORDS_IN.get(call.name))):
             yield "assistant", says + bea.quote(str(words))
