@@ -1,8 +1,11 @@
 """Standard input and output, without blocking the loop."""
 
+import asyncio
 import os
 import sys
+import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import Future
 
 import anyio
 
@@ -11,14 +14,29 @@ MAX_LINE_BYTES = 1_000_000
 
 async def read_lines() -> AsyncIterator[list[bytes]]:
     """The lines that have arrived together. One that is too long is cut just past MAX_LINE_BYTES."""
-    limiter, rest = anyio.CapacityLimiter(1), b""
-    while chunk := await anyio.to_thread.run_sync(os.read, 0, 65536, abandon_on_cancel=True, limiter=limiter):
+    rest = b""
+    while chunk := await _read():
         *lines, rest = (rest + chunk).split(b"\n")
         rest = rest[: MAX_LINE_BYTES + 1]
         if lines:
             yield lines
     if rest:
         yield [rest]
+
+
+async def _read() -> bytes:
+    """In a daemon thread: one of anyio's, left waiting for input, would keep the process from ending."""
+    chunk = Future[bytes]()
+    chunk.set_running_or_notify_cancel()
+
+    def read() -> None:
+        try:
+            chunk.set_result(os.read(0, 65536))
+        except OSError as error:
+            chunk.set_exception(error)
+
+    threading.Thread(target=read, name="bea stdin", daemon=True).start()
+    return await asyncio.wrap_future(chunk)
 
 
 class Output:
