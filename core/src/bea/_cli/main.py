@@ -99,5 +99,5 @@ def _with_history(error: click.ClickException) -> click.ClickException:
     if (row := next((row for row in inherited() if row.name == flag), None)) is None:
         return error
     return click.UsageError(
-        f"{flag} is retired: {row.detail}" if row.fate == "retired" else f"{flag} needs {row.package}."
+        f"{flag} is retired: {row.detail}" if row.fate == "retired" else f"{flag} needs the package {row.package}."
     )

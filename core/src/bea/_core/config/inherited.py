@@ -12,7 +12,7 @@ class Inherited:
     name: str
     origin: str
     fate: str
-    """honoured, mapped or retired."""
+    """honoured, mapped or retired; or pending, while its package is not written."""
     package: str
     """The package whose settings take it."""
     detail: str

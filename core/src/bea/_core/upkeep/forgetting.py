@@ -17,7 +17,7 @@ from bea._core.journal import rows
 from bea._core.journal.journal import Journal
 from bea._core.mind.recaps import void_recaps
 from bea._core.plugins.discovery import Skill, discover
-from bea._core.upkeep.traces import find_traces
+from bea._core.upkeep.traces import find_traces, name_pattern
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -32,13 +32,17 @@ class Forgetting:
         authors: the `platform:id` of those being forgotten. Delete what is about them or came from those
             events, too. With none, the events have only grown old, and what was made from them may stay.
         audiences: their private conversations. Delete everything stored under these.
-        names: what they were called.
+        names: what they were called, less any name that was already a word of hers before they came.
     """
 
     seqs: frozenset[int]
     authors: frozenset[str] = frozenset()
     audiences: frozenset[str] = frozenset()
     names: frozenset[str] = frozenset()
+
+    def mentions(self, text: str) -> bool:
+        """Whether the text has one of those names as a whole word."""
+        return any(name_pattern(name).search(text) for name in self.names)
 
 
 async def forget_people(config: ConfigStore, journal: Journal, authors: Collection[str], now: float) -> int:

@@ -1,6 +1,7 @@
 """Finding the events that hold something of a person."""
 
 from collections.abc import Collection
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import attrs
@@ -49,14 +50,18 @@ def find_traces(db: "Database", authors: Collection[str]) -> Traces:
     turns, answering = frozenset(turn for turn, _ in read), {turn for turn, seq in read if seq in addressed}
 
     first = min(found, default=0)
-    patterns = [
-        regex.compile(rf"(?<!{_LETTER}){regex.escape(name)}(?!{_LETTER})", regex.V1 | regex.I) for name in names
-    ]
-    theirs_alone = list(patterns)
+    theirs_alone = names
     hers = f"SELECT seq, audience, turn, {_WORDS} FROM events WHERE {_HERS} ORDER BY seq"
     for seq, audience, turn, words in db.execute(hers) if own else ():
         if seq < first:  # a word that she used before they came, such as the name "you", is not theirs alone
-            theirs_alone = [pattern for pattern in theirs_alone if not pattern.search(words)]
-        elif turn in answering or any(each.search(words) for each in (patterns if turn in turns else theirs_alone)):
+            theirs_alone = frozenset(name for name in theirs_alone if not name_pattern(name).search(words))
+        elif turn in answering or any(
+            name_pattern(name).search(words) for name in (names if turn in turns else theirs_alone)
+        ):
             found[seq] = audience
-    return Traces(found, frozenset(private), names, turns)
+    return Traces(found, frozenset(private), theirs_alone, turns)
+
+
+@lru_cache(maxsize=256)
+def name_pattern(name: str) -> regex.Pattern[str]:
+    return regex.compile(rf"(?<!{_LETTER}){regex.escape(name)}(?!{_LETTER})", regex.V1 | regex.IGNORECASE)

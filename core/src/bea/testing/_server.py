@@ -1,0 +1,97 @@
+"""A model that a real `bea` process can reach."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any, Self
+
+from bea.llm import ToolCall
+from bea.testing._model import speak
+
+Body = dict[str, Any]
+_CHUNK = 12
+
+
+class ModelServer:
+    """An OpenAI-compatible server on loopback, to be used in a `with` block.
+
+    Attributes:
+        answer: from a request's JSON to calls, plain text or an HTTP status. It runs in the server's thread.
+        requests: the JSON of each request.
+        arrivals: when each was received, by `time.perf_counter`.
+    """
+
+    def __init__(self, answer: Callable[[Body], ToolCall | Sequence[ToolCall] | str | int] | None = None) -> None:
+        self.answer = answer or (
+            lambda body: speak("Hello there. Good to see you.", "happy") if "tools" in body else "Notes."
+        )
+        self.requests: list[Body] = []
+        self.arrivals: list[float] = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self._server.handle_error = lambda request, client_address: None  # type: ignore[method-assign]
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def configure(self, home: Path, **more: Any) -> None:
+        """Write a config.json that uses this server, with `more` at its top."""
+        home.mkdir(parents=True, exist_ok=True)
+        config = {
+            "models": {"mind": ["openai_compat:test"]},
+            "openai_compat_base_url": self.url,
+            "consciousness": {"window": 0},
+        }
+        (home / "config.json").write_text(json.dumps(config | more), encoding="utf-8")
+
+
+def _handler(server: ModelServer) -> type[BaseHTTPRequestHandler]:
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def do_POST(self) -> None:
+            content = self.rfile.read(int(self.headers["Content-Length"]))
+            server.arrivals.append(time.perf_counter())
+            server.requests.append(body := json.loads(content))
+            if isinstance(answer := server.answer(body), int):
+                self._reply(answer, "application/json", json.dumps({"error": {"message": f"Status {answer}."}}))
+            else:
+                events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in _chunks(answer, len(content) // 4))
+                self._reply(200, "text/event-stream", events + "data: [DONE]\n\n")
+
+        def _reply(self, status: int, media_type: str, text: str) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", media_type)
+            self.send_header("Content-Length", str(len(text)))
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    return Handler
+
+
+def _chunks(answer: ToolCall | Sequence[ToolCall] | str, tokens: int) -> Iterator[Body]:
+    deltas: list[Body] = [{"content": answer}] if isinstance(answer, str) else []
+    calls = [] if isinstance(answer, str) else [answer] if isinstance(answer, ToolCall) else answer
+    for index, call in enumerate(calls):
+        deltas.append(
+            {"tool_calls": [{"index": index, "id": call.id, "function": {"name": call.name, "arguments": ""}}]}
+        )
+        for start in range(0, len(call.arguments), _CHUNK):
+            deltas.append(
+                {"tool_calls": [{"index": index, "function": {"arguments": call.arguments[start : start + _CHUNK]}}]}
+            )
+    yield from ({"choices": [{"index": 0, "delta": delta}]} for delta in deltas)
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
+    yield {"choices": [end], "usage": {"prompt_tokens": tokens, "completion_tokens": 3 * len(deltas)}}

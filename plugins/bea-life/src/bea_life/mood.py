@@ -1,0 +1,64 @@
+"""A mood that carries over from line to line, and fades."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import attrs
+
+import bea
+
+_PULL = 0.35  # how far one line moves her towards its mood
+_FELT, _STRONG = 0.2, 0.6
+_LINES_THAT_MATTER = 30
+_WORDS = {"love": "affectionate"}
+
+
+@attrs.frozen
+class MoodSettings:
+    carries_over: bool = bea.setting(True, "Off, each line starts afresh.", alias="affect.enabled")
+    half_life_minutes: float = bea.setting(
+        25.0, "How soon a mood is half gone.", alias="affect.half_life_minutes", minimum=0.1
+    )
+
+
+class Mood:
+    """Her mood carries over from one line to the next, and fades."""
+
+    Settings = MoodSettings
+    starts_on = True
+
+    def __init__(self, settings: MoodSettings, host: bea.Host) -> None:
+        self._settings = settings
+        self._host = host
+        self._strengths: dict[str, float] = {}
+        self._since = 0.0
+        self._seen = 0
+
+    @bea.hookimpl
+    @asynccontextmanager
+    async def lifecycle(self) -> AsyncIterator[None]:
+        for line in await self._host.journal.read(types=["speech"], limit=_LINES_THAT_MATTER, newest=True):
+            self.observe(line)
+        yield
+
+    @bea.hookimpl
+    def observe(self, event: bea.Event) -> None:
+        # What moved her in private must not show in public.
+        if event.type == "speech" and event.audience == bea.PUBLIC and event.seq > self._seen:
+            self._strengths = {mood: strength * (1 - _PULL) for mood, strength in self._at(event.ts).items()}
+            self._strengths[event.data["mood"]] = self._strengths.get(event.data["mood"], 0.0) + _PULL
+            self._since, self._seen = event.ts, event.seq
+
+    @bea.hookimpl
+    def briefing(self) -> str | None:
+        strengths = self._at(self._host.clock.now())
+        strengths.pop("neutral", None)
+        mood = max(strengths, key=strengths.__getitem__, default=None)
+        if mood is None or strengths[mood] < _FELT or not self._settings.carries_over:
+            return None
+        degree = "very" if strengths[mood] >= _STRONG else "a little"
+        return f"[HOW YOU FEEL] Still {degree} {_WORDS.get(mood, mood)} from before. It may pass."
+
+    def _at(self, moment: float) -> dict[str, float]:
+        left = 0.5 ** (max(0.0, moment - self._since) / (self._settings.half_life_minutes * 60))
+        return {mood: strength * left for mood, strength in self._strengths.items()}

@@ -1,0 +1,26 @@
+"""The plan's tables. A released migration is never edited: add another."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE plan_directive (only INTEGER PRIMARY KEY CHECK (only = 1), text TEXT NOT NULL);
+    CREATE TABLE plan_objectives (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        text TEXT NOT NULL,
+        detail TEXT NOT NULL,
+        status TEXT NOT NULL,
+        outcome TEXT NOT NULL,
+        outcome_audience TEXT NOT NULL,
+        changed REAL NOT NULL,
+        position INTEGER NOT NULL
+    );
+    CREATE TABLE plan_reminders (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        due REAL NOT NULL,
+        text TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        audience TEXT NOT NULL,
+        trust INTEGER NOT NULL,
+        askers TEXT NOT NULL
+    );
+    """,
+]
