@@ -114,7 +114,7 @@ class Host:
         self._engine.supervisor.runners[self.name].describe(self.redact(text))
 
     def progress(self, label: str, done: float, total: float) -> None:
-        """Show how far long work is. It ends when `done` reaches `total`."""
+        """Show how far long work is. It ends when `done` reaches `total`; a total of 0 means it was given up."""
         self._progress.report(label, done, total)
 
     def notify(self, text: str, *, key: str = "") -> None:

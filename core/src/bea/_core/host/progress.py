@@ -26,4 +26,4 @@ class Progress:
             self._journal.publish(Event("progress", label, data={"skill": self._skill, "share": share}))
         if notable or now - self._logged > _LOG_SECONDS:
             self._logged = now
-            log.info("%s: %s", label, "done" if share == 1 else f"{share:.0%}")
+            log.info("%s: %s", label, "stopped" if total <= 0 else "done" if share == 1 else f"{share:.0%}")
