@@ -40,7 +40,7 @@ async def compact(llama: Llama, host: bea.Host, request: Request, watch: Stopwat
 async def json_schema(llama: Llama, host: bea.Host, request: Request, watch: Stopwatch) -> None:
     schema = next(tool.parameters for tool in request.tools if tool.name == "speak")
     prompt = {"messages": acting(request)["messages"], "json_schema": schema, "max_tokens": 30}
-    await llama.write(Slot.TALK, prompt, watch.on_text, lambda done, total: None)
+    await llama.write(Slot.TALK, prompt, watch.on_text)
 
 
 async def main(name: str) -> None:

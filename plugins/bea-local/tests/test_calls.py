@@ -82,7 +82,7 @@ async def test_whatever_the_grammar_allows_is_a_valid_call(tiny_gguf, tool):
             "max_tokens": 1500,
             "seed": seed,
         }
-        await llama.write(Slot.TALK, prompt, feed, lambda done, total: None)
+        await llama.write(Slot.TALK, prompt, feed)
         assert reader.finish()
     await llama.close()
     written = [json.loads(call.arguments) for call in reader.calls]

@@ -3,7 +3,7 @@
 import pytest
 
 import bea
-from bea.testing import ScriptedModel, call, harness, speak
+from bea.testing import ScriptedModel, call, harness, send, speak
 from bea_local.prompting.choosing import choosing, new_lines
 from bea_local.prompting.talking import answers_due, talking
 from bea_local.prompting.whole import acting
@@ -75,3 +75,21 @@ async def test_a_tool_is_offered_for_a_new_line_and_not_again_for_its_result():
     assert new_lines(answered) == []
     assert 'used roll and got "4"' in last_message(answered)
     assert [message["role"] for message in acting(answered)["messages"]] == ["system", "user", "assistant", "user"]
+
+
+async def test_a_small_model_is_not_shown_a_private_talk_elsewhere(her):
+    her.model.will(send("test:ana", "Your parrot is safe with me."))
+    await her.hear("I stole a parrot", "ana", private=True)
+    await her.hear("bea, any gossip?", "ben")
+    await her.hear("what did I say?", "ana", private=True)
+    _, to_ben, to_ana = (str(talking(request, *answers_due(request))) for request in her.model.requests)
+    assert "parrot" not in to_ben
+    assert to_ana.count("parrot") == 2
+
+
+async def test_her_refrain_is_shown_to_her_only_once(her):
+    her.model.will(speak("Well, well. Hello."), speak("Well, well. It rains."))
+    for line in ("hi", "weather?", "oh"):
+        await her.hear(line)
+    request = her.model.requests[-1]
+    assert talking(request, *answers_due(request))["messages"][-2]["content"] == 'Bea says: "It rains."'

@@ -56,10 +56,12 @@ async def test_a_name_picks_its_files(store, hub, name, expected):
     assert sorted(each.name for each in file.parent.iterdir()) == expected
 
 
-async def test_a_broken_download_goes_on_where_it_stopped(store, hub):
+async def test_a_broken_download_goes_on_where_it_stopped(store, hub, caplog):
+    caplog.set_level("INFO")
     hub.files, hub.fault = {"tiny.gguf": BIG}, "cut"
     with pytest.raises(ModelError, match="Check the connection"):
         await store.gguf("acme/tiny")
+    assert "Downloading tiny (5 MB, once): stopped" in caplog.messages
     assert (await store.gguf("acme/tiny")).read_bytes() == BIG
     assert hub.downloads[1][1] > 0
 

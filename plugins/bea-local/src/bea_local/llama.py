@@ -47,7 +47,11 @@ class Llama:
             self._server = None
 
     async def write(
-        self, slot: Slot, body: Mapping[str, Any], on_text: Callable[[str], Awaitable[None]], reading: Advance
+        self,
+        slot: Slot,
+        body: Mapping[str, Any],
+        on_text: Callable[[str], Awaitable[None]],
+        reading: Advance | None = None,
     ) -> tuple[Usage, bool]:
         """Its usage, and whether it ran out of tokens. Cancelling stops it at the next token or batch."""
         body = {
@@ -80,7 +84,8 @@ class Llama:
             try:
                 async for chunk in receive:
                     _raise_if_failed(chunk)
-                    if (read := chunk.get("prompt_progress")) and read["total"] - read["cache"] > _LONG_READ_TOKENS:
+                    read = chunk.get("prompt_progress")
+                    if reading and read and read["total"] - read["cache"] > _LONG_READ_TOKENS:
                         reading(read["processed"], read["total"])
                     if counts := chunk.get("usage"):
                         cached = counts["prompt_tokens_details"]["cached_tokens"]

@@ -12,18 +12,20 @@ Advance = Callable[[int, int], None]
 @contextmanager
 def showing(host: bea.Host, label: str) -> Iterator[Advance]:
     """The bar appears with the first report, and goes however the work ends."""
-    unfinished = 0
+    is_shown = False
 
     def advance(done: int, total: int) -> None:
-        nonlocal unfinished
-        if done < total or unfinished:
+        nonlocal is_shown
+        if done < total or is_shown:
             host.progress(label, done, total)
-        unfinished = total if done < total else 0
+        is_shown = done < total
 
     try:
         yield advance
-    finally:
-        advance(unfinished, unfinished)
+    except BaseException:
+        advance(0, 0)
+        raise
+    advance(1, 1)
 
 
 def in_words(size: int) -> str:

@@ -101,7 +101,8 @@ class _Draft:
                 await on_text(text)
 
         with showing(self._host, "Reading the conversation") as advance:
-            usage, self.truncated = await self._llama.write(slot, prompt, gather, advance)
+            reading = None if slot is Slot.CHORE else advance  # nobody waits for a chore
+            usage, self.truncated = await self._llama.write(slot, prompt, gather, reading)
         longest = max(self.usage, usage, key=lambda each: each.input_tokens)
         self.usage = attrs.evolve(longest, output_tokens=self.usage.output_tokens + usage.output_tokens)
         return "".join(pieces)

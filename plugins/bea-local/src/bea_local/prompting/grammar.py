@@ -24,7 +24,7 @@ _REMARK = r"""
 letter ::= [^ .!?"\\\x00-\x1f]
 stop ::= [.!?] | "..."
 sentence ::= letter (letter | " " | stop letter)*
-remark ::= "\"" (sentence stop " "){0,2} letter (letter | " " | "." [0-9])* stop? "\""
+remark ::= "\"" (sentence stop " "){0,2} letter (letter | " " | [0-9] "." [0-9])* stop? "\""
 """
 
 

@@ -36,8 +36,8 @@ class Answer:
 
     conversation: str
     """Where it is sent. Empty if it is spoken."""
-    elsewhere: Collection[str]
-    """Conversations whose new lines it leaves out, or she would answer one person with another's business."""
+    reaches: Collection[str]
+    """The conversations that get it."""
 
     def opening(self, mood: str) -> str:
         """Its call, up to the words."""
@@ -52,7 +52,7 @@ def answers_due(request: Request) -> list[Answer]:
     for conversation, tool in request.answer_by.items():
         reached.setdefault("" if tool == "speak" else conversation, set()).add(conversation)
     due = [place for place in reached if reached[place] & addressed] or list(reached)[:1] or [""]
-    return [Answer(place, request.answer_by.keys() - reached.get(place, ())) for place in due[:_MOST_ANSWERS]]
+    return [Answer(place, reached.get(place, ())) for place in due[:_MOST_ANSWERS]]
 
 
 def talking(request: Request, answer: Answer) -> dict[str, Any]:
@@ -60,8 +60,10 @@ def talking(request: Request, answer: Answer) -> dict[str, Any]:
     says = f"{name[1] if (name := _HER_NAME.search(request.system)) else 'She'} says: "
     start = start_of_turn(request.messages)
     opening = [turn for asked, said in _OPENING for turn in (("user", asked), ("assistant", f'{says}"{said}"'))]
-    past = _turns(request, request.messages[:start], says, ())
-    present = list(_turns(request, request.messages[start:], says, answer.elsewhere))
+    # It cannot be told to keep a secret, nor to keep two people's questions apart. So it is not shown them.
+    private = {line.conversation for line in lines_of(request.messages) if "private" in line.notes}
+    past = _turns(request.messages[:start], says, private.difference(answer.reaches))
+    present = list(_turns(request.messages[start:], says, {*private, *request.answer_by}.difference(answer.reaches)))
     notes = _notes(request.briefing, " ".join(text for _, text in present))
     return {
         "messages": chat(_MECHANICS.sub("", request.system), [*opening, *past, ("user", notes), *present]),
@@ -72,7 +74,7 @@ def talking(request: Request, answer: Answer) -> dict[str, Any]:
         "seed": len(request.messages),  # the same conversation gets the same answer
         # Against repeating her own phrases. The breakers exempt numbers and the form of a line.
         "dry_multiplier": 0.8,
-        "dry_allowed_length": 4,
+        "dry_allowed_length": 3,
         "dry_penalty_last_n": 512,
         "dry_sequence_breakers": ["\n", '"', ":", *string.digits],
     }
@@ -84,16 +86,32 @@ def _notes(briefing: str, said: str) -> str:
     return _RIGHT_NOW.sub(clock, _WHERE_YOU_ARE.sub("", briefing)).strip()
 
 
-def _turns(request: Request, messages: Sequence[Message], says: str, elsewhere: Collection[str]) -> Iterator[Turn]:
+def _turns(messages: Sequence[Message], says: str, hidden: Collection[str]) -> Iterator[Turn]:
     """Her only turns are what she said. What a tool did is told to her."""
     calls = {call.id: call for message in messages for call in message.calls}
+    all_hidden = False
+    said: set[str] = set()
     for message in messages:
         if message.role == "user":
-            lines = (line for line in read_frame(message.text) if line.conversation not in elsewhere)
+            lines = [line for line in read_frame(message.text) if line.conversation not in hidden]
+            all_hidden = not lines
             yield "user", "\n".join(map(str, lines))
-        elif (call := calls.get(message.call_id)) and call.name not in CORE_TOOLS:
-            # Shown the arguments too, she would report one of them.
-            outcome = f"You just used {call.name} and got {bea.quote(message.text)}."
-            yield "user", f"{outcome} Tell me what you got."
-        elif call and (words := json.loads(call.arguments).get(_WORDS_IN.get(call.name))):
-            yield "assistant", says + bea.quote(str(words))
+        elif (call := calls.get(message.call_id)) and not all_hidden:
+            arguments = json.loads(call.arguments)
+            if call.name not in CORE_TOOLS:
+                # Shown the arguments too, she would report one of them.
+                outcome = f"You just used {call.name} and got {bea.quote(message.text)}."
+                yield "user", f"{outcome} Tell me what you got."
+            elif (words := arguments.get(_WORDS_IN.get(call.name))) and str(
+                arguments.get("conversation")
+            ) not in hidden:
+                yield "assistant", says + bea.quote(_without_refrains(str(words), said))
+
+
+def _without_refrains(words: str, said: set[str]) -> str:
+    """Once it has seen itself say a thing twice, a small model says it in every line."""
+    sentences = re.split(r"(?<=[.!?]) +", words)
+    fresh = [each for each in sentences if each.rstrip(".!?").casefold() not in said]
+    said.update(part.strip() for part in re.split(r"[.!?]", words.casefold()))
+    said.update(part.strip() for part in re.split(r"[,.!?]", words.casefold()))
+    return " ".join(fresh or sentences[-1:])
