@@ -172,6 +172,9 @@ class Engine:
 
     async def _close(self) -> None:
         self._thinking.cancel()
+        self.lanes.stop_all()
+        with contextlib.suppress(StorageError):
+            await self.journal.append()  # what was posted before is committed, and observed, first
         await self.sink.flush(_FLUSH_SECONDS)
         await self.supervisor.close()
 

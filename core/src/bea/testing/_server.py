@@ -22,14 +22,23 @@ class ModelServer:
         answer: from a request's JSON to calls, plain text or an HTTP status. It runs in the server's thread.
         requests: the JSON of each request.
         arrivals: when each was received, by `time.perf_counter`.
+        departures: each piece of each answer, and when it was sent.
+        chunk_seconds: the pause before each piece.
     """
 
-    def __init__(self, answer: Callable[[Body], ToolCall | Sequence[ToolCall] | str | int] | None = None) -> None:
+    def __init__(
+        self,
+        answer: Callable[[Body], ToolCall | Sequence[ToolCall] | str | int] | None = None,
+        *,
+        chunk_seconds: float = 0.0,
+    ) -> None:
         self.answer = answer or (
             lambda body: speak("Hello there. Good to see you.", "happy") if "tools" in body else "Notes."
         )
         self.requests: list[Body] = []
         self.arrivals: list[float] = []
+        self.departures: list[tuple[float, str]] = []
+        self.chunk_seconds = chunk_seconds
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         self._server.handle_error = lambda request, client_address: None  # type: ignore[method-assign]
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -63,17 +72,20 @@ def _handler(server: ModelServer) -> type[BaseHTTPRequestHandler]:
             server.arrivals.append(time.perf_counter())
             server.requests.append(body := json.loads(content))
             if isinstance(answer := server.answer(body), int):
-                self._reply(answer, "application/json", json.dumps({"error": {"message": f"Status {answer}."}}))
+                self._reply(answer, "application/json", [json.dumps({"error": {"message": f"Status {answer}."}})])
             else:
-                events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in _chunks(answer, len(content) // 4))
-                self._reply(200, "text/event-stream", events + "data: [DONE]\n\n")
+                events = [f"data: {json.dumps(chunk)}\n\n" for chunk in _chunks(answer, len(content) // 4)]
+                self._reply(200, "text/event-stream", [*events, "data: [DONE]\n\n"])
 
-        def _reply(self, status: int, media_type: str, text: str) -> None:
+        def _reply(self, status: int, media_type: str, pieces: list[str]) -> None:
             self.send_response(status)
             self.send_header("Content-Type", media_type)
-            self.send_header("Content-Length", str(len(text)))
+            self.send_header("Content-Length", str(sum(map(len, pieces))))
             self.end_headers()
-            self.wfile.write(text.encode())
+            for piece in pieces:
+                time.sleep(server.chunk_seconds)
+                server.departures.append((time.perf_counter(), piece))
+                self.wfile.write(piece.encode())
 
         def log_message(self, format: str, *args: Any) -> None:
             pass

@@ -61,6 +61,7 @@ class Deliberation:
         finally:
             if self.step:
                 self.step.break_off()
+                self.reached |= any(act.reached for act in self.step.acts)
                 await self._commit(self.step)
         if not self.finished:
             await self._end_early()

@@ -94,7 +94,7 @@ class Budget:
         expected = [*self._under_way, role] if purpose != "owner" else []
         foreseen = sum((self._last_call.get(each, Amount()) for each in expected), self.spent)
         allowance = self._allowance(purpose)
-        if self.used and (self.used >= allowance or self._share(foreseen) > allowance + 1e-9):
+        if self.used and (self.used >= allowance - 1e-9 or self._share(foreseen) > allowance + 1e-9):
             if allowance < self._allowance(purpose, paced=False) and self.used < self._allowance(purpose, paced=False):
                 raise BudgetError("The budget for this part of the day is spent. More opens as the day goes on.")
             raise BudgetError("Today's budget is spent. It renews at midnight UTC.")

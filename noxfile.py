@@ -1,0 +1,92 @@
+"""The checks. `uv run nox` runs lint, types, imports and tests; `-s bench` and `-s build` are asked for by name."""
+
+import os
+import tempfile
+import tomllib
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"  # `uv run` has made the environment
+nox.options.sessions = ["lint", "types", "imports", "tests"]
+
+UV = os.environ.get("UV", "uv")
+PROJECT = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))
+MEMBERS = [Path(member) for member in PROJECT["tool"]["uv"]["workspace"]["members"]]
+PACKAGES = [Path("core"), *MEMBERS]
+PLUGIN_MODULES = [member.name.replace("-", "_") for member in MEMBERS]
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff, on all Python."""
+    install_checks(session)
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Strict mypy, on the source."""
+    install_checks(session)
+    session.run("mypy", *folders("src"), "noxfile.py")
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """The core imports no skill, and skills import only public names."""
+    install_checks(session)
+    rules = {
+        "The core imports no skill": (["bea"], PLUGIN_MODULES),
+        "The engine knows nothing above it": (["bea._core"], ["bea._cli", "bea._builtin", "bea.testing"]),
+        "Built-ins are ordinary plugins": (["bea._builtin"], ["bea._core", "bea._cli", "bea.testing"]),
+        "Plugins import only public names": (PLUGIN_MODULES, ["bea._core", "bea._cli", "bea._builtin", "bea.testing"]),
+    }
+    lines = ["[tool.importlinter]", f"root_packages = {['bea', *PLUGIN_MODULES]}"]
+    for name, (sources, forbidden) in rules.items():
+        lines += ["[[tool.importlinter.contracts]]", f"name = {name!r}", "type = 'forbidden'"]
+        lines += [f"source_modules = {sources}", f"forbidden_modules = {forbidden}", "allow_indirect_imports = true"]
+    with tempfile.TemporaryDirectory() as folder:
+        (config := Path(folder, "rules.toml")).write_text("\n".join(lines), encoding="utf-8")
+        session.run("lint-imports", "--no-cache", "--config", str(config))
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Every package's tests, or what follows `--`."""
+    install_checks(session)
+    everything = ["-q", "-n", "2", "--dist", "loadfile", *folders("tests")]
+    session.run("pytest", *(session.posargs or everything), env={"PYTHONDONTWRITEBYTECODE": None})
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Every benchmark, or the one whose name follows `--`, with its arguments. They take minutes each."""
+    install_checks(session)
+    name, *arguments = session.posargs or [""]
+    for folder in folders("benchmarks"):
+        for script in sorted(Path(folder).glob("[!_]*.py")):
+            if name in ("", script.stem):
+                session.run("python", str(script), *arguments, env={"PYTHONDONTWRITEBYTECODE": None})
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """A wheel of each package, in dist/."""
+    session.run(UV, "build", "--all-packages", "--wheel", "--no-sources", env={"BEA_RELEASE": "1"})
+
+
+@nox.session
+def pin(session: nox.Session) -> None:
+    """Write constraints.txt again, with the newest versions."""
+    options = ["--all-groups", "--no-hashes", "--no-header", "--no-annotate", "--no-emit-workspace"]
+    session.run(UV, "export", "--quiet", "--upgrade", *options, "--output-file", "constraints.txt")
+
+
+def folders(name: str) -> list[str]:
+    return [str(package / name) for package in PACKAGES if (package / name).is_dir()]
+
+
+def install_checks(session: nox.Session) -> None:
+    """At the pinned versions, so that a new release of a tool breaks nothing by surprise."""
+    session.run_install(UV, "pip", "install", "--quiet", "--compile-bytecode", "--requirements", "constraints.txt")
