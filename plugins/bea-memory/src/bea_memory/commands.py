@@ -1,0 +1,206 @@
+"""`bea memory`. Each command works beside a running Bea, or with none."""
+
+import json
+import shutil
+import sys
+import tempfile
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import anyio
+import attrs
+import click
+
+import bea
+from bea_memory.index.search import Search
+from bea_memory.memories import Memories
+from bea_memory.people import tallies
+from bea_memory.records import Person, Recollection
+from bea_memory.settings import NO_MODEL
+from bea_memory.transfer import importer, jsonl, projectbea
+
+if TYPE_CHECKING:
+    from bea_memory.index.index import Index
+
+_EMBEDDED_ON_THE_SPOT = 2000
+
+
+@click.group()
+def memory() -> None:
+    """Search, import, export, correct and forget what she remembers."""
+
+
+@memory.command()
+@click.argument("query", nargs=-1, required=True)
+@click.option("--k", "-k", default=10, show_default=True, type=click.IntRange(1, 1000), help="How many to show.")
+@click.option("--json", "as_json", is_flag=True, help="Print an array of {id, text, author, ts}.")
+@bea.with_host
+async def search(host: bea.Host, query: tuple[str, ...], k: int, as_json: bool) -> None:
+    """Show what recall finds, best first. With - it reads a query a line, and prints an array a line."""
+    index = await _indexed(host, _EMBEDDED_ON_THE_SPOT)
+    await index.refresh()
+
+    async def find(text: str) -> list[Recollection]:
+        return await index.search(Search(text=text, k=k)) if text.strip() else []
+
+    if query == ("-",):
+        while line := await anyio.to_thread.run_sync(sys.stdin.buffer.readline, abandon_on_cancel=True):
+            click.echo(_as_json(await find(line.decode("utf-8-sig", errors="replace").strip())))
+    elif as_json:
+        click.echo(_as_json(await find(" ".join(query))))
+    else:
+        for item in (found := await find(" ".join(query))):
+            label = item.author if item.kind == "line" else f"{item.author} ({item.kind}, {item.id})"
+            _say(f"{host.clock.local(item.ts):%Y-%m-%d}  {label or 'event'}: {' '.join(item.text.split())}")
+        if not found:
+            click.echo("Nothing fits.", err=True)
+
+
+@memory.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@bea.with_host
+async def import_(host: bea.Host, file: Path) -> None:
+    """Add JSON Lines of perceptions, an export, or ProjectBEA's bea.db. It calls no model, and can be run twice."""
+    label = f"Importing {file.name}"
+    with ExitStack() as stack:
+        file = _on_disk(file, stack)
+        if projectbea.is_database(file):
+            archive = stack.enter_context(projectbea.opened(file))
+            report = await importer.store(host, archive.records(), label, archive.size)
+        else:
+            report = await importer.store(host, jsonl.read(host, file), label, jsonl.count_lines(file))
+    await tallies.follower(host).catch_up("Counting people")
+    await _indexed(host, sys.maxsize)
+    click.echo(f"Imported {report.lines:,} lines and {report.notes:,} notes; {report.repeats:,} were there already.")
+    for accounts in report.linked:
+        _say(f"Kept as one person: {', '.join(accounts)}. If they are not, use `bea memory unlink`.")
+    if report.problems:
+        raise bea.BeaError(f"{report.problems:,} could not be read, as listed above. Mend them and import it again.")
+
+
+@memory.command()
+@click.argument("file", type=click.File("w", encoding="utf-8", atomic=True), default="-")
+@bea.with_host
+async def export(host: bea.Host, file: TextIO) -> None:
+    """Write every line, card and note, private ones too, as JSON Lines that `import` reads."""
+    await tallies.follower(host).catch_up("Counting people")
+    async for row in jsonl.export(host):
+        file.write(json.dumps(row, ensure_ascii=False) + "\n")
+
+
+@memory.command()
+@click.argument("who", required=False)
+@click.option("--all", "everyone", is_flag=True, help="Those with only a tally, too.")
+@click.option("--json", "as_json", is_flag=True, help="Print an array.")
+@bea.with_host
+async def people(host: bea.Host, who: str | None, everyone: bool, as_json: bool) -> None:
+    """List those who have a card, or show one person, by name or platform:id."""
+    memories = await _memories(host)
+    found = [await memories.person(who)] if who else await memories.people(everyone=everyone, limit=sys.maxsize)
+    if as_json:
+        click.echo(json.dumps([{"name": each.name, **attrs.asdict(each)} for each in found], ensure_ascii=False))
+        return
+    for person in found:
+        _show(person, host.clock, whole=bool(who))
+    if not found:
+        click.echo("She has met nobody." if everyone else "Nobody has a card yet. --all lists everyone.", err=True)
+
+
+@memory.command()
+@click.argument("who")
+@click.argument("other")
+@bea.with_host
+async def link(host: bea.Host, who: str, other: str) -> None:
+    """Record that two accounts are one person."""
+    _show(await (await _memories(host)).link(who, other), host.clock, whole=False)
+
+
+@memory.command()
+@click.argument("account")
+@bea.with_host
+async def unlink(host: bea.Host, account: str) -> None:
+    """Make a platform:id a person of its own again."""
+    await (await _memories(host)).unlink(account)
+
+
+@memory.command()
+@click.argument("note", type=lambda given: int(given.removeprefix("note:")))
+@click.argument("text")
+@bea.with_host
+async def correct(host: bea.Host, note: int, text: str) -> None:
+    """Replace the words of a note, such as note:12. With "" it is deleted."""
+    new = await Memories(host).correct(note, text)
+    click.echo(f"It is now note:{new}." if new else "Deleted.")
+
+
+@memory.command()
+@click.argument("who")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first. It asks only at a terminal.")
+@bea.with_host
+async def forget(host: bea.Host, who: str, yes: bool) -> None:
+    """Remove a person, by name or platform:id, on all their linked accounts, and what came from them."""
+    accounts = await (await _memories(host)).accounts(who)
+    listed = bea.printable(", ".join(accounts))
+    if not yes and sys.stdin.isatty():
+        click.confirm(f"Forget {listed} for good?", abort=True, err=True)
+    count = await host.owner.forget(*accounts)
+    click.echo(f"Forgot {listed}: {count:,} events left the journal.")
+
+
+async def _memories(host: bea.Host) -> Memories:
+    await tallies.follower(host).catch_up("Counting people")
+    return Memories(host)
+
+
+async def _indexed(host: bea.Host, most_to_embed: int) -> "Index":
+    from bea_memory.index.index import Index  # numpy is slow to import, and `bea --help` has no use for it
+
+    index = Index(host, host.settings)
+    await index.follower.catch_up("Indexing")
+    waiting = await index.unembedded()
+    if index.embedder.name.casefold() != NO_MODEL and (waiting or most_to_embed < sys.maxsize):
+        try:
+            await index.embedder.load()
+        except bea.BeaError as error:
+            host.log.warning("%s", error)
+        else:
+            if waiting <= most_to_embed:
+                await index.embed_backlog()
+            else:
+                host.log.warning("%d memories are found by keywords only, until she has run for a while.", waiting)
+    return index
+
+
+def _on_disk(file: Path, stack: ExitStack) -> Path:
+    """A pipe can be read only once, and an import reads twice."""
+    if str(file) != "-" and file.is_file():
+        return file
+    copy = Path(stack.enter_context(tempfile.TemporaryDirectory()), "input")
+    with click.open_file(str(file), "rb") as source, copy.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return copy
+
+
+def _as_json(found: list[Recollection]) -> str:
+    def row(item: Recollection) -> dict[str, object]:
+        ts = datetime.fromtimestamp(item.ts, UTC).isoformat().replace("+00:00", "Z")
+        return {"id": item.id, "text": item.text, "author": item.author, "ts": ts, "kind": item.kind, "hers": item.hers}
+
+    return json.dumps([row(item) for item in found])
+
+
+def _show(person: Person, clock: bea.Clock, *, whole: bool) -> None:
+    lines, seen = sum(account.lines for account in person.accounts), clock.local(person.accounts[0].last_seen)
+    donated = [f"{amount} {currency}".strip() for currency, amount in person.donated.items()]
+    about = "; ".join([f"{lines:,} lines", f"last seen {seen:%Y-%m-%d}", *person.reasons, *donated])
+    _say(f"{person.name} ({', '.join(person.keys)}): {about}")
+    for note in filter(None, [person.feeling, *person.facts] if whole else []):
+        _say(
+            f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {note.topic or note.kind} [{note.audience}]: {note.text}"
+        )
+
+
+def _say(text: str) -> None:
+    click.echo(bea.printable(text))

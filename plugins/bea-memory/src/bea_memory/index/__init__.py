@@ -1,0 +1,1 @@
+"""Finding things again: keywords, vectors and the ranking that joins them."""

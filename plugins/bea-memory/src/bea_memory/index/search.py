@@ -1,0 +1,24 @@
+"""A request to the index."""
+
+from attrs import frozen
+
+from bea_memory.records import Readable
+
+
+@frozen(kw_only=True)
+class Search:
+    """Attributes:
+    text: with none, the newest items that pass the filters are found.
+    window_start: leave out what her window holds from this seq on.
+    accounts: only what they said, and facts about them.
+    asker: the account that "I" and "my" stand for.
+    """
+
+    text: str
+    k: int = 10
+    readable: Readable = None
+    window_start: int | None = None
+    accounts: tuple[str, ...] = ()
+    asker: str = ""
+    since: float | None = None
+    until: float | None = None

@@ -1,0 +1,96 @@
+"""The owner's view of her memory, for commands and for skills such as the dashboard."""
+
+import attrs
+
+import bea
+from bea_memory.people import cards, links
+from bea_memory.records import Note, NoteKind, Person, Recollection
+from bea_memory.store import notes
+from bea_memory.store.sql import Db, column
+
+_MAX_RESULTS = 1000
+
+
+class Memories:
+    """It sees every audience, so use it only at the owner's word. Each method raises BeaError with a message.
+
+    `who` is a `platform:id`, or a name that only one person has.
+    """
+
+    def __init__(self, host: bea.Host) -> None:
+        self._host = host
+
+    async def search(self, query: str, k: int = 10) -> list[Recollection]:
+        """Best first. The skill `memory` must be running."""
+        answers = await self._host.call("search_memories", seconds=30, query=query, k=min(max(k, 1), _MAX_RESULTS))
+        if "memory" not in answers:
+            raise bea.BeaError("Switch the skill memory on to search.")
+        return list(answers["memory"])
+
+    async def notes(self, kind: NoteKind, *, limit: int = 50, before: float = float("inf")) -> list[Note]:
+        """Newest first: "diary" for her diary, "self" for what she holds about herself. Page with `before`, a ts."""
+        now, where = self._host.clock.now(), "kind = ? AND ts < ? ORDER BY ts DESC, id DESC LIMIT ?"
+
+        def read(db: Db) -> list[Note]:
+            if kind in ("self", "morning"):
+                return [note for note in notes.standing(db, kind, None, now=now) if note.ts < before][:limit]
+            return notes.select(db, where, kind, before, limit)
+
+        return await self._host.storage.read(read)
+
+    async def sources(self, note: int) -> list[bea.Event]:
+        """The events that a note was written from, as far as the journal still has them."""
+        return await self._host.journal.get(await self._host.storage.read(lambda db: notes.sources(db, note)))
+
+    async def correct(self, note: int, text: str) -> int:
+        """Replace a note's words, or with none delete it. Returns its new id."""
+        if len(text) > notes.MAX_CHARACTERS:
+            raise bea.BeaError(f"A note may have {notes.MAX_CHARACTERS:,} characters, not {len(text):,}.")
+
+        def write(db: Db) -> int:
+            if not (found := notes.by_id(db, [note])):
+                raise bea.BeaError(f"There is no note {note}.")
+            (reading,) = column(db, "SELECT reading FROM memory_notes WHERE id = ?", note)
+            notes.remove(db, [note])
+            return notes.add(db, attrs.evolve(found[0], text=text), reading)
+
+        return await self._host.storage.write(write)
+
+    async def people(self, *, everyone: bool = False, limit: int = 200) -> list[Person]:
+        """Those with a card, or `everyone` with a tally, the most recently seen first."""
+        return await self._host.storage.read(lambda db: cards.everyone(db, limit, carded=not everyone))
+
+    async def person(self, who: str) -> Person:
+        found = await self._host.storage.read(lambda db: cards.named(db, who, None))
+        if len(found) > 1:
+            raise bea.BeaError(f"Several people are called {bea.quote(who)}. Say which: {cards.choices(found)}.")
+        if not found:
+            raise bea.BeaError(f"She knows nobody as {bea.quote(who)}. `bea memory people --all` lists everyone.")
+        return found[0]
+
+    async def link(self, who: str, other: str) -> Person:
+        first, second = await self.person(who), await self.person(other)
+        await self._host.storage.write(lambda db: links.link(db, first.keys[0], second.keys[0]))
+        return await self.person(first.keys[0])
+
+    async def unlink(self, account: str) -> None:
+        """Make that `platform:id` a person of its own again."""
+        if account not in (keys := (await self.person(account)).keys):
+            raise bea.BeaError(f"Say which account: {', '.join(keys)}.")
+        await self._host.storage.write(lambda db: links.unlink(db, account))
+
+    async def accounts(self, who: str) -> list[str]:
+        """All that `forget` would remove. A `platform:id` needs no tally."""
+        known = await self._host.storage.read(lambda db: cards.named(db, who, None))
+        account = who.strip() if ":" in who and not known else (await self.person(who)).keys[0]
+        return await self._host.storage.read(lambda db: links.linked(db, account))
+
+    async def forget(self, who: str) -> int:
+        """Remove the person, on all their linked accounts, for good. Returns how many events left the journal."""
+        return await self._host.owner.forget(*await self.accounts(who))
+
+    async def dream(self) -> bool:
+        """Start a dream. False if she is dreaming already. The events `dream.started` and `dream.ended` follow it."""
+        if "dream" not in (answers := await self._host.call("dream_now")):
+            raise bea.BeaError("Switch the skill dream on first.")
+        return bool(answers["dream"])

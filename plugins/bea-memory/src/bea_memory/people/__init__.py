@@ -1,0 +1,1 @@
+"""Tallies, cards, and which accounts are one person."""

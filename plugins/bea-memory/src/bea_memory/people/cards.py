@@ -1,0 +1,99 @@
+"""A person as one reader may know them. Nothing here is stored, so no card can hold what its reader may not see."""
+
+import json
+from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
+
+import bea
+from bea_memory.index.words import fold
+from bea_memory.people.links import linked
+from bea_memory.people.tallies import total
+from bea_memory.records import Account, Person, Readable
+from bea_memory.store import notes
+from bea_memory.store.sql import AMONG, Db, column, listed, visible
+
+_REGULAR_DAYS = 3
+_MAX_NAMESAKES = 10
+_ALONE = """
+    lines AND audience NOT IN (?, ?) AND NOT EXISTS
+    (SELECT 1 FROM memory_tallies WHERE audience = tally.audience AND account != tally.account AND lines)
+"""
+
+
+class _Tally(NamedTuple):
+    account: str
+    name: str
+    lines: int
+    days: int
+    first_seen: float
+    last_seen: float
+    donated: str
+    chosen: int
+    alone: int
+
+
+def person(db: Db, account: str, readable: Readable) -> Person | None:
+    seen, audiences = visible(readable)
+    keys = linked(db, account)
+    query = f"""
+        SELECT account, name, lines, days, first_seen, last_seen, donated, chosen, {_ALONE}
+        FROM memory_tallies AS tally WHERE account {AMONG} AND {seen} ORDER BY last_seen DESC
+    """
+    tallies = [_Tally(*row) for row in db.conn.execute(query, [bea.PUBLIC, bea.MIXED, listed(keys), *audiences])]
+    if not tallies:
+        return None
+    accounts = [_account([t for t in tallies if t.account == key]) for key in dict.fromkeys(t.account for t in tallies)]
+    donated = total(*(json.loads(tally.donated) for tally in tallies))
+    earned = {
+        "donated": bool(donated),
+        "talked one to one": any(tally.alone for tally in tallies),
+        "keeps returning": any(each.days >= _REGULAR_DAYS for each in accounts),
+        "chosen": any(tally.chosen for tally in tallies),
+    }
+    facts, feelings = (
+        notes.standing(db, "fact", readable, accounts=keys),
+        notes.standing(db, "feeling", readable, accounts=keys, limit=1),
+    )
+    reasons = tuple(reason for reason, holds in earned.items() if holds)
+    return Person(tuple(accounts), reasons, donated, tuple(facts), next(iter(feelings), None))
+
+
+def people(db: Db, accounts: Iterable[str], readable: Readable, limit: int, *, carded: bool = False) -> list[Person]:
+    """The people of those accounts, each once."""
+    met = set[str]()
+
+    def once(account: str) -> Person | None:
+        found = None if account in met else person(db, account, readable)
+        met.update(found.keys if found else ())
+        return found if found and (found.reasons or not carded) else None
+
+    return list(islice(filter(None, map(once, accounts)), limit))
+
+
+def named(db: Db, who: str, readable: Readable) -> list[Person]:
+    """By `platform:id`, or else everyone with that name."""
+    seen, audiences = visible(readable)
+    query = f"SELECT account FROM memory_tallies WHERE {{}} = ? AND {seen} ORDER BY last_seen DESC LIMIT 100"
+    who = who.strip().encode(errors="replace").decode()
+    accounts = column(db, query.format("account"), who, *audiences)
+    for name in (who, who.removeprefix("@")):
+        accounts = accounts or column(db, query.format("folded_name"), fold(name), *audiences)
+    return people(db, accounts, readable, _MAX_NAMESAKES)
+
+
+def everyone(db: Db, limit: int, *, carded: bool) -> list[Person]:
+    """The most recently seen first."""
+    may_have_card = "WHERE chosen OR donated != '{}' OR days >= ? OR audience != ?" if carded else ""
+    query = f"SELECT account FROM memory_tallies {may_have_card} GROUP BY account ORDER BY max(last_seen) DESC"
+    return people(db, column(db, query, *([_REGULAR_DAYS, bea.PUBLIC] if carded else [])), None, limit, carded=carded)
+
+
+def choices(found: Iterable[Person]) -> str:
+    return ", ".join(bea.quote(each.keys[0]) for each in found)
+
+
+def _account(tallies: list[_Tally]) -> Account:
+    lines, days = sum(tally.lines for tally in tallies), max(tally.days for tally in tallies)
+    latest = tallies[0]
+    return Account(latest.account, latest.name, lines, days, min(t.first_seen for t in tallies), latest.last_seen)

@@ -1,0 +1,91 @@
+"""What memory gives out."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from attrs import frozen
+
+NoteKind = Literal["diary", "memory", "fact", "feeling", "self", "morning"]
+Readable = tuple[str, ...] | None
+"""The audiences that a reader may see, as in `Turn.readable`. None is all of them."""
+
+
+@frozen
+class Note:
+    """Something written down, as opposed to said.
+
+    Attributes:
+        kind: a diary page; a dream's lasting memory; a fact about, or her feeling for, a person; a fact
+            about herself; or a short-lived fact for the morning.
+        account: the `platform:id` that a fact or a feeling is about.
+        topic: of two notes on one person and topic, the newer stands.
+        hers: it is her own telling, which may be invented.
+    """
+
+    kind: NoteKind
+    text: str
+    audience: str
+    ts: float
+    account: str = ""
+    topic: str = ""
+    hers: bool = True
+    expires: float | None = None
+    id: int = 0
+
+
+@frozen
+class Recollection:
+    """One stored item that a search found.
+
+    Attributes:
+        id: a line's own id, or `note:<id>`.
+        author: the name of who said it, or of whom a fact is about. Otherwise hers; empty for an event.
+        account: that person's `platform:id`.
+        fits: it resembles the query by itself, not only by what was said around it.
+    """
+
+    id: str
+    text: str
+    author: str
+    ts: float
+    kind: Literal["line"] | NoteKind
+    hers: bool
+    account: str
+    conversation: str
+    audience: str
+    score: float
+    fits: bool
+
+
+@frozen
+class Account:
+    key: str
+    name: str
+    lines: int
+    days: int
+    first_seen: float
+    last_seen: float
+
+
+@frozen
+class Person:
+    """Attributes:
+    accounts: the most recently seen first.
+    reasons: why they have a card. With none they have only a tally.
+    donated: the total in each currency.
+    facts: those that still stand, newest first.
+    """
+
+    accounts: tuple[Account, ...]
+    reasons: tuple[str, ...]
+    donated: Mapping[str, str]
+    facts: tuple[Note, ...]
+    feeling: Note | None
+
+    @property
+    def name(self) -> str:
+        return self.accounts[0].name
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        return tuple(account.key for account in self.accounts)

@@ -1,0 +1,134 @@
+"""The `social_memory` skill: who people are."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio
+
+import bea
+from bea_memory import wording
+from bea_memory.people import cards, links, tallies
+from bea_memory.people.codes import COMMAND, Codes
+from bea_memory.records import Note, Person
+from bea_memory.store import notes, readings
+from bea_memory.store.forgetting import forget
+from bea_memory.store.schema import MIGRATIONS
+from bea_memory.store.sql import Db
+
+_CARDS_SHOWN = 5
+_SPEAKERS_LOOKED_UP = 30
+_NOTE_CHARACTERS = 500
+_HEADING = "[WHO YOU'RE TALKING TO] People with the same name are different people unless one card lists both."
+
+
+class SocialMemory:
+    """Keeps a tally of everyone, and a card for those who matter."""
+
+    starts_on = True
+    migrations = MIGRATIONS
+    forget = staticmethod(forget)
+
+    def __init__(self, host: bea.Host) -> None:
+        self._host = host
+        self._tallies = tallies.follower(host)
+        self._codes = Codes(host)
+
+    @bea.hookimpl
+    @asynccontextmanager
+    async def lifecycle(self) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._tallies.follow)
+            yield
+            tasks.cancel_scope.cancel()
+
+    @bea.hookimpl
+    async def observe(self, event: bea.Event) -> None:
+        await self._codes.hear(event)
+
+    @bea.hookimpl
+    def tools(self) -> list[bea.Tool]:
+        return [
+            bea.tool(self.remember_person, private=True),
+            bea.tool(self.recall_person, private=True),
+            bea.tool(self.link_person, trust=bea.Trust.OWNER),
+        ]
+
+    @bea.hookimpl
+    def prompt_rules(self, compact: bool) -> str | None:
+        if compact:
+            return None
+        return (
+            "When someone tells you something lasting about themselves, note it with remember_person. "
+            "A shared name or a claim does not make two accounts one person. "
+            f"To prove it, they send you {COMMAND} in private and follow the automatic reply."
+        )
+
+    @bea.hookimpl
+    async def briefing(self, turn: bea.Turn) -> str | None:
+        if not (speakers := list(dict.fromkeys(line.author.key for line in turn.causes if line.author))):
+            return None
+        present = await self._host.storage.read(
+            lambda db: cards.people(db, speakers[:_SPEAKERS_LOOKED_UP], turn.readable, _CARDS_SHOWN, carded=True)
+        )
+        rows = (row for person in present for row in wording.show_card(person, self._host.clock))
+        return wording.section(_HEADING, rows, turn.briefing_tokens) or None
+
+    async def remember_person(self, turn: bea.Turn, name: str, note: str, attitude: str = "", topic: str = "") -> str:
+        """Write on someone's card, giving them one if they have none.
+
+        Args:
+            name: their name, or platform:id.
+            note: one fact, in a sentence.
+            attitude: how you feel about them now.
+            topic: a word such as home, job or birthday. It replaces the older fact on that topic.
+        """
+        person = await self._one(name, turn)
+        account, now = person.accounts[0], self._host.clock.now()
+        note, attitude, topic = (self._host.redact(text[:_NOTE_CHARACTERS]) for text in (note, attitude, topic))
+
+        def write(db: Db) -> None:
+            if not cards.person(db, account.key, None):
+                raise bea.ToolError("You know nobody of that name.")  # forgotten a moment ago
+            reading = readings.of_turn(db, turn)
+            tallies.choose(db, account.key, account.name, turn.audience, account.last_seen)
+            notes.add(db, Note("fact", note, turn.audience, now, account.key, topic), reading)
+            notes.add(db, Note("feeling", attitude, turn.audience, now, account.key), reading)
+
+        await self._host.storage.write(write)
+        return "Noted."
+
+    async def recall_person(self, turn: bea.Turn, name: str) -> str:
+        """Read all that you know of someone.
+
+        Args:
+            name: their name, or platform:id.
+        """
+        found = await self._named(name, turn)
+        rows = (row for person in found for row in wording.show_card(person, self._host.clock, facts=40))
+        return wording.section(_HEADING, rows, max(400, turn.briefing_tokens))
+
+    async def link_person(self, turn: bea.Turn, name: str, speaking_as: str) -> str:
+        """Record that two accounts are one person, when your owner says so.
+
+        Args:
+            name: one account's name, or platform:id.
+            speaking_as: the other's.
+        """
+        first, second = await self._one(name, turn, guess=False), await self._one(speaking_as, turn, guess=False)
+        await self._host.storage.write(lambda db: links.link(db, first.keys[0], second.keys[0]))
+        return "Linked."
+
+    async def _named(self, name: str, turn: bea.Turn) -> list[Person]:
+        await self._tallies.step()  # they may have only just arrived
+        if found := await self._host.storage.read(lambda db: cards.named(db, name, turn.readable)):
+            return found
+        raise bea.ToolError("You know nobody of that name.")
+
+    async def _one(self, name: str, turn: bea.Turn, *, guess: bool = True) -> Person:
+        """With `guess`, of several with the name it is the one who is speaking."""
+        found = await self._named(name, turn)
+        speaking = {line.author.key for line in turn.causes if line.author and guess}
+        found = [person for person in found if speaking.intersection(person.keys)] or found
+        if len(found) > 1:
+            raise bea.ToolError(f"Several people have that name. Say which: {cards.choices(found)}.")
+        return found[0]

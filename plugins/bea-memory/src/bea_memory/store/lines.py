@@ -1,0 +1,28 @@
+"""Which events of the journal are memory."""
+
+import bea
+
+LINE_TYPES = ("perception", "speech", "message")
+
+
+def is_memory(event: bea.Event) -> bool:
+    """What people and she said, and what happened. Not muted lines, orders, notices or her tools' results."""
+    if not event.text.strip() or event.data.get("amended") == "retracted":
+        return False
+    if event.type != "perception":
+        return event.type in LINE_TYPES and "notice" not in event.data
+    if "ignored" in event.data:
+        return is_imported(event)
+    return event.data["kind"] in ("chat", "voice", "event") and bool(event.author or event.data["priority"])
+
+
+def is_imported(event: bea.Event) -> bool:
+    return event.data.get("ignored") == "imported"
+
+
+def is_hers(event: bea.Event) -> bool:
+    return event.type != "perception" or (is_imported(event) and bool(event.data.get("extra", {}).get("hers")))
+
+
+def account_of(event: bea.Event) -> str:
+    return event.author.key if event.author else ""

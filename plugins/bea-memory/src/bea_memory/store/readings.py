@@ -1,0 +1,134 @@
+"""Readings: the queue of what is still to be written about, and the record of what each note came from."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from attrs import frozen
+
+import bea
+from bea_memory.records import Note
+from bea_memory.store import notes
+from bea_memory.store.lines import account_of, is_hers
+from bea_memory.store.sql import AMONG, Db, column, listed
+
+Purpose = Literal["diary", "dream"]
+
+MAX_LINES = 400
+MAX_ATTEMPTS = 3
+_DIARY_BACKGROUND_LINES = 200  # past these a page takes only what involved her, so a busy chat costs few pages
+
+
+@frozen
+class Reading:
+    id: int
+    audience: str
+    version: int
+    seqs: list[int]
+
+
+def gather(db: Db, purpose: Purpose, lines: Iterable[bea.Event]) -> None:
+    """Add each line to its audience's open reading."""
+    open_one = """
+        SELECT id, lines FROM memory_readings WHERE purpose = ? AND state = 'open' AND audience = ?
+        ORDER BY id DESC LIMIT 1
+    """
+    for line in lines:
+        reading, size = db.conn.execute(open_one, [purpose, line.audience]).fetchone() or (0, MAX_LINES)
+        if size >= MAX_LINES:
+            reading, size = _create(db, purpose, line.audience, "open"), 0
+        involves_her = is_hers(line) or line.data["priority"] == 1
+        taken = purpose == "dream" or involves_her or size < _DIARY_BACKGROUND_LINES
+        if taken:
+            _add_sources(db, reading, [line])
+        voice = bool(line.author and not line.author.bot)
+        grow = "UPDATE memory_readings SET lines = lines + ?, voices = voices + ?, last_ts = ? WHERE id = ?"
+        db.conn.execute(grow, [taken, voice, line.ts, reading])
+
+
+def ripe(db: Db, purpose: Purpose, quiet_since: float, voices: int) -> list[int]:
+    """The open readings that are full, or have enough talk and have gone quiet."""
+    query = """
+        SELECT id FROM memory_readings WHERE purpose = ? AND state = 'open'
+        AND (lines >= ? OR (voices >= ? AND last_ts <= ?))
+    """
+    return column(db, query, purpose, MAX_LINES, voices, quiet_since)
+
+
+def close(db: Db, ids: Sequence[int]) -> None:
+    """One in which nobody spoke needs no model."""
+    query = f"UPDATE memory_readings SET state = iif(voices, 'due', 'done') WHERE state = 'open' AND id {AMONG}"
+    db.conn.execute(query, [listed(ids)])
+
+
+def waiting(db: Db, purpose: Purpose, state: str = "due") -> list[int]:
+    return column(db, "SELECT id FROM memory_readings WHERE purpose = ? AND state = ? ORDER BY id", purpose, state)
+
+
+def load(db: Db, reading: int) -> Reading | None:
+    query = "SELECT audience, version FROM memory_readings WHERE id = ? AND state = 'due'"
+    seqs = column(db, "SELECT seq FROM memory_sources WHERE reading = ? ORDER BY seq", reading)
+    return next((Reading(reading, row[0], row[1], seqs) for row in db.conn.execute(query, [reading])), None)
+
+
+def split(db: Db, reading: Reading, purpose: Purpose, from_seq: int) -> None:
+    """Move the later lines to a reading of their own."""
+    rest = _create(db, purpose, reading.audience, "due")
+    db.conn.execute(
+        "UPDATE memory_sources SET reading = ? WHERE reading = ? AND seq >= ?", [rest, reading.id, from_seq]
+    )
+
+
+def finish(db: Db, reading: Reading, written: Iterable[Note], as_of: int) -> None:
+    """If a source changed while the model wrote, nothing is kept and the reading stays due."""
+    done = "UPDATE memory_readings SET state = 'done', as_of = ? WHERE id = ? AND version = ? AND state = 'due'"
+    if db.conn.execute(done, [as_of, reading.id, reading.version]).rowcount:
+        for note in written:
+            notes.add(db, note, reading.id)
+
+
+def count_attempt(db: Db, reading: Reading) -> None:
+    query = """
+        UPDATE memory_readings SET attempts = attempts + 1, state = iif(attempts + 1 < ?, state, 'stuck') WHERE id = ?
+    """
+    db.conn.execute(query, [MAX_ATTEMPTS, reading.id])
+
+
+def unstick(db: Db) -> None:
+    db.conn.execute("UPDATE memory_readings SET state = 'due', attempts = 0 WHERE state = 'stuck'")
+
+
+def of_turn(db: Db, turn: bea.Turn) -> int:
+    """For a note that she writes herself."""
+    reading = _create(db, "turn", turn.audience, "done")
+    _add_sources(db, reading, [line for line in turn.causes if line.seq])
+    return reading
+
+
+def amend(db: Db, amendment: bea.Event) -> None:
+    """What was written from an edited or retracted line is written again."""
+    query = "SELECT id FROM memory_sources JOIN memory_readings ON id = reading WHERE seq = ? AND as_of < ?"
+    if amendment.data["how"] != "retracted":
+        query += " AND purpose != 'turn'"  # nothing would write her own note again, and most edits mend a typo
+    if touched := column(db, query, amendment.target, amendment.seq):
+        void(db, touched)
+        db.conn.execute(f"UPDATE memory_readings SET as_of = ? WHERE id {AMONG}", [amendment.seq, listed(touched)])
+
+
+def void(db: Db, ids: Sequence[int]) -> None:
+    """Delete their notes, and queue them again."""
+    notes.remove(db, column(db, f"SELECT id FROM memory_notes WHERE reading {AMONG}", listed(ids)))
+    query = f"""
+        UPDATE memory_readings SET version = version + 1, state = iif(state = 'done' AND purpose != 'turn', 'due', state)
+        WHERE id {AMONG}
+    """
+    db.conn.execute(query, [listed(ids)])
+
+
+def _create(db: Db, purpose: str, audience: str, state: str) -> int:
+    query = "INSERT INTO memory_readings (purpose, audience, state) VALUES (?, ?, ?)"
+    return db.conn.execute(query, [purpose, audience, state]).lastrowid or 0
+
+
+def _add_sources(db: Db, reading: int, lines: Iterable[bea.Event]) -> None:
+    rows = [(reading, line.seq, account_of(line)) for line in lines]
+    db.conn.executemany("INSERT OR IGNORE INTO memory_sources VALUES (?, ?, ?)", rows)

@@ -1,0 +1,103 @@
+"""The tables. Each skill can be the only one loaded, so all three declare these scripts and each may run twice."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE IF NOT EXISTS memory_state (key TEXT PRIMARY KEY, value NOT NULL);
+
+    -- The index. An item stands for a line of the journal or for a note, and does not repeat its text.
+    CREATE TABLE IF NOT EXISTS memory_items (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        seq INTEGER UNIQUE,
+        note INTEGER UNIQUE,
+        window_seq INTEGER NOT NULL,  -- it is in her view while the window holds this event; 0 for never
+        ts REAL NOT NULL,
+        audience TEXT NOT NULL,
+        conversation TEXT NOT NULL,
+        account TEXT NOT NULL,
+        name TEXT NOT NULL,
+        stretch INTEGER NOT NULL,  -- an unbroken run of talk in one conversation
+        place INTEGER NOT NULL,
+        traits INTEGER NOT NULL,
+        keywords TEXT NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS memory_items_by_conversation ON memory_items (conversation, seq);
+    CREATE INDEX IF NOT EXISTS memory_items_by_stretch ON memory_items (stretch, place);
+    CREATE VIRTUAL TABLE IF NOT EXISTS memory_keywords USING fts5(
+        keywords, content = memory_items, content_rowid = id, tokenize = ascii, detail = none, columnsize = 0
+    );
+    CREATE TABLE IF NOT EXISTS memory_vectors (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,
+        item INTEGER NOT NULL UNIQUE,
+        model INTEGER NOT NULL,
+        vector BLOB NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS memory_lexicon (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,
+        keyword TEXT NOT NULL UNIQUE,
+        model INTEGER NOT NULL,
+        vector BLOB NOT NULL
+    );
+    CREATE TRIGGER IF NOT EXISTS memory_items_leave AFTER DELETE ON memory_items
+    BEGIN
+        INSERT INTO memory_keywords (memory_keywords, rowid, keywords) VALUES ('delete', old.id, old.keywords);
+        DELETE FROM memory_vectors WHERE item = old.id;
+    END;
+
+    -- A reading is a set of one audience's events that notes are, or will be, written from.
+    CREATE TABLE IF NOT EXISTS memory_readings (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        purpose TEXT NOT NULL,
+        audience TEXT NOT NULL,
+        state TEXT NOT NULL,  -- open, due, done or stuck
+        lines INTEGER NOT NULL DEFAULT 0,
+        voices INTEGER NOT NULL DEFAULT 0,  -- the lines that people said
+        last_ts REAL NOT NULL DEFAULT 0,
+        attempts INTEGER NOT NULL DEFAULT 0,
+        version INTEGER NOT NULL DEFAULT 0,  -- it rises when a source changes
+        as_of INTEGER NOT NULL DEFAULT 0  -- amendments up to this event are accounted for
+    );
+    CREATE INDEX IF NOT EXISTS memory_readings_by_state ON memory_readings (purpose, state, audience);
+    CREATE TABLE IF NOT EXISTS memory_sources (
+        reading INTEGER NOT NULL,
+        seq INTEGER NOT NULL,
+        account TEXT NOT NULL,  -- so that a person can be forgotten after retention has taken the line
+        PRIMARY KEY (reading, seq)
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS memory_sources_by_seq ON memory_sources (seq);
+
+    CREATE TABLE IF NOT EXISTS memory_notes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        kind TEXT NOT NULL,
+        text TEXT NOT NULL,
+        audience TEXT NOT NULL,
+        ts REAL NOT NULL,
+        account TEXT NOT NULL,
+        topic TEXT NOT NULL,
+        hers INTEGER NOT NULL,
+        expires REAL,
+        reading INTEGER
+    );
+    CREATE INDEX IF NOT EXISTS memory_notes_by_subject ON memory_notes (kind, account, ts);
+    CREATE INDEX IF NOT EXISTS memory_notes_by_reading ON memory_notes (reading);
+
+    -- By audience, since even a name or a count can be a secret.
+    CREATE TABLE IF NOT EXISTS memory_tallies (
+        account TEXT NOT NULL,
+        audience TEXT NOT NULL,
+        name TEXT NOT NULL,
+        folded_name TEXT NOT NULL,
+        lines INTEGER NOT NULL,
+        days INTEGER NOT NULL,
+        last_day INTEGER NOT NULL,
+        first_seen REAL NOT NULL,
+        last_seen REAL NOT NULL,
+        donated TEXT NOT NULL DEFAULT '{}',
+        chosen INTEGER NOT NULL DEFAULT 0,
+        PRIMARY KEY (account, audience)
+    );
+    CREATE INDEX IF NOT EXISTS memory_tallies_by_name ON memory_tallies (folded_name);
+    CREATE INDEX IF NOT EXISTS memory_tallies_by_audience ON memory_tallies (audience);
+    CREATE TABLE IF NOT EXISTS memory_links (account TEXT PRIMARY KEY, person INTEGER NOT NULL);
+    CREATE INDEX IF NOT EXISTS memory_links_by_person ON memory_links (person);
+    """
+]

@@ -1,0 +1,87 @@
+"""Storing what an import reads, in batches."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import anyio
+from attrs import define, field, frozen
+
+import bea
+from bea_memory.index.words import fold
+from bea_memory.people import links
+from bea_memory.records import Note
+from bea_memory.store import notes
+from bea_memory.store.sql import Db
+
+_BATCH = 500
+
+
+@frozen
+class Card:
+    """A person whom she had before, as against one who earns a card from the imported lines."""
+
+    names: dict[str, str]
+    """By account. Several are linked."""
+    audience: str
+    ts: float
+    chosen: bool = True
+    lines: int = 0
+    """Those that were counted but not kept."""
+    donated: str = "{}"
+
+
+@frozen
+class Problem:
+    text: str
+
+
+Record = bea.Perception | Note | Card | Problem
+
+
+@define
+class Report:
+    lines: int = 0
+    notes: int = 0
+    repeats: int = 0
+    problems: int = 0
+    linked: list[list[str]] = field(factory=list)
+
+
+async def store(host: bea.Host, records: Iterator[Record], label: str, total: int) -> Report:
+    report, done = Report(), 0
+    while batch := await anyio.to_thread.run_sync(lambda: list(islice(records, _BATCH))):
+        for record in batch:
+            if isinstance(record, Problem):
+                report.problems += 1
+                host.log.error("%s", bea.printable(record.text))
+        lines = [record for record in batch if isinstance(record, bea.Perception)]
+        added = len(await host.perceive(*lines)) if lines else 0
+        report.lines, report.repeats = report.lines + added, report.repeats + len(lines) - added
+        if any(isinstance(record, Note | Card) for record in batch):
+            await host.storage.write(lambda db: _write(db, batch, report))
+        if total > 4 * _BATCH:
+            host.progress(label, min(done := done + len(batch), total - 1), total)
+    if total > 4 * _BATCH:
+        host.progress(label, total, total)
+    return report
+
+
+def _write(db: Db, batch: list[Record], report: Report) -> None:
+    for record in batch:
+        if isinstance(record, Note):
+            added = bool(notes.add(db, record))
+            report.notes, report.repeats = report.notes + added, report.repeats + (not added)
+        elif isinstance(record, Card):
+            _write_card(db, record, report)
+
+
+def _write_card(db: Db, card: Card, report: Report) -> None:
+    query = "INSERT OR IGNORE INTO memory_tallies VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?)"
+    new = 0
+    for place, (account, name) in enumerate(card.names.items()):
+        lines, donated = (0, "{}") if place else (card.lines, card.donated)
+        row = [account, card.audience, name, fold(name), lines, card.ts, card.ts, donated, card.chosen]
+        new += db.conn.execute(query, row).rowcount
+    if new and len(card.names) > 1:  # a second run must not undo the owner's unlinking
+        links.link(db, *card.names)
+        report.linked.append(list(card.names))

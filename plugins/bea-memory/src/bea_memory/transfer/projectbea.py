@@ -1,0 +1,156 @@
+"""Reading ProjectBEA's bea.db."""
+
+import json
+import re
+import shutil
+import sqlite3
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import bea
+from bea_memory.records import Note, NoteKind
+from bea_memory.transfer.importer import Card, Problem, Record
+
+Row = dict[str, Any]
+
+_OPEN_PLATFORMS = ("twitch", "minecraft")
+_DIRECT = re.compile(r"(?<![a-z])(dm|direct|private|whisper)(?![a-z])", re.IGNORECASE)
+
+
+def is_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+@contextmanager
+def opened(path: Path) -> Iterator["Archive"]:
+    """It reads a copy, since SQLite writes beside a database in WAL mode even to read it."""
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in ("", "-wal"):
+            if (part := path.with_name(path.name + suffix)).exists():
+                shutil.copyfile(part, Path(folder, "copy" + suffix))
+        with closing(sqlite3.connect(Path(folder, "copy"), check_same_thread=False)) as connection:
+            try:
+                yield Archive(connection, path.name)
+            except sqlite3.DatabaseError as error:
+                raise bea.BeaError(f"{path} cannot be read as ProjectBEA's database: {error}.") from None
+
+
+class Archive:
+    """It kept no audiences. So a conversation is public only if it plainly was, and every note may be private."""
+
+    def __init__(self, connection: sqlite3.Connection, name: str) -> None:
+        connection.row_factory = sqlite3.Row
+        connection.text_factory = lambda raw: raw.decode(errors="replace")
+        self._connection, self._name = connection, name
+        self._tables = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
+        if not self._tables & {"messages", "memories", "people"}:
+            raise bea.BeaError(f"{name} is not ProjectBEA's. To move a Bea's memory, use `bea memory export` there.")
+        self._identities = {row["identity"]: row for row in self._rows("identities")}
+        self._roster = {row["identity"]: row for row in self._rows("roster")}
+        self._identities_of: dict[object, list[str]] = {}
+        for row in sorted(self._identities.values(), key=lambda row: str(row.get("first_seen"))):
+            self._identities_of.setdefault(row.get("person_id"), []).append(row["identity"])
+        self._voices: dict[object, set[str]] = {}
+        self._lines = Counter[str]()
+        self.size = 0
+        for row in self._rows("messages"):
+            self.size += 1
+            if row.get("role") == "user" and (identity := row.get("author_identity")):
+                self._voices.setdefault(row.get("conversation_key"), set()).add(identity)
+                self._lines[identity] += 1
+
+    def records(self) -> Iterator[Record]:
+        readers: dict[str, Callable[[Row], Iterator[Record]]] = {
+            "messages": self._message,
+            "people": self._person,
+            "identities": self._tally,
+            "facts": self._fact,
+            "memories": self._memory,
+            "self_facts": lambda row: self._note("self", row),
+            "hot_facts": lambda row: self._note("morning", row, expires=_ts(row, "expires_at")),
+            "self_profile": lambda row: self._note("self", {"text": f"{row['key']}: {row['value']}"}),
+        }
+        for table, read in readers.items():
+            for number, row in enumerate(self._rows(table), start=1):
+                try:
+                    yield from read(row)
+                except (KeyError, TypeError, ValueError) as error:
+                    cause = f"it has no column {error}" if isinstance(error, KeyError) else error
+                    yield Problem(f"{self._name}, table {table}, row {number}: {cause}.")
+
+    def _rows(self, table: str) -> Iterator[Row]:
+        return map(dict, self._connection.execute(f"SELECT * FROM {table}") if table in self._tables else ())
+
+    def _account(self, identity: str, platform: str = "") -> str:
+        known = self._identities.get(identity, {})
+        if known.get("platform") and known.get("native_id"):
+            return f"{known['platform']}:{known['native_id']}"
+        return identity if ":" in identity else f"{platform or 'projectbea'}:{identity}"
+
+    def _account_of_person(self, person: object) -> str:
+        identities = self._identities_of.get(person)
+        return self._account(identities[0]) if identities else f"projectbea:{person}"
+
+    def _message(self, row: Row) -> Iterator[Record]:
+        if not (text := str(row["content"] or "")).strip():
+            return
+        platform, key, author = row.get("platform") or "projectbea", str(row["conversation_key"] or "main"), None
+        if row["role"] == "user":
+            identity = str(row.get("author_identity") or row.get("display_name") or "unknown")
+            where, _, id = self._account(identity, platform).partition(":")
+            author = bea.Author(where, id, row.get("display_name") or id)
+        crowd = platform in _OPEN_PLATFORMS or len(self._voices.get(row["conversation_key"], ())) > 1
+        yield bea.Perception(
+            text,
+            key if ":" in key else f"{platform}:{key}",
+            author,
+            id=f"projectbea-{row['id']}-{_ts(row, 'ts'):.0f}",
+            private=not crowd or bool(_DIRECT.search(f"{key} {row.get('surface')} {row.get('kind')}")),
+            ts=_ts(row, "ts"),
+            imported=True,
+            data={"hers": True} if row["role"] == "bea" else {},
+        )
+
+    def _person(self, row: Row) -> Iterator[Record]:
+        account = self._account_of_person(row["person_id"])
+        yield self._card(self._identities_of.get(row["person_id"], []), row, account)
+        if row.get("attitude"):
+            yield from self._note("feeling", {**row, "text": row["attitude"]}, account=account)
+
+    def _tally(self, row: Row) -> Iterator[Record]:
+        if not row.get("person_id"):
+            yield self._card([row["identity"]], {"created_at": row.get("first_seen")}, "")
+
+    def _card(self, identities: list[str], person: Row, account: str) -> Card:
+        name = str(person.get("primary_name") or "")
+        names = {self._account(each): self._identities[each].get("display_name") or name or each for each in identities}
+        rosters = [self._roster.get(each, {}) for each in identities]
+        counted = sum(each.get("message_count") or 0 for each in rosters) - sum(self._lines[i] for i in identities)
+        given = sum(each.get("donation_total") or 0 for each in rosters)
+        donated = json.dumps({"": f"{given:.2f}"} if given else {})  # it kept no currency
+        ts = _ts(person, "created_at")
+        return Card(names or {account: name}, bea.MIXED, ts, bool(account), max(0, counted), donated)
+
+    def _fact(self, row: Row) -> Iterator[Record]:
+        return self._note("fact", row, account=self._account_of_person(row["person_id"]))
+
+    def _memory(self, row: Row) -> Iterator[Record]:
+        if row["scope"] == "person" and row.get("who_identity"):
+            return self._note("fact", row, account=self._account(row["who_identity"]), hers=row["source"] != "person")
+        return self._note("diary" if row["scope"] == "diary" else "memory", row)
+
+    def _note(self, kind: NoteKind, row: Row, **more: Any) -> Iterator[Record]:
+        if text := str(row["text"] or "").strip():
+            yield Note(kind, text, bea.MIXED, _ts(row, "created_at"), **more)
+
+
+def _ts(row: Row, key: str) -> float:
+    """What has no time gets a fixed one, so that a second run finds it there."""
+    if not 0 < (ts := float(row.get(key) or 86400)) < 32_503_680_000:
+        raise ValueError(f"{key} is not a time in seconds")
+    return ts

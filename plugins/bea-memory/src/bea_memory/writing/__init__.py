@@ -1,0 +1,1 @@
+"""What the background model writes: diary pages and dreams."""
