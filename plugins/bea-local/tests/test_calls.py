@@ -11,7 +11,7 @@ import bea
 from bea.llm import ToolSpec
 from bea_local.llama import Llama, Slot
 from bea_local.prompting.calls import CallReader, show_call
-from bea_local.prompting.grammar import grammar, narrowed
+from bea_local.prompting.grammar import grammar, narrowed, remark_after
 
 
 @attrs.frozen
@@ -110,3 +110,26 @@ def test_words_come_out_before_the_call_ends():
     assert (delta.name, delta.arguments) == ("send_message", '{"conversation": "chat:1", "text": "Hello, the')
     assert not reader.finish()
     assert reader.calls[0].arguments == delta.arguments
+
+
+async def test_a_remark_has_three_sentences_at_most_and_a_fresh_start(tiny_gguf):
+    llama = await anyio.to_thread.run_sync(Llama, tiny_gguf, 2048, 1)
+    pieces = []
+
+    async def keep(text):
+        pieces.append(text)
+
+    for seed in range(60):
+        prompt = {
+            "messages": [{"role": "user", "content": "go"}],
+            "grammar": remark_after("\\", ["a", "bb", "b a"]),
+            "logit_bias": [*([ord(each), 20] for each in "ab. "), [ord('"'), 18]],
+            "samplers": ["temperature"],
+            "seed": seed,
+        }
+        await llama.write(Slot.TALK, prompt, keep)
+    await llama.close()
+    remarks = [json.loads(each) for each in "".join(pieces).split("\\")[1:]]
+    assert not [each for each in remarks if each.startswith(("a", "bb", "b a", " ", "."))]
+    assert [each for each in remarks if each.startswith("b b")]
+    assert max(each[4:].count(". ") for each in remarks) == 2

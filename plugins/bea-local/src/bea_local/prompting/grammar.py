@@ -1,7 +1,7 @@
 """GBNF grammars that let a model write valid calls and nothing else."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from bea.llm import ToolSpec
@@ -23,8 +23,9 @@ any ::= string | number | boolean | null | array | object
 _REMARK = r"""
 letter ::= [^ .!?"\\\x00-\x1f]
 stop ::= [.!?] | "..."
-sentence ::= letter (letter | " " | stop letter)*
-remark ::= "\"" (sentence stop " "){0,2} letter (letter | " " | [0-9] "." [0-9])* stop? "\""
+rest ::= (letter | " " | stop letter)*
+last ::= letter (letter | " " | [0-9] "." [0-9])* stop?
+remark ::= "\"" start rest (stop (" " letter rest stop)? (" " last)?)? "\""
 """
 
 
@@ -36,9 +37,21 @@ def grammar(tools: Sequence[ToolSpec], *, most_calls: int = 1) -> str:
     return "\n".join([f"root ::= call{more}", f"call ::= {calls}", *rules.lines, _COMMON])
 
 
-def remark_after(opening: str) -> str:
+def remark_after(opening: str, worn_starts: Collection[str] = ()) -> str:
     """At most three sentences in quotes: a small model that goes on longer loses its thread."""
-    return f"root ::= {_literal(opening)} remark{_REMARK}"
+    start = _avoiding({*worn_starts, *" .!?"})
+    return f"root ::= {_literal(opening)} remark\nstart ::= {start}{_REMARK}"
+
+
+def _avoiding(starts: Collection[str]) -> str:
+    """Characters, up to the first that shows that the text begins with none of these."""
+    firsts = sorted({start[0] for start in starts})
+    excluded = "".join(f"\\U{ord(first):08x}" for first in firsts)
+    ways = [rf'[^"\\\x00-\x1f{excluded}]']
+    for first in firsts:
+        if first not in starts:
+            ways.append(f"{_literal(first)} {_avoiding({start[1:] for start in starts if start[0] == first})}")
+    return f"({' | '.join(ways)})"
 
 
 def narrowed(tool: ToolSpec, conversations: Sequence[str]) -> ToolSpec:

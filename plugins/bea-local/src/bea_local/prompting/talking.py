@@ -16,6 +16,8 @@ from bea_local.prompting.grammar import remark_after
 
 _MOST_ANSWERS = 6
 _REPLY_TOKENS = 120
+_REMEMBERED_STARTS = 8
+_START = re.compile(r"[\w',]{1,20} \w")
 _WORDS_IN = {"speak": "message", "send_message": "text"}
 _HER_NAME = re.compile(r"\bYou are ([A-Z]\w*)")
 # Sentences about frames and calls, which this prompt does not have.
@@ -62,12 +64,12 @@ def talking(request: Request, answer: Answer) -> dict[str, Any]:
     opening = [turn for asked, said in _OPENING for turn in (("user", asked), ("assistant", f'{says}"{said}"'))]
     # It cannot be told to keep a secret, nor to keep two people's questions apart. So it is not shown them.
     private = {line.conversation for line in lines_of(request.messages) if "private" in line.notes}
-    past = _turns(request.messages[:start], says, private.difference(answer.reaches))
+    past = list(_turns(request.messages[:start], says, private.difference(answer.reaches)))
     present = list(_turns(request.messages[start:], says, {*private, *request.answer_by}.difference(answer.reaches)))
     notes = _notes(request.briefing, " ".join(text for _, text in present))
     return {
         "messages": chat(_MECHANICS.sub("", request.system), [*opening, *past, ("user", notes), *present]),
-        "grammar": remark_after(says),
+        "grammar": remark_after(says, _worn_starts(past, says)),
         "max_tokens": min(request.max_tokens, _REPLY_TOKENS),
         "temperature": 0.3,
         "min_p": 0.1,
@@ -78,6 +80,14 @@ def talking(request: Request, answer: Answer) -> dict[str, Any]:
         "dry_penalty_last_n": 512,
         "dry_sequence_breakers": ["\n", '"', ":", *string.digits],
     }
+
+
+def _worn_starts(past: Sequence[Turn], says: str) -> set[str]:
+    """How her latest lines began, up to the second word. Left alone, she begins every line alike."""
+    lines = [text.removeprefix(f'{says}"') for role, text in past if role == "assistant"]
+    starts = [match[0] for line in lines[-_REMEMBERED_STARTS:] if (match := _START.match(line))]
+    twice_running = len(starts) > 1 and starts[-1][0] == starts[-2][0]
+    return {*starts, starts[-1][0]} if twice_running else set(starts)
 
 
 def _notes(briefing: str, said: str) -> str:
