@@ -24,9 +24,10 @@ def acting(request: Request) -> dict[str, Any]:
 
 
 def plain_text(request: Request) -> dict[str, Any]:
-    """For a request without tools, such as a recap."""
+    """For a request without tools, such as a recap. The task comes last, or a small model just chats on."""
+    task = ("user", f"\n{request.system}\n{request.briefing}".rstrip())
     return {
-        "messages": chat(request.system, [*_turns(request), ("user", request.briefing)]),
+        "messages": chat("You are a careful writer.", [*_turns(request), task]),
         "max_tokens": request.max_tokens,
         "temperature": 0.2,
         "dry_multiplier": 0.8,
