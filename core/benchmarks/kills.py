@@ -40,12 +40,10 @@ def main(server: ModelServer, home: Path) -> None:
     lines = {event["id"]: event["seq"] for event in journal if event["type"] == "perception"}
     answers = Counter(seq for event in journal if event["type"] == "turn" for seq in event["data"]["settles"])
     print(f"acknowledged {len(acknowledged):,}; lost {len(acknowledged - set(lines))}")
-    print(
-        f"never answered {sum(not answers[seq] for seq in lines.values())}; answered twice {sum(n > 1 for n in answers.values())}"
-    )
-    print(
-        f"messages {len(messages):,}; repeated {messages.total() - len(messages)}, at most {most_repeated} after one kill"
-    )
+    never, twice = sum(not answers[seq] for seq in lines.values()), sum(count > 1 for count in answers.values())
+    print(f"never answered {never}; answered twice {twice}")
+    repeated = messages.total() - len(messages)
+    print(f"messages {len(messages):,}; repeated {repeated}, at most {most_repeated} after one kill")
 
 
 if __name__ == "__main__":

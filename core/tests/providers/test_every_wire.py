@@ -147,5 +147,6 @@ async def test_encoded_messages_go_when_the_window_drops_them(connect):
     await caller.ask(message)
     gone = weakref.ref(message)
     del message
+    await caller.ask(Message("user", "later"))
     gc.collect()
     assert gone() is None

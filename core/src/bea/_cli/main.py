@@ -1,5 +1,6 @@
 """The `bea` command: the core's commands, and the commands and flags that skills declare."""
 
+import gc
 import io
 import logging
 import os
@@ -40,6 +41,7 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         skills = discover()
+        gc.freeze()  # or each full collection would walk every imported module, in the middle of a turn
         sys.exit(build(skills).main(prog_name="bea", obj=Launch(skills), standalone_mode=False))
     except click.ClickException as error:
         _with_history(error).show()

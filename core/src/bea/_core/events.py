@@ -28,7 +28,7 @@ def new_id() -> str:
 
 def whole_characters(text: str) -> str:
     """JSON can carry half a surrogate pair, which no database or socket takes."""
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 class Trust(enum.IntEnum):

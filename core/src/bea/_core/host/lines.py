@@ -40,8 +40,9 @@ def parse_perception(line: str | bytes, default_id: str | None, owner: Author, z
 
 
 def _field(fields: dict[str, Any], name: str, default: Any) -> Any:
+    value = fields.get(name, default)
     try:
-        return convert(fields.get(name, default), type(default))
+        return value if type(value) is type(default) else convert(value, type(default))
     except ValueError:
         raise ValueError(f'"{name}" must be {in_words(json_schema(type(default)))}') from None
 

@@ -65,7 +65,8 @@ class Block:
 
     def part(self, audiences: frozenset[str] | None = None) -> Part:
         """None means all of it."""
-        visible = self.audiences if audiences is None else self.audiences & audiences
+        own = self._audiences or self.audiences  # this runs for every block before every request
+        visible = own if audiences is None or own <= audiences else own & audiences
         if (part := self._parts.get(visible)) is None:
             part = self._parts[visible] = self._render(visible) if visible else Part()
         return part

@@ -137,7 +137,8 @@ class Window:
         """The recaps and the past before that turn, then `latest`, within the tokens."""
         past = [block for block in self.blocks if block.event.turn != turn]
         opening = self._opening_part(self.opening_recaps(view, tokens // 12), tokens // 4)
-        timeline = [(b.event.seq, b.part(_ONLY_PUBLIC if view.strict else None)) for b in past]
+        open_to = _ONLY_PUBLIC if view.strict else None
+        timeline = [(block.event.seq, block.part(open_to)) for block in past]
         if view.conversation:
             recap = self._opening_part([own_recap] if own_recap and own_recap.text else [], tokens // 8)
             own = frozenset([view.conversation])

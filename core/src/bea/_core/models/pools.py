@@ -179,7 +179,7 @@ class Pools:
                 self._budget.record(role, member.spec, model, usage, turn=turn, estimated=reported is None)
 
     def _rest(self, member: Member, error: ModelError) -> None:
-        if not member.failures:
+        if not member.failures and error.fault != "key":
             log.warning("%s failed: %s", member.spec, error)
         member.rest(error, self._clock.now())
         if error.fault == "key":

@@ -34,19 +34,31 @@ def data_url(image: bea.Image) -> str:
     return f"data:{image.media_type};base64,{in_base64(image)}"
 
 
+@attrs.define
+class _Pass:
+    """How far the last request got. The next one usually starts with all of it."""
+
+    messages: tuple[Message, ...] = ()
+    pieces: list[bytes] = attrs.Factory(list)
+    uses: dict[str, int] = attrs.Factory(dict)
+    renamed: dict[str, str] = attrs.Factory(dict)
+
+
 class Transcript:
     def __init__(self, origin: str, render: Callable[[Message], list[Json]]) -> None:
         self._origin = origin
         self._render = render
         self._encoded: WeakKeyDictionary[Message, tuple[list[str], bytes]] = WeakKeyDictionary()
         self._disowned: WeakSet[Message] = WeakSet()
+        self._last = _Pass()
 
     def pieces(self, messages: Sequence[Message]) -> list[bytes]:
         """For each message, what it renders to, as the inside of a JSON array."""
-        pieces = []
-        uses: dict[str, int] = {}
-        renamed: dict[str, str] = {}
-        for message in messages:
+        if tuple(messages[: len(self._last.messages)]) != self._last.messages:
+            self._last = _Pass()
+        last, self._last = self._last, _Pass()
+        pieces, uses, renamed = last.pieces, last.uses, last.renamed
+        for message in messages[len(pieces) :]:
             ids = [renamed.get(message.call_id, message.call_id)] if message.role == "tool" else []
             for call in message.calls:
                 use = uses[call.id] = uses.get(call.id, 0) + 1
@@ -57,11 +69,13 @@ class Transcript:
             if kept is None or kept[0] != ids:
                 kept = self._encoded[message] = ids, encode(self._render(self._fitted(message, ids)))[1:-1]
             pieces.append(kept[1])
-        return pieces
+        self._last = _Pass(tuple(messages), pieces, uses, renamed)
+        return list(pieces)
 
     def disown(self, messages: Sequence[Message]) -> bool:
         """Stop sending these messages' opaque fields, as after a change of key. False if none were sent."""
         signed = [m for m in messages if self._owns(m) and (m.opaque or any(call.opaque for call in m.calls))]
+        self._last = _Pass()
         for message in signed:
             self._disowned.add(message)
             self._encoded.pop(message, None)
