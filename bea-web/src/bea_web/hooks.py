@@ -1,0 +1,92 @@
+"""How other skills add to the dashboard."""
+
+# mypy: disable-error-code="empty-body"
+
+import json
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import field, frozen, validators
+
+import bea
+
+_LOCAL_PATH = validators.matches_re(r"/(?![/\\]).+")
+
+
+@frozen
+class Request:
+    """Attributes:
+    params: the `{names}` of the route's path.
+    owner: False when only the route's key let it in.
+    """
+
+    params: Mapping[str, str]
+    query: Mapping[str, str]
+    body: bytes = field(repr=False)
+    owner: bool
+
+    def json(self) -> dict[str, Any]:
+        """The body, which must be a JSON object."""
+        try:
+            if isinstance(value := json.loads(self.body), dict):
+                return value
+        except (ValueError, RecursionError):
+            pass
+        raise bea.BeaError("The body must be a JSON object.")
+
+
+@frozen
+class Response:
+    """For when a plain return value will not do. `headers` replace the dashboard's, the content policy too."""
+
+    body: bytes | str | Path = field(repr=False)
+    media_type: str = "text/plain"
+    status: int = 200
+    headers: Mapping[str, str] = field(factory=dict)
+
+
+@frozen
+class Route:
+    """Attributes:
+    path: begin it with the skill's name. `{name}` matches one segment, and `{name:path}` the rest.
+    handler: an async function of a Request; or a file; or a folder, whose file is named by `{file:path}`.
+    key: makes a GET route a read-only link: whoever has this in `{key}` or `?key=` gets in, besides the owner.
+    max_bytes: of the body.
+    """
+
+    path: str = field(validator=_LOCAL_PATH)
+    handler: Callable[[Request], Awaitable[object]] | Path
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = field(default="GET", kw_only=True)
+    key: str = field(default="", kw_only=True, repr=False)
+    max_bytes: int = field(default=1_000_000, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if self.key and (self.method != "GET" or len(self.key) < 16):
+            raise ValueError(f"{self.path}: a key has at least 16 characters, and opens only GET routes")
+
+
+@frozen
+class Panel:
+    """A page of the skill's own in the dashboard's menu.
+
+    Attributes:
+        path: one of the skill's routes. An ES module if it ends in `.js`; otherwise a page, shown in a frame.
+    """
+
+    title: str
+    path: str = field(validator=_LOCAL_PATH)
+
+
+class Hooks:
+    @bea.hookspec
+    def web_routes(self) -> Iterable[Route]:
+        """Asked on each request that is not for the dashboard's own routes."""
+
+    @bea.hookspec
+    def web_panels(self) -> Iterable[Panel]:
+        """Asked whenever the menu is drawn."""
+
+    @bea.hookspec
+    def web_address(self) -> str:
+        """`(await host.call("web_address")).get("dashboard")` is such as `http://127.0.0.1:8000`, or None while off."""
