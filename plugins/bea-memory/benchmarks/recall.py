@@ -3,7 +3,7 @@
     python recall.py FOLDER    # with NAME.lines.jsonl and NAME.questions.jsonl; or set BEA_LOCOMO
 
 The ranking's weights were fitted on conv-26, conv-41 and conv-42. Any other conversation is held out.
-The baseline, in the same run, is the cosine of the same model's vectors alone.
+The baseline, in the same run, is the cosine of the same model's vectors alone, each line embedded as "Name: text".
 """
 
 import json
@@ -43,7 +43,7 @@ def by_bea(lines: Path, asked: list[str]) -> list[list[str]]:
 
 
 def by_vectors(embedder: Embedder, lines: list[Any], asked: list[str]) -> list[list[str]]:
-    cosines = embedder.embed(asked) @ embedder.embed([line["text"] for line in lines]).T
+    cosines = embedder.embed(asked) @ embedder.embed([f"{line['author']}: {line['text']}" for line in lines]).T
     return [[lines[place]["id"] for place in row.argsort()[-10:]] for row in cosines]
 
 
@@ -51,7 +51,7 @@ def main(folder: str) -> int:
     if not (files := sorted(Path(folder).glob("*.lines.jsonl")) if folder else []):
         print("Skipped: give a folder of LoCoMo conversations, or set BEA_LOCOMO.")
         return 0
-    embedder = Embedder(ENGLISH, platformdirs.user_cache_path("bea") / "embeddings")
+    embedder = Embedder(ENGLISH, platformdirs.user_cache_path("bea", appauthor=False) / "embeddings")
     anyio.run(embedder.load)
     results: dict[str, tuple[list[float], list[float]]] = {}
     for file in files:

@@ -197,8 +197,9 @@ def _show(person: Person, clock: bea.Clock, *, whole: bool) -> None:
     about = "; ".join([f"{lines:,} lines", f"last seen {seen:%Y-%m-%d}", *person.reasons, *donated])
     _say(f"{person.name} ({', '.join(person.keys)}): {about}")
     for note in filter(None, [person.feeling, *person.facts] if whole else []):
+        label = f"{note.topic or note.kind} [{note.audience}]"
         _say(
-            f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {note.topic or note.kind} [{note.audience}]: {note.text}"
+            f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {label}: {note.text}"
         )
 
 

@@ -215,7 +215,7 @@ def _in_context(query: Query, rows: Sequence[Row], signs: _Signs) -> tuple[Array
 
 
 def _positions(snapshot: Snapshot, rows: Sequence[Row]) -> Array:
-    return np.searchsorted(snapshot["id"], [row.id for row in rows])
+    return np.asarray(np.searchsorted(snapshot["id"], [row.id for row in rows]))
 
 
 def _among(codes: Array, wanted: Sequence[int]) -> Array:

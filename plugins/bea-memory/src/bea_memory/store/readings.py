@@ -118,7 +118,8 @@ def void(db: Db, ids: Sequence[int]) -> None:
     """Delete their notes, and queue them again."""
     notes.remove(db, column(db, f"SELECT id FROM memory_notes WHERE reading {AMONG}", listed(ids)))
     query = f"""
-        UPDATE memory_readings SET version = version + 1, state = iif(state = 'done' AND purpose != 'turn', 'due', state)
+        UPDATE memory_readings SET version = version + 1,
+        state = iif(state = 'done' AND purpose != 'turn', 'due', state)
         WHERE id {AMONG}
     """
     db.conn.execute(query, [listed(ids)])

@@ -1,0 +1,72 @@
+"""Engines that are reached over HTTP."""
+
+from collections.abc import Sequence
+
+import bea
+from bea_voice.audio import decode
+from bea_voice.door import Delivery, Sound, SpeechEngine
+from bea_voice.languages import code
+from bea_voice.loading import in_thread
+from bea_voice.settings import MeloSettings, OrpheusSettings, ServerSettings, XttsSettings
+from bea_voice.web import Web
+
+_RATE = 24_000
+
+
+class SpeechServer(SpeechEngine):
+    """OpenAI's `/audio/speech`. It asks for WAV, as servers disagree on the rate of bare PCM."""
+
+    def __init__(self, name: str, settings: ServerSettings | MeloSettings | XttsSettings, web: Web) -> None:
+        self.name = name
+        self._settings = settings
+        self._web = web
+
+    def speaks(self, language: str) -> bool:
+        return code(self._settings.lang) in ("", language)
+
+    async def voices(self) -> Sequence[str]:
+        return [self._settings.voice]
+
+    async def load(self) -> None:
+        if not self._settings.url:
+            raise bea.BeaError(f"Set skills.voice.{self.name}.url to its server's address.")
+        await self._web.open()
+
+    async def synthesize(self, text: str, delivery: Delivery) -> Sound:
+        settings = self._settings
+        request = {
+            "model": settings.model,
+            "voice": settings.voice,
+            "input": text,
+            "speed": round(settings.speed * delivery.speed, 2),
+            "response_format": "wav",
+        }
+        wav = await self._web.post(settings.url.rstrip("/") + "/audio/speech", settings.key, json=request)
+        return await in_thread(decode, wav, _RATE)
+
+
+class Orpheus(SpeechEngine):
+    """A deployment on Baseten, which answers with bare PCM or with WAV."""
+
+    name = "orpheus"
+
+    def __init__(self, settings: OrpheusSettings, web: Web) -> None:
+        self._settings = settings
+        self._web = web
+
+    def speaks(self, language: str) -> bool:
+        return language == "en"
+
+    async def voices(self) -> Sequence[str]:
+        return ["dan", "jess", "leah", "leo", "mia", "tara", "zac", "zoe"]
+
+    async def load(self) -> None:
+        if not self._settings.endpoint:
+            raise bea.BeaError("Set ORPHEUS_ENDPOINT and ORPHEUS_API_KEY.")
+        await self._web.open()
+
+    async def synthesize(self, text: str, delivery: Delivery) -> Sound:
+        settings = self._settings
+        request = {"prompt": text, "voice": settings.voice, "max_tokens": 4096}
+        body = await self._web.post(settings.endpoint, settings.key, scheme="Api-Key", json=request)
+        return await in_thread(decode, body, _RATE) if body.startswith(b"RIFF") else Sound(body, _RATE)

@@ -1,0 +1,1 @@
+"""From each speaker's audio to the lines that she perceives."""

@@ -1,0 +1,70 @@
+"""What a transcript and a voice tell of a turn: whether it is over, and whether it was a turn at all."""
+
+import numpy as np
+import regex
+
+from bea_voice.audio import HEARING_RATE, Samples
+
+# Words that hardly ever end a sentence, in English, then Italian, Spanish, French, German and Portuguese.
+_LEADING_ON = frozenset(
+    """
+    a an the my your our their its every and or but nor because cause if unless although whether while than as
+    of into onto from um uh er erm very i i'm i'll i've i'd we're we'll we've you're you'll they're he's she's it's
+    that's there's gonna wanna whose such
+    il lo gli un una e ma che perché di del della con per y pero que porque el los las de en
+    le les une et mais avec pour dans und aber oder weil dass der dem ein eine mit um uma mas com não
+    """.split()  # noqa: SIM905
+)
+# These end a question ("Who is it for?") far more often than a statement.
+_LEADING_ON_IN_A_STATEMENT = frozenset(
+    """
+    to for with at in on by about like is are was were am be been have has had will would could should can might
+    must when where which who what how why that so then just really we they he she maybe also some any
+    """.split()  # noqa: SIM905
+)
+_LISTENING_NOISES = regex.compile(
+    r"(?:(?:[hm]+|u+h+|a+h*|o+h*|e+h+|u+m+|a?(?:h[aeu]h?)+|ahem|yeah?|yep|yup|yes|ok|okay|right|sure|wow|cool|nice|true"
+    r"|really|i see|got it|thank you|thanks|you|sì|sí|si|oui|ja|certo|vale|genau|うん|はい|ええ|嗯|对|응|네|어)(?: |$))+"
+)
+_HALTS = frozenset(
+    ["stop", "wait", "no", "nope", "hey", "hush", "quiet", "enough", "sorry", "what", "basta", "aspetta", "espera", "attends", "stopp", "warte"]
+)
+_FRAME, _HOP = 640, 160
+_LOWEST_HERTZ, _HIGHEST_HERTZ = 60, 420
+
+
+def is_finished(text: str, samples: Samples) -> bool:
+    """When in doubt it says no, which costs a second; a wrong yes cuts someone off."""
+    words, text = _words(text), text.rstrip("\"'”’» ")
+    if not words or text.endswith(("..", "…")) or not regex.search(r"[.!?。！？؟।]$", text) or words[-1] in _LEADING_ON:
+        return False
+    if text.endswith(("?", "？", "؟")):
+        return True
+    return words[-1] not in _LEADING_ON_IN_A_STATEMENT and (len(words) < 3 or _voice_falls(samples))
+
+
+def is_only_listening(text: str) -> bool:
+    """Said over her, this does not ask her to stop. A lone unknown word is most often a misheard noise."""
+    words = _words(text)
+    lone = len(words) == 1 and words[0].isascii() and words[0] not in _HALTS
+    return lone or not words or (len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)) is not None)
+
+
+def _words(text: str) -> list[str]:
+    return regex.findall(r"[\w']+", text.casefold().replace("’", "'"))
+
+
+def _voice_falls(samples: Samples) -> bool:
+    """A statement ends near the bottom of the speaker's range. A voice that means to go on stays up."""
+    pitches = _pitches(samples[-4 * HEARING_RATE :])
+    return len(pitches) < 20 or bool(np.median(pitches[-10:]) <= np.quantile(pitches, 0.3))
+
+
+def _pitches(samples: Samples) -> Samples:
+    """In hertz, for each voiced 10 ms, by autocorrelation."""
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (0, _FRAME)), _FRAME)[::_HOP]
+    match = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * _FRAME)) ** 2)
+    shortest, longest = HEARING_RATE // _HIGHEST_HERTZ, HEARING_RATE // _LOWEST_HERTZ
+    periods, energy = match[:, shortest:longest], match[:, 0]
+    voiced = (periods.max(axis=1) > 0.45 * energy) & (energy > 0.003 * energy.max())
+    return np.asarray(HEARING_RATE / (shortest + periods.argmax(axis=1)[voiced]), np.float32)

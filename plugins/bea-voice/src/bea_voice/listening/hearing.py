@@ -1,0 +1,95 @@
+"""The models that all ears share."""
+
+import re
+from typing import Any
+
+import numpy as np
+from anyio.abc import TaskGroup
+
+import bea
+from bea_voice.audio import HEARING_RATE, Samples, decode, from_pcm
+from bea_voice.languages import code
+from bea_voice.listening.transcribers import HostedWhisper, LocalWhisper
+from bea_voice.listening.vad import Detector, load_session
+from bea_voice.loading import Loader, in_thread, reason
+from bea_voice.settings import Settings
+from bea_voice.web import Web
+
+LONGEST_SECONDS = 28
+"""Whisper reads 30 s at a time."""
+_TRANSCRIBE_SECONDS = 60.0
+_NOT_WORDS = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")  # as in "[music]" and "(coughs)"
+
+
+class Hearing:
+    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> None:
+        self._settings = settings
+        self._host = host
+        self._tasks = tasks
+        wanted = settings.transcription
+        is_local = wanted.provider == "faster_whisper"
+        self._transcriber = LocalWhisper(wanted, host) if is_local else HostedWhisper(wanted, web)
+        self._transcriber_loader = Loader(self._transcriber.load, host.clock, tasks)
+        self._detector_loader = Loader(self._load_detector, host.clock, tasks)
+        self._session: Any = None
+
+    def warm(self) -> None:
+        async def load() -> None:
+            try:
+                await self.until_ready()
+            except bea.BeaError as error:
+                self.complain(error)
+
+        self._tasks.start_soon(load)
+
+    def complain(self, error: bea.BeaError) -> None:
+        self._host.notify(f"She cannot hear. {error}")
+
+    async def until_ready(self) -> None:
+        await self.detector()
+        await _require(self._transcriber_loader, "The transcriber")
+
+    async def detector(self) -> Detector:
+        await _require(self._detector_loader, "The voice detector")
+        return Detector(self._session)
+
+    async def transcribe(self, samples: Samples, patience: float = 30.0) -> str:
+        """Raises BeaError. `patience` is for a model that is still loading."""
+        await _require(self._transcriber_loader, "The transcriber", patience)
+        language = code(self._settings.transcription.language) or code(self._host.config.language)
+        with self._host.clock.move_on_after(_TRANSCRIBE_SECONDS):
+            try:
+                text = await self._transcriber.transcribe(samples, language)
+            except Exception as error:
+                raise bea.BeaError(f"Transcription failed. {self._host.redact(reason(error))}") from error
+            text = " ".join(_NOT_WORDS.sub(" ", text[:4000]).split())
+            return text if any(map(str.isalnum, text)) else ""
+        raise bea.BeaError(f"Transcription took over {_TRANSCRIBE_SECONDS:g} s. Choose a smaller model, or a provider.")
+
+    async def transcribe_file(self, data: bytes) -> str:
+        parts = await in_thread(self._speech_in, data)
+        return " ".join([await self.transcribe(part, float("inf")) for part in parts]).strip()
+
+    def _speech_in(self, data: bytes) -> list[Samples]:
+        """Only where someone speaks, as Whisper invents words for noise; in parts that it can read whole."""
+        from faster_whisper.vad import VadOptions, get_speech_timestamps
+
+        samples = from_pcm(decode(data, HEARING_RATE).pcm)
+        turns = self._settings.turns
+        options = VadOptions(turns.vad_threshold, min_speech_duration_ms=100, max_speech_duration_s=LONGEST_SECONDS)
+        parts: list[Samples] = []
+        for span in get_speech_timestamps(samples, options) if len(samples) else ():
+            speech = samples[span["start"] : span["end"]]
+            fits = parts and len(parts[-1]) + len(speech) <= LONGEST_SECONDS * HEARING_RATE
+            parts.append(np.concatenate([parts.pop(), speech]) if fits else speech)
+        return parts
+
+    async def _load_detector(self) -> None:
+        self._session = await in_thread(load_session)
+
+
+async def _require(loader: Loader, what: str, patience: float = float("inf")) -> None:
+    if not await loader.wait(patience):
+        raise bea.BeaError(
+            f"{what} cannot be loaded. {loader.failure}" if loader.failure else f"{what} is still loading."
+        )

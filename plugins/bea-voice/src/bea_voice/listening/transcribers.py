@@ -1,0 +1,107 @@
+"""Speech to text, here or through a provider."""
+
+import base64
+import json
+import threading
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+import bea
+from bea_voice.audio import HEARING_RATE, Samples, to_wav
+from bea_voice.loading import download, in_thread
+from bea_voice.settings import TranscriptionSettings
+from bea_voice.web import Web
+
+_TOKENS_A_SECOND = 12
+_PROVIDERS = {
+    "groq": ("https://api.groq.com/openai/v1", "whisper-large-v3-turbo"),
+    "openai": ("https://api.openai.com/v1", "whisper-1"),
+    "openrouter": ("https://openrouter.ai/api/v1", "openai/whisper-large-v3-turbo"),
+}
+
+
+class LocalWhisper:
+    def __init__(self, settings: TranscriptionSettings, host: bea.Host) -> None:
+        self._settings = settings
+        self._host = host
+        self._model: Any = None
+        self._busy = threading.Lock()
+
+    async def load(self) -> None:
+        settings = self._settings
+        name = settings.model or "small"
+        if not (folder := self._host.home / name).is_dir():
+            folder = await self._download(name.removeprefix("whisper-"))
+
+        def open_model() -> Any:
+            from faster_whisper import WhisperModel
+
+            return WhisperModel(str(folder), device=settings.device, compute_type=settings.compute)
+
+        self._model = await in_thread(open_model)
+
+    async def transcribe(self, samples: Samples, language: str) -> str:
+        def run() -> str:
+            with self._busy:
+                anyio.from_thread.check_cancelled()  # the speaker went on while this waited
+                segments, _ = self._model.transcribe(
+                    samples,
+                    language=language or None,
+                    beam_size=self._settings.beam,
+                    temperature=0.0,
+                    without_timestamps=True,
+                    condition_on_previous_text=False,
+                    max_new_tokens=min(400, 16 + _TOKENS_A_SECOND * len(samples) // HEARING_RATE),  # it loops on noise
+                )
+                return "".join(segment.text for segment in segments if segment.compression_ratio < 2.4)
+
+        return await in_thread(run)
+
+    async def _download(self, name: str) -> Path:
+        def repositories() -> dict[str, str]:
+            from faster_whisper.utils import _MODELS
+
+            return dict(_MODELS)
+
+        known, root = await in_thread(repositories), self._settings.download_root
+        if name not in known and name.count("/") != 1:
+            raise bea.BeaError(f"There is no Whisper model {name}. Choose a folder, or one of {', '.join(known)}.")
+        repository = known.get(name, name)
+        is_v3 = "v3" in repository or "turbo" in repository
+        more = ("vocabulary.json", "preprocessor_config.json") if is_v3 or "distil" in name else ("vocabulary.txt",)
+        for file in ("config.json", "tokenizer.json", *more, "model.bin"):
+            path = await download(self._host, repository, file, root)
+        return path.parent
+
+
+class HostedWhisper:
+    def __init__(self, settings: TranscriptionSettings, web: Web) -> None:
+        address, model = _PROVIDERS[settings.provider]
+        self._settings = settings
+        self._web = web
+        self._url = (settings.url or address).rstrip("/") + "/audio/transcriptions"
+        self._key: str = getattr(settings, f"{settings.provider}_key")
+        self._model = settings.model or model
+
+    async def load(self) -> None:
+        if not self._key and not self._settings.url:
+            raise bea.BeaError(f"Set {self._settings.provider.upper()}_API_KEY, or transcribe with faster_whisper.")
+        await self._web.open()
+
+    async def transcribe(self, samples: Samples, language: str) -> str:
+        wav, fields = (
+            to_wav(samples, HEARING_RATE),
+            {"model": self._model} | ({"language": language} if language else {}),
+        )
+        request: dict[str, Any] = {"data": fields, "files": {"file": ("speech.wav", wav, "audio/wav")}}
+        if self._settings.provider == "openrouter":
+            model = self._model if "/" in self._model else f"openai/{self._model}"
+            audio = {"data": base64.b64encode(wav).decode(), "format": "wav"}
+            request = {"json": {**fields, "model": model, "input_audio": audio}}
+        reply = await self._web.post(self._url, self._key, **request)
+        try:
+            return str(json.loads(reply)["text"] or "")
+        except (ValueError, KeyError, TypeError):
+            raise bea.BeaError("The server's answer is not a transcript. Check its address.") from None

@@ -1,0 +1,104 @@
+"""Getting models, and running them, without ever stalling the loop."""
+
+import io
+import math
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import anyio
+from anyio.abc import TaskGroup
+
+import bea
+
+T = TypeVar("T")
+_RETRY_SECONDS = 300.0
+_LONGEST_LOAD_SECONDS = 3600.0
+
+
+async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """A model cannot be stopped in mid-run, so a caller that is cancelled leaves it behind."""
+    return await anyio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
+
+
+def reason(error: BaseException) -> str:
+    text = str(error) if isinstance(error, bea.BeaError) else f"{type(error).__name__}: {error}".removesuffix(": ")
+    return bea.clip(" ".join(text.split()), 300).rstrip(".") + "."
+
+
+class Loader:
+    """Loads one thing in the background, once. After a failure it tries again when next wanted, but not soon."""
+
+    def __init__(self, load: Callable[[], Awaitable[object]], clock: bea.Clock, tasks: TaskGroup) -> None:
+        self._load = load
+        self._clock = clock
+        self._tasks = tasks
+        self._ended: anyio.Event | None = None
+        self._since = -math.inf
+        self.ready = False
+        self.failure = ""
+
+    def start(self) -> None:
+        if self._ended is None or (self.failure and self._clock.now() - self._since > _RETRY_SECONDS):
+            self._ended, self._since, self.failure = anyio.Event(), self._clock.now(), ""
+            self._tasks.start_soon(self._run, self._ended)
+
+    async def wait(self, patience: float = math.inf) -> bool:
+        """Whether it is ready. `patience` counts from the start of loading, so a long download costs one wait."""
+        self.start()
+        if self._ended and not self._ended.is_set():
+            with self._clock.move_on_after(self._since + patience - self._clock.now()):
+                await self._ended.wait()
+        return self.ready
+
+    async def _run(self, ended: anyio.Event) -> None:
+        try:
+            with anyio.fail_after(_LONGEST_LOAD_SECONDS):
+                await self._load()
+            self.ready = True
+        except Exception as error:
+            self.failure, self._since = reason(error), self._clock.now()
+        ended.set()
+
+
+async def download(host: bea.Host, repository: str, file: str, folder: Path | None = None) -> Path:
+    """A file from Hugging Face, with progress. One that is here already needs no network."""
+    label = f"Downloading {repository.partition('/')[2]}: {Path(file).name}"
+    shown = False
+
+    def report(done: float, total: float) -> None:
+        nonlocal shown
+        shown = done < total
+        host.progress(label, done, total)
+
+    def fetch() -> str:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from tqdm import tqdm
+
+        class Progress(tqdm):  # type: ignore[type-arg]
+            def __init__(self, *, total: int | None = None, initial: int = 0, **ignored: Any) -> None:
+                super().__init__(total=total, initial=initial, file=io.StringIO())
+
+            def display(self, msg: str | None = None, pos: int | None = None) -> None:
+                if self.total and self.total > 1_000_000:
+                    anyio.from_thread.run_sync(report, self.n, self.total)
+
+            def update(self, n: float | None = 1) -> bool | None:
+                anyio.from_thread.check_cancelled()
+                return super().update(n)
+
+        if isinstance(cached := try_to_load_from_cache(repository, file, folder), str):
+            return cached
+        return hf_hub_download(repository, file, cache_dir=folder, tqdm_class=Progress)
+
+    try:
+        return Path(await in_thread(fetch))
+    except Exception as error:
+        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
+        cause = f"status {status}" if status else type(error).__name__
+        raise bea.BeaError(
+            f"{file} of {repository} could not be downloaded ({cause}). Check its name, the network and the disk."
+        ) from error
+    finally:
+        if shown:
+            report(0, 0)

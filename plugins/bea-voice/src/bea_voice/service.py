@@ -1,0 +1,148 @@
+"""The running voice: its rooms, its engines and its transcriber."""
+
+import os
+from collections import deque
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+
+import anyio
+from anyio.abc import TaskGroup
+
+import bea
+from bea_voice.engines import built_in
+from bea_voice.floor import Floor
+from bea_voice.listening.hearing import Hearing
+from bea_voice.listening.silences import fill_silences
+from bea_voice.room import Room
+from bea_voice.settings import Settings
+from bea_voice.speaking.performance import Performance
+from bea_voice.speaking.pool import Pool
+from bea_voice.web import Web
+
+DEVICE, MICROPHONE = "device:speakers", "voice:microphone"
+_MAX_ROOMS = 100
+
+
+class Service:
+    """Others know it as `bea_voice.VoiceService`. No model is fetched or loaded until a room needs it."""
+
+    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> None:
+        self.settings = settings
+        self.host = host
+        self.tasks = tasks
+        self.pool = Pool(settings, host, tasks, built_in(settings, host, web))
+        self.hearing = Hearing(settings, host, tasks, web)
+        self.stirred = bea.Signal()
+        """A line has come, or a room has closed."""
+        self.ended_turns: deque[str] = deque(maxlen=100)
+        self.no_device = ""
+        """Why the stage has no device, to be told when she first has something to say."""
+        self._rooms: list[Room] = []
+        self._floors: dict[str, Floor] = {}
+        self._stopped = False
+
+    @property
+    def audible(self) -> bool:
+        return self.pool.ready and bool(self._outputs(None))
+
+    def open_room(
+        self,
+        conversation: str,
+        *,
+        private: bool = False,
+        place: str = "",
+        rate: int = 48_000,
+        channels: int = 1,
+        listens: bool = True,
+        speaks: bool = True,
+        latency: float = 0.0,
+    ) -> Room:
+        if not all(conversation.partition(":")) or len(conversation) > 200:
+            raise bea.BeaError(f"A conversation is written platform:channel, not {bea.clip(conversation, 60)!r}.")
+        if not 8000 <= rate <= 192_000 or channels not in (1, 2):
+            raise bea.BeaError(f"A room has 1 or 2 channels at 8,000 to 192,000 Hz, not {channels} at {rate:,}.")
+        if len(self._rooms) >= _MAX_ROOMS:
+            raise bea.BeaError(f"{_MAX_ROOMS} voice rooms are open already. Close one first.")
+        audience = conversation if private else bea.PUBLIC
+        floor = self._floors.get(audience) or Floor(self.host, self.tasks, self.settings.turns.duck_gain, self._stop)
+        room = Room(self, floor, conversation, private, place, rate, channels, listens, speaks, latency)
+        if self._stopped:  # its holder sees it closed, and asks for the new service
+            room.close()
+            return room
+        self._rooms.append(room)
+        self._floors[audience] = floor
+        if speaks and (private or self._is_picked(room)):
+            self.tasks.start_soon(self.pool.warm)
+        if listens:
+            self.hearing.warm()
+            self.tasks.start_soon(fill_silences, room)
+        return room
+
+    async def transcribe(self, audio: bytes) -> str:
+        if self._stopped:
+            raise bea.BeaError("The voice skill is restarting. Try again.")
+        return await self.hearing.transcribe_file(audio)
+
+    def forget(self, room: Room) -> None:
+        self._rooms = [other for other in self._rooms if other is not room]
+        if room.private and not any(other.floor is room.floor for other in self._rooms):
+            self._floors.pop(room.audience, None)
+        self.stirred.ring()
+
+    def hears(self, conversation: str, private: bool) -> bool:
+        if conversation == MICROPHONE:  # with no output, the owner reads the stage's speech
+            return not private
+        return any(room.conversation == conversation for room in self._outputs(conversation if private else None))
+
+    async def speak(self, utterance: bea.Utterance) -> None:
+        if not (rooms := self._outputs(utterance.room)):
+            if self.no_device and not utterance.room:
+                self.host.notify(f"{self.no_device} She carries on in text.", key="no device")
+                self.no_device = ""
+            return
+        performance = Performance(utterance, rooms, rooms[0].floor, self.host)
+        with rooms[0].floor.performing(performance):
+            self.stirred.ring()
+            await self.pool.engines()
+            await performance.play(self.pool)
+
+    def close(self) -> None:
+        self._stopped = True
+        for room in self._rooms:
+            room.close()
+
+    def _is_picked(self, room: Room) -> bool:
+        return self.plays_on(room.conversation.partition(":")[0])
+
+    def plays_on(self, platform: str) -> bool:
+        return bool({"all", platform} & {name.lower() for name in self.settings.outputs})
+
+    def _outputs(self, private: str | None) -> list[Room]:
+        """The leader comes first: a call, then a device, then a browser."""
+        rooms = [room for room in self._rooms if room.speaks and room.audience == (private or bea.PUBLIC)]
+        rooms = [room for room in rooms if private or self._is_picked(room)]
+        return sorted(rooms, key=lambda room: (room.conversation.startswith("web:"), room.conversation == DEVICE))
+
+    def _stop(self, line: bea.Utterance) -> None:
+        """`interrupt` ends whichever turn is running and every line, so it is only for when both are this one's."""
+        alone = sum(floor.performance is not None for floor in self._floors.values()) == 1
+        if line.turn and line.turn not in self.ended_turns and alone:
+            self.host.interrupt()
+        line.cancel()
+
+
+@asynccontextmanager
+async def open_service(settings: Settings, host: bea.Host) -> AsyncIterator[Service]:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    failure: Exception | None = None
+    async with aclosing(Web()) as web, anyio.create_task_group() as tasks:
+        service = Service(settings, host, tasks, web)
+        try:
+            yield service
+        except bea.BeaError as error:  # raised from in here, it would reach a command wrapped in a group
+            failure = error
+        finally:
+            service.close()
+            tasks.cancel_scope.cancel()
+    if failure:
+        raise failure

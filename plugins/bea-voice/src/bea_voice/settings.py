@@ -1,0 +1,201 @@
+"""The settings under `skills.voice`. ProjectBEA's keys and papercup's variables are their aliases."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from attrs import Factory, frozen
+
+from bea import setting
+
+_DISCORD = "skills.discord."
+
+
+@frozen
+class KokoroSettings:
+    voice: str = setting("af_heart", "Kokoro's voice.", alias="kokoro_voice", env="KOKORO_VOICE")
+    speed: float = setting(1.0, "Its pace.", alias="kokoro_speed", env="KOKORO_SPEED", minimum=0.5, maximum=2)
+    lang: str = setting("en-us", "The language and accent of that voice.", alias="kokoro_lang", env="KOKORO_LANG")
+    model: Path | None = setting(
+        None,
+        "An ONNX file. If there is none, the model is downloaded.",
+        alias="kokoro_model",
+        env="KOKORO_MODEL",
+        flag="--kokoro-file",
+    )
+    voices_file: Path | None = setting(
+        None,
+        "A pack of voices, such as voices-v1.0.bin. If there is none, each voice is downloaded.",
+        alias="kokoro_voices_file",
+        env="KOKORO_VOICES",
+        flag="--kokoro-voices",
+    )
+
+
+@frozen
+class PiperSettings:
+    voices: tuple[str, ...] = setting(
+        ("en_US-ljspeech-medium",), "Piper's voices, one a language: names, or ONNX files with names of that form."
+    )
+    speed: float = setting(1.0, "Its pace.", minimum=0.5, maximum=2)
+
+
+@frozen
+class EdgeSettings:
+    voice: str = setting("en-US-AvaNeural", "Edge's voice.", alias="tts_voice", flag="--tts-voice")
+    pitch: str = setting("+5Hz", "Its pitch.", alias="tts_pitch")
+    rate: str = setting("+10%", "Its pace.", alias="tts_rate")
+    volume: str = setting("+33%", "Its volume.", alias="tts_volume")
+
+    def __attrs_post_init__(self) -> None:
+        for name, unit in (("pitch", "Hz"), ("rate", "%"), ("volume", "%")):
+            if not re.fullmatch(rf"[+-]?\d+{unit}", value := getattr(self, name)):
+                raise ValueError(f"{name} is written like +5{unit} or -10{unit}, not {value!r}")
+
+
+@frozen
+class OrpheusSettings:
+    endpoint: str = setting(
+        "",
+        "The address of your Orpheus deployment on Baseten.",
+        alias="orpheus_endpoint",
+        env="ORPHEUS_ENDPOINT",
+        flag="--orpheus-endpoint",
+        secret=True,
+    )
+    key: str = setting("", "Its key.", alias="orpheus_key", env="ORPHEUS_API_KEY", flag="--orpheus-key", secret=True)
+    voice: str = setting("zoe", "Its voice.", alias="orpheus_voice", flag="--orpheus-voice")
+
+
+@frozen
+class ServerSettings:
+    url: str = setting("", "An OpenAI-compatible speech server, such as https://api.openai.com/v1.")
+    key: str = setting("", "Its key, if it needs one.", secret=True)
+    model: str = setting("tts-1", "Its model.")
+    voice: str = setting("nova", "Its voice.")
+    speed: float = setting(1.0, "Its pace.", minimum=0.5, maximum=2)
+    lang: str = setting("", "The one language that it speaks, if it does not speak all.")
+
+
+@frozen
+class MeloSettings:
+    url: str = setting("", "An OpenAI-compatible server that runs MeloTTS.")
+    key: str = setting("", "Its key, if it needs one.", secret=True)
+    model: str = setting("tts-1", "Its model.")
+    voice: str = setting("KR", "Its voice.")
+    speed: float = setting(1.3, "Its pace.", env="MELOTTS_SPEED", minimum=0.5, maximum=2)
+    lang: str = setting("KR", "The language that it speaks.", env="MELOTTS_LANG")
+
+
+@frozen
+class XttsSettings:
+    url: str = setting("", "An OpenAI-compatible server that runs XTTS.")
+    key: str = setting("", "Its key, if it needs one.", secret=True)
+    model: str = setting("tts-1-hd", "Its model.", env="XTTS_MODEL")
+    voice: str = setting("Daisy Studious", "Its speaker.", env="XTTS_SPEAKER")
+    speed: float = setting(1.0, "Its pace.", env="XTTS_SPEED", minimum=0.5, maximum=2)
+    lang: str = setting("ko", "The language that it speaks.", env="XTTS_LANG")
+
+
+@frozen
+class TranscriptionSettings:
+    provider: Literal["faster_whisper", "groq", "openrouter", "openai"] = setting(
+        "faster_whisper", "Who transcribes. Only faster_whisper is local.", alias="stt_provider", flag="--stt-provider"
+    )
+    model: str = setting(
+        "",
+        "The model, or a folder for faster_whisper. By default, `small` or the provider's Whisper.",
+        alias="stt_model",
+        env="WHISPER_MODEL",
+        flag="--stt-model",
+    )
+    language: str = setting("auto", "What people speak. `auto` follows her `language`.", alias="stt_language")
+    device: Literal["auto", "cpu", "cuda"] = setting(
+        "cpu", "Where the local model runs.", alias="faster_whisper_device", env="WHISPER_DEVICE"
+    )
+    compute: str = setting("int8", "Its number type.", alias="faster_whisper_compute_type", env="WHISPER_COMPUTE")
+    beam: int = setting(1, "Its beam: wider is slower and more exact.", env="WHISPER_BEAM", minimum=1, maximum=10)
+    download_root: Path | None = setting(
+        None, "Where it is kept, if not in the cache.", alias="faster_whisper_download_root"
+    )
+    url: str = setting("", "Another address for the provider, such as a server of your own.")
+    groq_key: str = setting("", "Groq's key.", alias="groq_key", env="GROQ_API_KEY", secret=True)
+    openai_key: str = setting("", "OpenAI's key.", alias="openai_key", env="OPENAI_API_KEY", secret=True)
+    openrouter_key: str = setting(
+        "", "OpenRouter's key.", alias="openrouter_key", env="OPENROUTER_API_KEY", secret=True
+    )
+
+
+@frozen
+class TurnSettings:
+    vad_threshold: float = setting(
+        0.4, "How sure it must be that a sound is speech.", env="VAD_THRESHOLD", minimum=0.05, maximum=0.99
+    )
+    min_speech_windows: int = setting(
+        3, "How many 32 ms windows of speech make an utterance.", env="VAD_MIN_SPEECH_WINDOWS", minimum=1, maximum=30
+    )
+    draft_ms: int = setting(64, "The silence after which she starts to transcribe and think.", minimum=32, maximum=5000)
+    silence_ms: int = setting(
+        500, "The silence that ends a finished sentence.", env="SILENCE_MS", minimum=100, maximum=5000
+    )
+    patience_ms: int = setting(1500, "The silence that ends an unfinished one.", minimum=100, maximum=10_000)
+    duck_threshold_ms: int = setting(
+        96, "Talk over her this long, and she lowers her voice.", alias=_DISCORD + "duck_threshold_ms", minimum=0
+    )
+    interrupt_threshold_ms: int = setting(
+        700, "Talk over her this long, and she stops.", alias=_DISCORD + "interrupt_threshold_ms", minimum=0
+    )
+    duck_gain: float = setting(0.25, "Her volume while lowered.", minimum=0, maximum=1)
+
+
+@frozen
+class SilenceSettings:
+    fill: bool = setting(True, "Whether she may break a long silence.", alias=_DISCORD + "fill_silences")
+    seconds: float = setting(6.0, "How long a silence is long.", alias=_DISCORD + "silence_seconds", minimum=1)
+    jitter_seconds: float = setting(2.0, "Give or take this.", alias=_DISCORD + "silence_jitter_seconds", minimum=0)
+    min_gap_seconds: float = setting(
+        25.0, "The least time between two tries.", alias=_DISCORD + "silence_min_gap_seconds", minimum=0
+    )
+    per_minute: float = setting(1.0, "The most tries a minute.", alias=_DISCORD + "unprompted_per_minute", minimum=0)
+
+
+@frozen
+class Settings:
+    engine: str = setting(
+        "auto",
+        "A speech engine to put before the others.",
+        alias="tts_provider",
+        env="TTS_ENGINE",
+        flag="--tts-provider",
+    )
+    engines: tuple[str, ...] = setting(
+        ("kokoro", "piper"), "The pool, in order: kokoro, piper, edge, orpheus, server, melotts, xtts, or a plugin's."
+    )
+    korean_engine: str = setting("melotts", "The first choice for Korean, once it is set up.", env="TTS_KO_ENGINE")
+    outputs: tuple[str, ...] = setting(
+        ("all",), "Where the stage's speech plays: `all`, or any of `device` and platforms such as `discord` and `web`."
+    )
+    device: str | int = setting(
+        "",
+        "The output's name, part of it, or its index. By default, the system's.",
+        alias=("audio_device", "audio_device_id"),
+        flag="--device-id",
+    )
+    more_devices: tuple[str, ...] = setting((), "Further outputs that play in step, such as a virtual cable.")
+    buffer_ms: int = setting(40, "A device's buffer. Raise it if she crackles.", alias="audio_buffer_ms", minimum=10)
+    extra_latency: float = setting(
+        0.0, "Seconds of delay that a device does not report, as with Bluetooth.", alias="audio_latency_s", minimum=0
+    )
+    listen: bool = setting(False, "Listen through the microphone.", flag="--listen")
+    microphone: str | int = setting("", "Its name, part of it, or its index. By default, the system's.")
+    save_utterance: bool = setting(False, "Keep the last public utterance as last-utterance.wav.", env="DUMP_PCM")
+    transcription: TranscriptionSettings = Factory(TranscriptionSettings)
+    turns: TurnSettings = Factory(TurnSettings)
+    silences: SilenceSettings = Factory(SilenceSettings)
+    kokoro: KokoroSettings = Factory(KokoroSettings)
+    piper: PiperSettings = Factory(PiperSettings)
+    edge: EdgeSettings = Factory(EdgeSettings)
+    orpheus: OrpheusSettings = Factory(OrpheusSettings)
+    server: ServerSettings = Factory(ServerSettings)
+    melotts: MeloSettings = Factory(MeloSettings)
+    xtts: XttsSettings = Factory(XttsSettings)

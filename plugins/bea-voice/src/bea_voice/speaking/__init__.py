@@ -1,0 +1,1 @@
+"""From her clauses to the sound that each output plays."""

@@ -1,0 +1,170 @@
+"""Which engine says a clause: the first that speaks its language, works and keeps up."""
+
+import math
+import time
+from collections.abc import Iterable
+
+import attrs
+from anyio.abc import TaskGroup
+
+import bea
+from bea_voice import languages
+from bea_voice.audio import Samples, from_pcm
+from bea_voice.door import Delivery, Sound, SpeechEngine
+from bea_voice.loading import Loader, in_thread, reason
+from bea_voice.settings import Settings
+
+# Speed, pitch and volume.
+_MOODS: dict[bea.Mood, tuple[float, float, float]] = {
+    "neutral": (1.0, 1.0, 1.0),
+    "happy": (1.06, 1.03, 1.0),
+    "sad": (0.88, 0.97, 0.75),
+    "angry": (1.08, 0.99, 1.15),
+    "surprised": (1.08, 1.05, 1.1),
+    "disgusted": (0.95, 0.98, 1.0),
+    "bored": (0.9, 0.97, 0.85),
+    "love": (0.94, 1.02, 0.85),
+}
+_OTHER_NAMES = {"coqui": "edge", "openai": "server"}
+_TRIAL = "This is how long it takes me to say a sentence."
+_CLAUSE_SECONDS = 30.0
+_REST_SECONDS, _SLOW_REST_SECONDS = 60.0, 600.0
+_SLOWEST = 0.8
+"""Seconds of work for a second of speech, beyond which gaps open between clauses."""
+_SLOW_CLAUSES = 3
+
+
+@attrs.frozen
+class Speech:
+    samples: Samples
+    rate: int
+    engine: str
+
+
+@attrs.define
+class _Member:
+    engine: SpeechEngine
+    loader: Loader = attrs.field(init=False)
+    slow_clauses: int = 0
+    slow_until: float = -math.inf
+    failed_until: dict[str, float] = attrs.Factory(dict)
+    """By language, as one missing voice says nothing of the others."""
+
+
+class Pool:
+    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, engines: Iterable[SpeechEngine]) -> None:
+        self._settings = settings
+        self._host = host
+        self._tasks = tasks
+        self._built_in = list(engines)
+        self._members: dict[str, _Member] = {}
+        self._pinned = _canonical(settings.engine)
+        self.order = [name for name in (self._pinned, *map(_canonical, settings.engines)) if name != "auto"]
+        self._last_language = ""
+
+    @property
+    def ready(self) -> bool:
+        return any(member.loader.ready for member in self._members.values())
+
+    async def engines(self) -> dict[str, SpeechEngine]:
+        """All that can be named. It looks again for those of other skills, which come and go."""
+        offered = [engine for given in (await self._host.call("speech_engines")).values() for engine in given]
+        engines = {engine.name: engine for engine in (*self._built_in, *offered)}
+        known = self._members
+        self._members = {
+            name: known[name] if name in known and known[name].engine is engine else self._admit(engine)
+            for name, engine in engines.items()
+        }
+        return engines
+
+    async def warm(self) -> None:
+        """Load engines in order until one will do. The rest are not even downloaded."""
+        await self.engines()
+        await in_thread(languages.identifier)
+        for member in self._route(self._expected_language):
+            if await self._is_ready(member, math.inf) and member.slow_until < self._host.clock.now():
+                return
+
+    async def say(self, text: str, mood: bea.Mood, patience: float) -> Speech:
+        """Raises BeaError if no engine can. `patience` is for one that is still loading."""
+        language = self._last_language = await in_thread(languages.language_of, text, self._expected_language)
+        speed, pitch, volume = _MOODS[mood]
+        failures = [f"There is no engine {name}." for name in self.order if name not in self._members]
+        route = self._route(language)
+        for member in route:
+            if not await self._is_ready(member, patience):
+                if not member.loader.failure and not any(other.loader.ready for other in route):
+                    raise bea.BeaError("Her voice is still loading.")
+                failures.append(f"{member.engine.name}: {member.loader.failure or 'It is still loading.'}")
+                continue
+            try:
+                sound = await self._synthesize(member, text, Delivery(language, mood, speed, pitch))
+                return Speech(from_pcm(sound.pcm) * volume, sound.rate, member.engine.name)
+            except Exception as error:
+                member.failed_until[language] = self._host.clock.now() + _REST_SECONDS
+                failures.append(f"{member.engine.name}: {reason(error)}")
+                self._host.notify(f"A speech engine failed. {failures[-1]}", key=f"{member.engine.name} failed")
+        cure = "Add one to skills.voice.engines; edge speaks most languages."
+        raise bea.BeaError(" ".join([f"No speech engine can speak `{language}`.", *failures, cure]))
+
+    @property
+    def _expected_language(self) -> str:
+        hers = languages.code(self._host.config.language)
+        return hers or self._last_language or languages.code(self._settings.kokoro.lang)
+
+    def _route(self, language: str) -> list[_Member]:
+        """Those that rest come last: a slow voice is better than none."""
+        names, korean = self.order, _canonical(self._settings.korean_engine)
+        is_set_up = korean not in ("melotts", "xtts") or getattr(self._settings, korean).url
+        if language == "ko" and is_set_up:
+            names = [self._pinned, korean, *names]
+        members = [self._members[name] for name in dict.fromkeys(names) if name in self._members]
+        now = self._host.clock.now()
+        return sorted(
+            (member for member in members if member.engine.speaks(language)),
+            key=lambda member: (member.failed_until.get(language, -math.inf) > now, member.slow_until > now),
+        )
+
+    def _admit(self, engine: SpeechEngine) -> _Member:
+        member = _Member(engine)
+
+        async def load() -> None:
+            await engine.load()
+            if engine.name in ("kokoro", "piper") and self._expected_language == "en":
+                await engine.synthesize("Hello.", Delivery("en"))  # a model's first run is its slowest
+            if self._must_keep_up(member):
+                member.slow_clauses = _SLOW_CLAUSES - 1
+                await self._synthesize(member, _TRIAL, Delivery(languages.code(self._settings.kokoro.lang)))
+
+        member.loader = Loader(load, self._host.clock, self._tasks)
+        return member
+
+    async def _is_ready(self, member: _Member, patience: float) -> bool:
+        if not await member.loader.wait(patience) and (failure := member.loader.failure):
+            name = member.engine.name
+            self._host.notify(f"The speech engine {name} cannot be used. {failure}", key=f"{name} missing")
+        return member.loader.ready
+
+    def _must_keep_up(self, member: _Member) -> bool:
+        return member.engine.name == "kokoro" != self._pinned and self.order[-1] != "kokoro"
+
+    async def _synthesize(self, member: _Member, text: str, delivery: Delivery) -> Sound:
+        began, sound = time.perf_counter(), None
+        with self._host.clock.move_on_after(_CLAUSE_SECONDS):
+            sound = await member.engine.synthesize(text, delivery)
+        if sound is None or len(sound.pcm) < 2 or sound.rate <= 0:
+            raise bea.BeaError(f"It gave no sound within {_CLAUSE_SECONDS:g} s.")
+        if self._must_keep_up(member) and (seconds := len(sound.pcm) / 2 / sound.rate) > 1:
+            member.slow_clauses = member.slow_clauses + 1 if time.perf_counter() - began > _SLOWEST * seconds else 0
+            if member.slow_clauses >= _SLOW_CLAUSES:
+                member.slow_until = self._host.clock.now() + _SLOW_REST_SECONDS * (member.slow_clauses - 2)
+                self._host.notify(
+                    "Kokoro cannot keep up here, so the next engine speaks. To insist, set skills.voice.engine=kokoro.",
+                    key="slow",
+                )
+                self._tasks.start_soon(self.warm)
+        return sound
+
+
+def _canonical(name: str) -> str:
+    return _OTHER_NAMES.get(name := name.strip().lower(), name)
