@@ -198,9 +198,7 @@ def _show(person: Person, clock: bea.Clock, *, whole: bool) -> None:
     _say(f"{person.name} ({', '.join(person.keys)}): {about}")
     for note in filter(None, [person.feeling, *person.facts] if whole else []):
         label = f"{note.topic or note.kind} [{note.audience}]"
-        _say(
-            f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {label}: {note.text}"
-        )
+        _say(f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {label}: {note.text}")
 
 
 def _say(text: str) -> None:

@@ -195,7 +195,7 @@ def _in_context(query: Query, rows: Sequence[Row], signs: _Signs) -> tuple[Array
     neighbours = {step: np.array([index_of.get((r.stretch, r.place + step), -1) for r in rows]) for step in steps}
 
     def beside(values: Array, step: int) -> Array:
-        return np.concatenate([values, np.zeros_like(values[:1])])[neighbours[step]]
+        return np.asarray(np.concatenate([values, np.zeros_like(values[:1])])[neighbours[step]])
 
     asks = np.array([row.traits & ASKS > 0 for row in rows])
     nearby = np.any([beside(signs.has, step) for step in steps], axis=0)

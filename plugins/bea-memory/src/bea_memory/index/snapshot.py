@@ -30,7 +30,9 @@ class Snapshot:
         self.lines_by_speaker = Counter[int]()
         self.lexicon: dict[str, bytes] = {}
         self.vectors = 0
-        self._columns: dict[str, Array] = {name: np.zeros(0, kind) for name, kind in {**_COLUMNS, "embedded": np.bool_}.items()}
+        self._columns: dict[str, Array] = {
+            name: np.zeros(0, kind) for name, kind in {**_COLUMNS, "embedded": np.bool_}.items()
+        }
         self._signs = np.zeros((0, 0), np.uint64)  # a row for each 64 dimensions, so that a scan reads straight on
         self._sum: Any = 0.0
         self._last_item = self._last_vector = self._last_word = self._removals = 0
