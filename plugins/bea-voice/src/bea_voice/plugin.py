@@ -10,7 +10,7 @@ import anyio
 import bea
 from bea_voice import commands
 from bea_voice.door import Hooks, VoiceService
-from bea_voice.settings import Settings
+from bea_voice.settings import Settings as VoiceSettings
 
 if TYPE_CHECKING:
     from bea_voice.service import Service
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 class Voice:
     """She speaks aloud, and listens in calls or through the microphone."""
 
-    Settings = Settings
+    Settings = VoiceSettings
     starts_on = True
     hookspecs = Hooks
     commands = (commands.voice,)
     _service: "Service"
 
-    def __init__(self, settings: Settings, host: bea.Host) -> None:
+    def __init__(self, settings: VoiceSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
 

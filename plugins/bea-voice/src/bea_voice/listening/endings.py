@@ -24,10 +24,13 @@ _LEADING_ON_IN_A_STATEMENT = frozenset(
 )
 _LISTENING_NOISES = regex.compile(
     r"(?:(?:[hm]+|u+h+|a+h*|o+h*|e+h+|u+m+|a?(?:h[aeu]h?)+|ahem|yeah?|yep|yup|yes|ok|okay|right|sure|wow|cool|nice|true"
-    r"|really|i see|got it|thank you|thanks|you|sì|sí|si|oui|ja|certo|vale|genau|うん|はい|ええ|嗯|对|응|네|어)(?: |$))+"
+    r"|really|i see|got it|thank you|thanks|you|sì|sí|si|oui|ja|certo|vale|genau"
+    r"|うん|はい|ええ|嗯|对|응|네|어)(?: |$))+"
 )
 _HALTS = frozenset(
-    ["stop", "wait", "no", "nope", "hey", "hush", "quiet", "enough", "sorry", "what", "basta", "aspetta", "espera", "attends", "stopp", "warte"]
+    """
+    stop wait no nope hey hush quiet enough sorry what basta aspetta espera attends stopp warte
+    """.split()  # noqa: SIM905
 )
 _FRAME, _HOP = 640, 160
 _LOWEST_HERTZ, _HIGHEST_HERTZ = 60, 420

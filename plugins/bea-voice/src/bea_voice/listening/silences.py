@@ -28,11 +28,11 @@ async def fill_silences(room: "Room") -> None:
         now = host.clock.now()
         long = now - room.floor.quiet_since >= max(1.0, rules.seconds + jitter * rules.jitter_seconds)
         due = long and now - last_try >= gap and unanswered < _MOST_UNANSWERED
-        if due and room.ears and room.floor.is_quiet and host.may_interject:
-            if room.service.hears(room.conversation, room.private) and (await host.owner.status()).state == "idle":
-                last_try, unanswered, jitter = now, unanswered + 1, random.uniform(-1, 1)
-                await host.perceive(
-                    bea.Perception(
-                        _INVITATION, room.conversation, kind="idle", salience=1, private=room.private, place=room.place
-                    )
-                )
+        welcome = room.ears and room.floor.is_quiet and host.may_interject
+        heard = room.service.hears(room.conversation, room.private)
+        if due and welcome and heard and (await host.owner.status()).state == "idle":
+            last_try, unanswered, jitter = now, unanswered + 1, random.uniform(-1, 1)
+            invitation = bea.Perception(
+                _INVITATION, room.conversation, kind="idle", salience=1, private=room.private, place=room.place
+            )
+            await host.perceive(invitation)
