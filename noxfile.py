@@ -1,6 +1,7 @@
 """The checks. `uv run nox` runs lint, types, imports and tests; `-s bench` and `-s build` are asked for by name."""
 
 import os
+import shutil
 import tempfile
 import tomllib
 from pathlib import Path
@@ -15,21 +16,31 @@ PROJECT = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))
 MEMBERS = [Path(member) for member in PROJECT["tool"]["uv"]["workspace"]["members"]]
 PACKAGES = [Path("core"), *MEMBERS]
 PLUGIN_MODULES = [member.name.replace("-", "_") for member in MEMBERS]
+NODE_PROJECTS = [
+    manifest.parent
+    for member in MEMBERS
+    for pattern in ("*/package.json", "src/*/*/package.json")
+    for manifest in member.glob(pattern)
+]
+installed: set[Path] = set()
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff, on all Python."""
+    """ruff on all Python, the linter of each TypeScript project, and the page of settings."""
     install_checks(session)
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
+    session.run("python", "scripts/settings_page.py", "--check")
+    run_node_script(session, "lint")
 
 
 @nox.session
 def types(session: nox.Session) -> None:
-    """Strict mypy, on the source."""
+    """Strict mypy on the source, and tsc."""
     install_checks(session)
-    session.run("mypy", *folders("src"), "noxfile.py")
+    session.run("mypy", *folders("src"), "noxfile.py", "scripts")
+    run_node_script(session, "typecheck")
 
 
 @nox.session
@@ -71,6 +82,12 @@ def bench(session: nox.Session) -> None:
 
 
 @nox.session
+def docs(session: nox.Session) -> None:
+    """Write docs/settings.md again, from the declarations."""
+    session.run("python", "scripts/settings_page.py")
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """A wheel of each package, in dist/."""
     session.run(UV, "build", "--all-packages", "--wheel", "--no-sources", env={"BEA_RELEASE": "1"})
@@ -87,6 +104,18 @@ def folders(name: str) -> list[str]:
     return [str(package / name) for package in PACKAGES if (package / name).is_dir()]
 
 
+def run_node_script(session: nox.Session, script: str) -> None:
+    if NODE_PROJECTS and not (shutil.which("npm") or os.environ.get("CI")):
+        session.warn("Node is not installed, so the TypeScript is not checked.")
+        return
+    for project in NODE_PROJECTS:
+        with session.chdir(project):
+            if project not in installed:
+                session.run("npm", "ci", "--silent")
+                installed.add(project)
+            session.run("npm", "run", "--silent", script)
+
+
 def install_checks(session: nox.Session) -> None:
     """At the pinned versions, so that a new release of a tool breaks nothing by surprise."""
-    session.run_install(UV, "pip", "install", "--quiet", "--compile-bytecode", "--requirements", "constraints.txt")
+    session.run(UV, "pip", "install", "--quiet", "--compile-bytecode", "--requirements", "constraints.txt")

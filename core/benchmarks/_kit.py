@@ -9,7 +9,7 @@ import anyio
 from bea import Clock
 from bea.testing import ScriptedModel, harness, speak
 
-_WORDS = "the a my your cat game stream build today really think about never maybe great weird where cook rain".split()  # noqa: SIM905
+_WORDS = "the a my your cat game stream build today really think about never maybe great weird where cook rain".split()
 
 
 def sentence(dice: random.Random, words: int = 12) -> str:

@@ -10,7 +10,7 @@ _MAX_AUTHORS = 10_000
 _MAX_WORDS = 2000
 _WORD = re.compile(r"\w{3,24}")
 _DULL = frozenset(
-    "the and you for that this with are was have not but what its just like she her his they can all how".split()  # noqa: SIM905
+    "the and you for that this with are was have not but what its just like she her his they can all how".split()
 )
 
 

@@ -25,37 +25,10 @@ _DOTTED = regex.compile(r"(?:\p{L}\.)+\p{L}")
 _SOFT_BREAK = regex.compile(r"(?r)[,;:—]\s|[、，；]")
 _SPACE = regex.compile(r"(?r)\s")
 # Never the end of a sentence.
-_TITLES = frozenset(
-    [
-        "mr",
-        "mrs",
-        "ms",
-        "dr",
-        "prof",
-        "sr",
-        "sra",
-        "srta",
-        "jr",
-        "st",
-        "mt",
-        "vs",
-        "sig",
-        "dott",
-        "ing",
-        "avv",
-        "mme",
-        "mlle",
-        "hr",
-        "fr",
-        "e.g",
-        "i.e",
-        "z.b",
-        "cf",
-    ]
-)
+_TITLES = frozenset("mr mrs ms dr prof sr sra srta jr st mt vs sig dott ing avv mme mlle hr fr e.g i.e z.b cf".split())
 # The end of one only if a capital follows.
 _ABBREVIATIONS = frozenset(
-    "etc inc ltd co approx ca vol fig dept ecc usw bzw jan feb apr aug sept oct nov dec min no".split()  # noqa: SIM905
+    "etc inc ltd co approx ca vol fig dept ecc usw bzw jan feb apr aug sept oct nov dec min no".split()
 )
 
 

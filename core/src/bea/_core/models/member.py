@@ -35,6 +35,11 @@ class Member:
     scale: float = 1.0
     """Its real tokens for each one estimated."""
 
+    @property
+    def name(self) -> str:
+        """For messages. A server with one model needs no model name."""
+        return self.spec.removesuffix(":")
+
     def limits(self, ceiling: int) -> Limits:
         info = self.info or ModelInfo()
         context = int(min(ceiling, info.context_tokens or math.inf, self.learnt_context))

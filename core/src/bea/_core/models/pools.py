@@ -180,10 +180,10 @@ class Pools:
 
     def _rest(self, member: Member, error: ModelError) -> None:
         if not member.failures and error.fault != "key":
-            log.warning("%s failed: %s", member.spec, error)
+            log.warning("%s failed: %s", member.name, error)
         member.rest(error, self._clock.now())
         if error.fault == "key":
-            self._notices.tell(f"She cannot use {member.spec}. {error}", key=f"key {member.spec}")
+            self._notices.tell(f"She cannot use {member.name}. {error}", key=f"key {member.spec}")
 
     def _exhausted(self, members: Sequence[Member]) -> NoModelError:
         now = self._clock.now()
@@ -191,7 +191,7 @@ class Pools:
             cure = "Set a key such as OPENAI_API_KEY, set models.mind in config.json, or install bea-local."
             return NoModelError(f"She has no model. {cure}", "no model is set up", now + 300)
         failed = [member for member in members if member.error]
-        causes = " ".join(f"{member.spec}: {member.error}" for member in failed)
+        causes = " ".join(f"{member.name}: {member.error}" for member in failed)
         limited = all(member.error and member.error.fault == "rate_limit" for member in failed)
         public = "my model is at its rate limit" if limited else "my model is not answering"
         return NoModelError(f"No model answered. {causes}", public, min(member.rests_until for member in members))
