@@ -39,8 +39,7 @@ def memory() -> None:
 @bea.with_host
 async def search(host: bea.Host, query: tuple[str, ...], k: int, as_json: bool) -> None:
     """Show what recall finds, best first. With - it reads a query a line, and prints an array a line."""
-    index = await _indexed(host, _EMBEDDED_ON_THE_SPOT)
-    await index.refresh()
+    index = await _indexed(host, searching=True)
 
     async def find(text: str) -> list[Recollection]:
         return await index.search(Search(text=text, k=k)) if text.strip() else []
@@ -72,7 +71,7 @@ async def import_(host: bea.Host, file: Path) -> None:
         else:
             report = await importer.store(host, jsonl.read(host, file), label, jsonl.count_lines(file))
     await tallies.follower(host).catch_up("Counting people")
-    await _indexed(host, sys.maxsize)
+    await _indexed(host, searching=False)
     click.echo(f"Imported {report.lines:,} lines and {report.notes:,} notes; {report.repeats:,} were there already.")
     for accounts in report.linked:
         _say(f"Kept as one person: {', '.join(accounts)}. If they are not, use `bea memory unlink`.")
@@ -154,19 +153,21 @@ async def _memories(host: bea.Host) -> Memories:
     return Memories(host)
 
 
-async def _indexed(host: bea.Host, most_to_embed: int) -> "Index":
+async def _indexed(host: bea.Host, *, searching: bool) -> "Index":
     from bea_memory.index.index import Index  # numpy is slow to import, and `bea --help` has no use for it
 
     index = Index(host, host.settings)
     await index.follower.catch_up("Indexing")
+    if searching:
+        await index.refresh()
     waiting = await index.unembedded()
-    if index.embedder.name.casefold() != NO_MODEL and (waiting or most_to_embed < sys.maxsize):
+    if index.embedder.name.casefold() != NO_MODEL and (waiting or (searching and index.size)):
         try:
             await index.embedder.load()
         except bea.BeaError as error:
             host.log.warning("%s", error)
         else:
-            if waiting <= most_to_embed:
+            if waiting <= _EMBEDDED_ON_THE_SPOT or not searching:
                 await index.embed_backlog()
             else:
                 host.log.warning("%d memories are found by keywords only, until she has run for a while.", waiting)

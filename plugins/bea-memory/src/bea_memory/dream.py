@@ -36,7 +36,7 @@ class Dream:
     doctor = staticmethod(checks.check_dream)
 
     def __init__(self, settings: DreamSettings, host: bea.Host) -> None:
-        self._hour = settings.hour
+        self._settings = settings
         self._host = host
         self._scribe = Scribe(host, "dream", partial(compose_dream, host))
         self._requested = self._dreaming = False
@@ -95,9 +95,9 @@ class Dream:
             if requested:
                 await host.storage.write(readings.unstick)
             if requested or await host.storage.read(lambda db: state(db, _LAST_NIGHT)) < self._latest_night():
-                await scribe.close(float("inf"), voices=1)
+                await scribe.close(float("inf"), voices=1 if requested else self._settings.min_lines)
                 await host.storage.write(self._end_day)
-            if await scribe.due():
+            if requested or await scribe.due():
                 await self._dream()
             if requested:
                 self._requested = False
@@ -117,7 +117,7 @@ class Dream:
 
     def _latest_night(self) -> float:
         now = self._host.clock.local()
-        night = now.replace(hour=self._hour, minute=0, second=0, microsecond=0)
+        night = now.replace(hour=self._settings.hour, minute=0, second=0, microsecond=0)
         return (night if night <= now else night - timedelta(days=1)).timestamp()
 
     def _end_day(self, db: Db) -> None:

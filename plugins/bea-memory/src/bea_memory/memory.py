@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
@@ -77,13 +78,11 @@ class Memory:
     @bea.hookimpl
     async def briefing(self, turn: bea.Turn) -> str | None:
         most = self._settings.recall_items
-        searches = [
-            Search(text=text, k=most * 3, readable=turn.readable, window_start=turn.window_start, asker=account)
-            for account, text in self._cues(turn)
-        ]
+        cued = partial(Search, k=most * 3, readable=turn.readable, window_start=turn.window_start, unasked=True)
+        searches = [cued(text=text, asker=account) for account, text in self._cues(turn)]
         if not (most and searches):
             return None
-        await self._keeper.warmed_up()
+        await self._keeper.warmed_up(turn.window_start)
         results = [[each for each in await self._keeper.index.search(search) if each.fits] for search in searches]
         present = {(account_of(line), fold(line.text)) for line in turn.causes}
         distinct: dict[tuple[str, str], Recollection] = {}
@@ -104,16 +103,13 @@ class Memory:
             since: the first day, as 2026-03-01.
             until: the last day.
         """
-        index, accounts = self._keeper.index, tuple[str, ...]()
+        index, name = self._keeper.index, person.strip().removeprefix("@")
         await index.follower.step()
-        if person.strip():
-            await index.refresh()
-            people = await self._host.storage.read(lambda db: cards.named(db, person, turn.readable))
-            # The index knows the speakers too, for when social_memory is off.
-            accounts = (*(key for each in people for key in each.keys), *index.accounts_called(person)) or ("?",)
+        people = await self._host.storage.read(lambda db: cards.named(db, person, turn.readable)) if name else []
+        accounts = tuple(key for each in people for key in each.keys)  # none while social_memory is off
         first, last = self._day(since, 0), self._day(until, 1)
         found = await index.search(
-            Search(text=words, readable=turn.readable, accounts=accounts, since=first, until=last)
+            Search(text=words, readable=turn.readable, accounts=accounts, name=name, since=first, until=last)
         )
         shown = wording.show_recollections(found, self._host.clock, max(400, turn.briefing_tokens))
         return shown or "Nothing like that comes back to you."

@@ -31,3 +31,6 @@ class MemorySettings:
 @frozen
 class DreamSettings:
     hour: int = bea.setting(4, "The hour at which she dreams, in her time zone.", minimum=0, maximum=23)
+    min_lines: int = bea.setting(
+        8, "The lines from people that an audience needs for a nightly dream. Fewer wait for a later night.", minimum=1
+    )

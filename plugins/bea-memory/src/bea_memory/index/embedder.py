@@ -8,6 +8,7 @@ from typing import Any
 
 import anyio
 import numpy as np
+import regex
 from numpy.typing import NDArray
 
 import bea
@@ -16,6 +17,7 @@ from bea_memory.settings import ENGLISH
 Vectors = NDArray[np.float32]
 
 _MAX_CHARACTERS = 1000
+_LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
 _FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
@@ -44,6 +46,11 @@ class Embedder:
                 "Check the connection and skills.memory.embedding_model."
             ) from None
         self.ready = True
+
+    def reads(self, text: str) -> bool:
+        """To the English model, any two texts in another script look alike."""
+        letters = len(_LETTER.findall(text))
+        return bool(letters) and (self.name != ENGLISH or 2 * len(_LATIN.findall(text)) > letters)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """It blocks. One text at a time, since a quantized model's result depends on the rest of its batch."""

@@ -10,10 +10,10 @@ import anyio
 import bea
 from bea_memory.index.embedder import Embedder, pack
 from bea_memory.index.query import understand
-from bea_memory.index.ranking import Hit, rank
+from bea_memory.index.ranking import Hit, allowed_by, rank
 from bea_memory.index.search import Search
 from bea_memory.index.snapshot import Snapshot
-from bea_memory.index.words import fold, spellings
+from bea_memory.index.words import spellings
 from bea_memory.records import Note, Recollection
 from bea_memory.settings import MemorySettings
 from bea_memory.store import items, notes
@@ -45,9 +45,10 @@ class Index:
     def has_vectors(self) -> bool:
         return bool(self._snapshot.vectors)
 
-    def accounts_called(self, name: str) -> list[str]:
-        wanted = fold(name).strip()
-        return [account for account, called in list(self._snapshot.speakers) if account and called.casefold() == wanted]
+    async def reaches_before(self, window_start: int) -> bool:
+        """Whether it holds anything that her window does not."""
+        query = "SELECT 1 FROM memory_items WHERE window_seq < ? LIMIT 1"
+        return bool(await self._host.storage.read(lambda db: column(db, query, max(1, window_start))))
 
     async def refresh(self) -> None:
         """Bring what is held in memory up to date."""
@@ -69,9 +70,10 @@ class Index:
             snapshot = self._snapshot
             with self._lock:
                 snapshot.refresh(db)
-                if not snapshot.size:
+                if not (allowed := allowed_by(search, snapshot)).any():
                     return [], {}
-                hits = rank(db, snapshot, search, understand(db, snapshot, self.embedder, search, now), self._floor)
+                query = understand(db, snapshot, self.embedder, search, now)
+                hits = rank(db, snapshot, allowed, search, query, self._floor)
             return hits, {note.id: note for note in notes.by_id(db, (hit.row.note for hit in hits if hit.row.note))}
 
         async with self._turns:

@@ -26,10 +26,11 @@ class Keeper:
         self._model_wanted = True
         self._stir.ring()
 
-    async def warmed_up(self) -> None:
+    async def warmed_up(self, window_start: int) -> None:
         """A turn in her first moments, as that of `bea ask`, waits a little for a model that is on the disk."""
-        with anyio.CancelScope(deadline=self._warm_by):
-            await self._warm.wait()
+        if not self._warm.is_set() and await self.index.reaches_before(window_start):
+            with anyio.CancelScope(deadline=self._warm_by):
+                await self._warm.wait()
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:

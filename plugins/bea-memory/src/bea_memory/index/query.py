@@ -12,7 +12,7 @@ from bea_memory.index.dates import Days, days_in
 from bea_memory.index.embedder import Embedder, Vectors, unpack
 from bea_memory.index.search import Search
 from bea_memory.index.snapshot import Array, Snapshot
-from bea_memory.index.words import PERSONAL, keywords, spellings, traits
+from bea_memory.index.words import ASKS, PERSONAL, keywords, spellings, traits
 from bea_memory.store.sql import Db
 
 _MAX_CHARACTERS = 1000
@@ -40,6 +40,8 @@ class Query:
     speakers: list[int]
     calendar: Array | None
     """For each day since 1970, how well it fits the dates in the query."""
+    seeks: bool
+    """It asks for something. "I slept badly last night" does not ask for last night's lines."""
     asks_when: bool
     now: datetime
 
@@ -77,7 +79,7 @@ def understand(db: Db, snapshot: Snapshot, embedder: Embedder, search: Search, n
         text = _TOKEN.sub(lambda match: "" if " ".join(keywords(match[1])) in names else match[0], text)
 
     vector, word_vectors = None, {}
-    if embedder.ready and snapshot.vectors and text.strip():
+    if embedder.ready and snapshot.vectors and embedder.reads(text):
         wanted = {term.keyword for term in terms}
         written = {keyword: word for keyword, word in spellings(text).items() if keyword in wanted}
         new = [keyword for keyword in written if keyword not in snapshot.lexicon][:_MAX_NEW_WORDS]
@@ -85,7 +87,8 @@ def understand(db: Db, snapshot: Snapshot, embedder: Embedder, search: Search, n
         word_vectors = {key: unpack([snapshot.lexicon[key]])[0] for key in written if key in snapshot.lexicon}
         word_vectors |= dict(zip(new, rest, strict=True))
     calendar = _calendar(days) if days else None
-    return Query(terms, vector, word_vectors, speakers, calendar, bool(_ASKS_WHEN.search(text)), now)
+    seeks = not search.unasked or bool(traits(text) & ASKS)
+    return Query(terms, vector, word_vectors, speakers, calendar, seeks, bool(_ASKS_WHEN.search(text)), now)
 
 
 def _term(db: Db, snapshot: Snapshot, keyword: str) -> Term:

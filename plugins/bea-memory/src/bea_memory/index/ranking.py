@@ -10,7 +10,7 @@ from bea_memory.index.embedder import unit, unpack
 from bea_memory.index.query import Query
 from bea_memory.index.search import Search
 from bea_memory.index.snapshot import Array, Snapshot
-from bea_memory.index.words import ASKS, ENDS_ASKING, PERSONAL, TELLS_WHEN
+from bea_memory.index.words import ASKS, ENDS_ASKING, PERSONAL, TELLS_WHEN, fold
 from bea_memory.store.sql import AMONG, Db, listed
 
 _CANDIDATES = 200
@@ -80,8 +80,7 @@ _BY_PLACE = _SELECT.format(
 )
 
 
-def rank(db: Db, snapshot: Snapshot, search: Search, query: Query, floor: float) -> list[Hit]:
-    allowed = _allowed(snapshot, search)
+def rank(db: Db, snapshot: Snapshot, allowed: Array, search: Search, query: Query, floor: float) -> list[Hit]:
     browsing = not search.text.strip()
     rough = snapshot["ts"].copy() if browsing else _rough_scores(snapshot, query)
     rough[~allowed] = -np.inf
@@ -110,14 +109,15 @@ def rank(db: Db, snapshot: Snapshot, search: Search, query: Query, floor: float)
     return [Hit(rows[index], float(scores[index]), bool(fits[index])) for index in order]
 
 
-def _allowed(snapshot: Snapshot, search: Search) -> Array:
+def allowed_by(search: Search, snapshot: Snapshot) -> Array:
     allowed = np.ones(snapshot.size, np.bool_)
     if search.readable is not None:
         allowed &= _among(snapshot["audience"], [snapshot.audiences.get(each, -1) for each in search.readable])
     if search.window_start is not None:
         allowed &= snapshot["window_seq"] < max(1, search.window_start)
-    if search.accounts:
-        codes = [code for (account, _), code in snapshot.speakers.items() if account in search.accounts]
+    if search.accounts or search.name:
+        name, speakers = fold(search.name), snapshot.speakers.items()
+        codes = [code for (key, called), code in speakers if key in search.accounts or (name and fold(called) == name)]
         allowed &= _among(snapshot["speaker"], codes)
     if search.since is not None:
         allowed &= snapshot["ts"] >= search.since
@@ -168,7 +168,8 @@ def _signs(snapshot: Snapshot, query: Query, rows: Sequence[Row], floor: float) 
         + _RECENT / (1 + 0.1 * np.abs(query.now.timestamp() - times) / 86400)
     )
     # Words and meaning can each vouch for a line alone, or do it together with less.
-    fits = np.where(embedded, (cosine + floor * share >= floor) | (share >= 0.5), share >= 0.2) | (dated == 1)
+    fits = np.where(embedded, (cosine + floor * share >= floor) | (share >= 0.5), share >= 0.2)
+    fits |= (dated == 1) & query.seeks
     fits |= named & all(term.keyword in snapshot.speakers_by_keyword for term in query.terms)
     return _Signs(score, 2 * meaning + 0.7 * by_keywords, has, fits, fits | (share > 0) | (cosine >= floor / 2))
 

@@ -11,6 +11,8 @@ class Search:
     text: with none, the newest items that pass the filters are found.
     window_start: leave out what her window holds from this seq on.
     accounts: only what they said, and facts about them.
+    name: the same, for whoever spoke under this name.
+    unasked: the text is someone's remark, not a request to search.
     asker: the account that "I" and "my" stand for.
     """
 
@@ -19,6 +21,8 @@ class Search:
     readable: Readable = None
     window_start: int | None = None
     accounts: tuple[str, ...] = ()
+    name: str = ""
+    unasked: bool = False
     asker: str = ""
     since: float | None = None
     until: float | None = None

@@ -18,7 +18,7 @@ _FILLER = frozenset(
     does doesn doing don for from had has have having he her here hers him his how i if in into is isn it its just ll
     m me more most my no nor not of off on once only or other our out over re s she should so some such t than that
     the their them then there these they this those through to too up us ve very was wasn we were what when where
-    which while who whom whose why will with would you your hello hey hi ok okay""".split()  # noqa: SIM905
+    which while who whom whose why will with would you your hello hey hi ok okay""".split()
 )
 # What a stemmer cannot join: people ask "where did you go" about a line that says "went".
 _IRREGULAR = dict(
@@ -28,12 +28,12 @@ _IRREGULAR = dict(
     forgot>forget found>find gave>give given>give gone>go got>get gotten>get grew>grow heard>hear held>hold kept>keep
     knew>know lost>lose made>make met>meet paid>pay ran>run rode>ride said>say sang>sing saw>see seen>see sent>send
     slept>sleep sold>sell spent>spend spoke>speak swam>swim taken>take taught>teach thought>think told>tell took>take
-    went>go won>win wore>wear written>write wrote>write""".split()  # noqa: SIM905
+    went>go won>win wore>wear written>write wrote>write""".split()
 )
 _FIRST_PERSON = frozenset({"i", "me", "my", "our", "we"})
 _TIMES = frozenset(
     """ago last month next recently today tomorrow tonight week weekend year yesterday
-    monday tuesday wednesday thursday friday saturday sunday""".split()  # noqa: SIM905
+    monday tuesday wednesday thursday friday saturday sunday""".split()
 )
 
 ASKS, ENDS_ASKING, PERSONAL, TELLS_WHEN = 1, 2, 4, 8

@@ -46,10 +46,12 @@ def gather(db: Db, purpose: Purpose, lines: Iterable[bea.Event]) -> None:
 
 
 def ripe(db: Db, purpose: Purpose, quiet_since: float, voices: int) -> list[int]:
-    """The open readings that are full, or have enough talk and have gone quiet."""
+    """The open readings that are full, or whose audience has talked enough and gone quiet."""
     query = """
-        SELECT id FROM memory_readings WHERE purpose = ? AND state = 'open'
-        AND (lines >= ? OR (voices >= ? AND last_ts <= ?))
+        SELECT id FROM (
+            SELECT id, lines, last_ts, sum(voices) OVER (PARTITION BY audience) AS talk
+            FROM memory_readings WHERE purpose = ? AND state = 'open'
+        ) WHERE lines >= ? OR (talk >= ? AND last_ts <= ?)
     """
     return column(db, query, purpose, MAX_LINES, voices, quiet_since)
 

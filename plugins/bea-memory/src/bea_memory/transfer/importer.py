@@ -1,10 +1,11 @@
 """Storing what an import reads, in batches."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import anyio
-from attrs import define, field, frozen
+from attrs import define, evolve, field, frozen
 
 import bea
 from bea_memory.index.words import fold
@@ -58,7 +59,8 @@ async def store(host: bea.Host, records: Iterator[Record], label: str, total: in
         added = len(await host.perceive(*lines)) if lines else 0
         report.lines, report.repeats = report.lines + added, report.repeats + len(lines) - added
         if any(isinstance(record, Note | Card) for record in batch):
-            await host.storage.write(lambda db: _write(db, batch, report))
+            kept = [evolve(each, text=host.redact(each.text)) if isinstance(each, Note) else each for each in batch]
+            await host.storage.write(partial(_write, kept, report))
         if total > 4 * _BATCH:
             host.progress(label, min(done := done + len(batch), total - 1), total)
     if total > 4 * _BATCH:
@@ -66,7 +68,7 @@ async def store(host: bea.Host, records: Iterator[Record], label: str, total: in
     return report
 
 
-def _write(db: Db, batch: list[Record], report: Report) -> None:
+def _write(batch: list[Record], report: Report, db: Db) -> None:
     for record in batch:
         if isinstance(record, Note):
             added = bool(notes.add(db, record))

@@ -18,6 +18,7 @@ from bea_memory.store.lines import LINE_TYPES, is_hers, is_memory
 from bea_memory.transfer.importer import Card, Problem, Record
 
 _MAX_LINE = 1_000_000
+_UNDATED = 86400.0  # a fixed time for a note that has none, so that a second run finds it there
 
 
 def count_lines(path: Path) -> int:
@@ -48,7 +49,8 @@ async def export(host: bea.Host) -> AsyncIterator[dict[str, Any]]:
     for person in await host.storage.read(lambda db: cards.everyone(db, 2**31, carded=False)):
         if "chosen" in person.reasons or len(person.accounts) > 1:
             names = {account.key: account.name for account in person.accounts}
-            yield {"card": names, "text": person.name, "ts": _iso(person.accounts[0].last_seen)}
+            seen = _iso(person.accounts[0].last_seen)
+            yield {"card": names, "chosen": "chosen" in person.reasons, "text": person.name, "ts": seen}
     for note in await host.storage.read(lambda db: notes.select(db, "1 ORDER BY id")):
         kept = {key: value for key, value in attrs.asdict(note).items() if key not in ("id", "kind") and value}
         yield {"note": note.kind, **kept, "hers": note.hers}
@@ -64,13 +66,14 @@ def _record(host: bea.Host, raw: bytes) -> Record:
     line = host.parse(raw, id=hashlib.sha256(raw).hexdigest()[:20])
     given = json.loads(raw)
     account, audience = _text(given, "account"), _text(given, "audience")
-    ts = line.ts or host.clock.now()
+    ts = line.ts or _UNDATED
     if isinstance(names := given.get("card"), dict):
-        return Card({_author(key, _text(names, key)).key: _text(names, key) for key in names}, bea.MIXED, ts)
+        accounts = {_author(key, _text(names, key)).key: _text(names, key) for key in names}
+        return Card(accounts, bea.MIXED, ts, chosen=given.get("chosen") is not False)
     if given.get("note") in get_args(NoteKind):
         expires = given["expires"] if isinstance(given.get("expires"), float) else None
         about = (account, _text(given, "topic"), given.get("hers") is not False or given["note"] != "fact", expires)
-        return Note(given["note"], host.redact(line.text), audience or bea.MIXED, ts, *about)
+        return Note(given["note"], line.text, audience or bea.MIXED, ts, *about)
     line = attrs.evolve(
         line, imported=True, addressed=False, audience=audience if line.private and audience else line.audience
     )

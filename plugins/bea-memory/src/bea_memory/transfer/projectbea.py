@@ -50,8 +50,8 @@ class Archive:
         self._tables = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
         if not self._tables & {"messages", "memories", "people"}:
             raise bea.BeaError(f"{name} is not ProjectBEA's. To move a Bea's memory, use `bea memory export` there.")
-        self._identities = {row["identity"]: row for row in self._rows("identities")}
-        self._roster = {row["identity"]: row for row in self._rows("roster")}
+        self._identities = {row["identity"]: row for row in self._rows("identities") if row.get("identity")}
+        self._roster = {row.get("identity"): row for row in self._rows("roster")}
         self._identities_of: dict[object, list[str]] = {}
         for row in sorted(self._identities.values(), key=lambda row: str(row.get("first_seen"))):
             self._identities_of.setdefault(row.get("person_id"), []).append(row["identity"])

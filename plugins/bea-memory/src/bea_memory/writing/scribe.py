@@ -1,6 +1,6 @@
 """Working through the due readings with the background model, one transaction each, so that it can stop anywhere."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
 
@@ -83,23 +83,27 @@ class Scribe:
         while True:
             answer = min(1200, context // 5)
             room = max(100, min(_MAX_READING_TOKENS, int(context * 0.8) - answer - _INSTRUCTION_TOKENS))
-            rows = [self._row(number, line, room - 60) for number, line in enumerate(lines, start=1)]
+            rows = list(self._rows(lines, room - 60))
             count = max(1, sum(size <= room for size in accumulate(bea.estimate_tokens(row) + 1 for row in rows)))
             if count < len(lines):
                 rest = partial(readings.split, reading=reading, purpose=self._purpose, from_seq=lines[count].seq)
                 await self._host.storage.write(rest)
                 lines = lines[:count]
-            day = f"{self._host.clock.local(lines[0].ts):%A %d %B %Y}"
             try:
-                return await self._compose(lines, "\n".join([f"From {day}:", *rows[:count]]), answer)
+                return await self._compose(lines, "\n".join(rows[:count]), answer)
             except bea.TooLongError:  # the model is smaller than it said
                 if (resizes := resizes + 1) > _RESIZES:
                     raise
                 context = min(context * 2 // 3, await self._host.context_tokens())
 
-    def _row(self, number: int, line: bea.Event, tokens: int) -> str:
-        who = "YOU" if is_hers(line) else bea.quote(line.author.name) if line.author else "EVENT"
-        return f"{number} {self._host.clock.local(line.ts):%a %H:%M} {who}: {bea.quote(bea.clip(line.text, tokens))}"
+    def _rows(self, lines: Sequence[bea.Event], tokens: int) -> Iterator[str]:
+        """One for each line. The first of each day has its date above it."""
+        day = None
+        for number, line in enumerate(lines, start=1):
+            when = self._host.clock.local(line.ts)
+            heading, day = f"{when:%A %d %B %Y}\n" * (when.date() != day), when.date()
+            who = "YOU" if is_hers(line) else bea.quote(line.author.name) if line.author else "EVENT"
+            yield f"{heading}{number} {when:%H:%M} {who}: {bea.quote(bea.clip(line.text, tokens))}"
 
     def _gather(self, db: Db, lines: Sequence[bea.Event], amended: Sequence[bea.Event]) -> None:
         oldest = self._host.clock.now() - _MAX_AGE_SECONDS
