@@ -25,15 +25,23 @@ class JournalReader:
         types: Collection[str] = (),
         conversation: str | None = None,
         turn: str | None = None,
+        containing: str = "",
         limit: int = _PAGE,
         newest: bool = False,
     ) -> list[Event]:
-        """Up to `limit` events between two seqs: the first that match, or with `newest` the last."""
+        """Up to `limit` events between two seqs: the first that match, or with `newest` the last.
+
+        `containing` is looked for in the text as first written and in the author's name, in any letter case.
+        It uses no index, so bound it with `after`.
+        """
         where, parameters = "seq > ? AND seq < ?", list[object]([after, before or 2**62])
         for column, value in (("conversation", conversation), ("turn", turn)):
             if value is not None:
                 where += f" AND {column} = ? AND {column} != ''"  # the second lets SQLite use the partial index
                 parameters.append(value)
+        if containing:
+            where += " AND (text GLOB ? OR author_name GLOB ?)"
+            parameters += [_in_any_case(containing)] * 2
         order = f" ORDER BY seq {'DESC' if newest else 'ASC'} LIMIT {int(limit)}"
         if types and conversation is None and turn is None:
             # One query per type walks the index in order; one query for all would sort every match.
@@ -73,3 +81,9 @@ class JournalReader:
                 yield page
             else:
                 await grew.wait()
+
+
+def _in_any_case(text: str) -> str:
+    """A GLOB pattern, since LIKE knows the cases of ASCII only."""
+    forms = ({form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1} for letter in text)
+    return "*" + "".join(f"[{each}]" if len(each) > 1 or each in "*?[" else each for each in map("".join, forms)) + "*"
