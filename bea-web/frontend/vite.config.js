@@ -1,0 +1,3 @@
+export default {
+  build: { outDir: "../src/bea_web/dist", emptyOutDir: true, modulePreload: false },
+};

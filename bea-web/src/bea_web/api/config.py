@@ -1,0 +1,136 @@
+"""Settings and prompts. A secret goes in, and only its mask comes out."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from litestar import Router, get, patch, put
+from litestar.params import JSONBody
+from msgspec import Struct
+
+import bea
+from bea_web.api.common import Host, post
+
+
+class NestedChanges(Struct):
+    config: dict[str, Any]
+
+
+class Saved(Struct):
+    """`held` names the settings that a flag or a variable of this launch still overrides."""
+
+    status: str
+    restart_required: bool
+    held: list[str]
+    secrets_written_to_env: list[str]
+
+
+class Persona(Struct):
+    """Who she is, and how she works. On saving, one that is left out stays."""
+
+    soul: str | None = None
+    operating: str | None = None
+
+
+@get("/config")
+async def read_config(host: Host) -> dict[str, Any]:
+    """Every setting, nested as in config.json, under its older keys too."""
+    document: dict[str, Any] = {}
+    for key, view in _by_key(host).items():
+        *sections, name = key.split(".")
+        place = document
+        for section in sections:
+            place = place.setdefault(section, {})
+        place[name] = view.value
+    return document
+
+
+@post("/config")
+async def merge_config(host: Host, data: JSONBody[NestedChanges]) -> Saved:
+    """Merge these in: all of them, or none."""
+    return await save(host, dict(_flattened(data.config, _by_key(host))))
+
+
+@get("/settings")
+async def read_settings(host: Host) -> list[bea.SettingView]:
+    """Every setting with its declaration, to make forms from."""
+    fixed = _fixed(host)
+    return [view for view in host.owner.settings() if view.path not in fixed]
+
+
+@patch("/settings")
+async def change_settings(host: Host, data: JSONBody[dict[str, Any]]) -> Saved:
+    """Replace values by their dotted paths: all of them, or none. Null resets one."""
+    return await save(host, data)
+
+
+@get("/persona")
+async def read_persona(host: Host) -> Persona:
+    return _persona(host)
+
+
+@put("/persona")
+async def write_persona(host: Host, data: JSONBody[Persona]) -> Persona:
+    if any(text is not None and not text.strip() for text in (data.soul, data.operating)):
+        raise bea.BeaError("A prompt cannot be empty.")
+    if data.soul is not None:
+        await host.owner.save_prompt("soul", data.soul)
+    if data.operating is not None:
+        await host.owner.save_prompt("operating", data.operating)
+    return _persona(host)
+
+
+async def save(host: bea.Host, given: Mapping[str, Any]) -> Saved:
+    """What equals the present value is left out, so that posting back all that was read changes nothing."""
+    views = _by_key(host)
+    known = ((views.get(key.casefold()), key, value) for key, value in given.items())
+    changes = {view.path if view else key: value for view, key, value in known if not view or value != view.value}
+    if fixed := sorted(_fixed(host) & changes.keys()):
+        raise bea.BeaError(f"{fixed[0]} cannot be changed from here: that skill is a part of Bea herself.")
+    if changes:
+        await host.owner.save(changes)
+    saved = [view for view in host.owner.settings() if view.path in changes]
+    held = [view.path for view in saved if _is_held(views[view.path], view, changes[view.path])]
+    return Saved("success", bool(held), held, [view.variables[0] for view in saved if view.secret])
+
+
+def _is_held(before: bea.SettingView, after: bea.SettingView, wanted: Any) -> bool:
+    if after.secret:
+        return any(os.environ.get(name) for name in after.variables)
+    has_flag = bool(after.flag) or after.path.endswith(".enabled")
+    return has_flag and after.value == before.value and wanted not in (None, "", str(after.value))
+
+
+def _by_key(host: bea.Host) -> dict[str, bea.SettingView]:
+    views = host.owner.settings()
+    older = {alias.casefold(): view for view in views for alias in view.aliases}
+    return older | {view.path.casefold(): view for view in views} | {view.path: view for view in views}
+
+
+def _fixed(host: bea.Host) -> set[str]:
+    """Switching `stdio` on, say, would end her at the end of its input, at every start."""
+    return {f"skills.{skill.name}.enabled" for skill in host.owner.skills() if skill.builtin}
+
+
+def _flattened(
+    section: Mapping[str, Any], views: Mapping[str, bea.SettingView], prefix: str = ""
+) -> Iterator[tuple[str, Any]]:
+    for name, value in section.items():
+        view = views.get((key := prefix + name).casefold())
+        if not isinstance(value, dict):
+            yield key, value
+        elif view is None:
+            yield from _flattened(value, views, key + ".")
+        else:
+            yield key, view.value | value if isinstance(view.value, dict) else value
+
+
+def _persona(host: bea.Host) -> Persona:
+    return Persona(host.owner.prompt("soul"), host.owner.prompt("operating"))
+
+
+router = Router(
+    "/",
+    route_handlers=[read_config, merge_config, read_settings, change_settings, read_persona, write_persona],
+    tags=["Settings"],
+)

@@ -1,0 +1,79 @@
+"""The skills: their health, their switches, their tests and their panels."""
+
+from litestar import Router, get
+from litestar.exceptions import NotFoundException
+from litestar.params import FromPath, FromQuery
+from msgspec import Struct
+
+import bea
+from bea_web.api.common import Desk, Host, Limit, post
+from bea_web.api.config import Saved, save
+from bea_web.hooks import Panel
+from bea_web.live.entries import Entry, entry
+
+
+class Probe(Struct):
+    """`message` is the gravest of the findings, and `detail` all of them."""
+
+    ok: bool
+    message: str
+    detail: str
+    findings: list[bea.Finding]
+
+
+class MenuPanel(Struct):
+    skill: str
+    title: str
+    path: str
+
+
+@get("/skills")
+async def skills(host: Host) -> list[bea.SkillStatus]:
+    return host.owner.skills()
+
+
+@get("/skills/logs")
+async def logs(host: Host, limit: Limit = 100) -> list[Entry]:
+    """Skills' failures and recoveries, and the notices for you."""
+    return [entry(event) for event in await host.journal.read(types=["skill", "notice"], limit=limit, newest=True)]
+
+
+@post("/skills/{name:str}/toggle")
+async def toggle(host: Host, name: FromPath[str], enable: FromQuery[bool]) -> Saved:
+    """Switch a skill on or off, now and for later launches."""
+    return await save(host, {f"skills.{_installed(host, name)}.enabled": enable})
+
+
+@post("/skills/{name:str}/test")
+async def test_skill(desk: Desk, name: FromPath[str]) -> Probe:
+    """Run a skill's own checks, whether it is on or off."""
+    return await _probe(desk, _installed(desk.host, name))
+
+
+@post("/test/llm")
+async def test_mind(desk: Desk) -> Probe:
+    """Make one small call to the mind's model."""
+    return await _probe(desk, None)
+
+
+@get("/panels")
+async def panels(desk: Desk) -> list[MenuPanel]:
+    """The pages that running skills add to the menu."""
+    return [MenuPanel(skill, panel.title, panel.path) for skill, panel in await desk.offered("web_panels", Panel)]
+
+
+def _installed(host: bea.Host, name: str) -> str:
+    if name not in (names := [skill.name for skill in host.owner.skills()]):
+        raise NotFoundException(f"There is no such skill. There are: {', '.join(names)}.")
+    return name
+
+
+async def _probe(desk: Desk, skill: str | None) -> Probe:
+    with desk.while_running():
+        findings = await desk.host.owner.check(skill)
+    gravest = min(findings, key=lambda each: ("fault", "warning", "ok").index(each.level), default=None)
+    gravest = gravest or bea.Finding("It has no test of its own.")
+    return Probe(gravest.level != "fault", gravest.text, "\n".join(each.text for each in findings), findings)
+
+
+router = Router("/", route_handlers=[skills, logs, toggle, test_skill, test_mind, panels], tags=["Skills"])

@@ -1,0 +1,172 @@
+"""How she is, and the owner's controls."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from litestar import Response, Router, get
+from litestar.exceptions import NotFoundException
+from litestar.params import FromPath, JSONBody
+from msgspec import Meta, Struct
+
+import bea
+from bea_web.api.common import VERSION, Desk, Done, Host, post
+from bea_web.api.window import TurnFigures, recent_turns
+
+Minutes = Annotated[float, Meta(ge=0, le=1_000_000)]
+
+
+class Status(Struct):
+    """The first six fields are ProjectBEA's. `mood` is that of her last line on stage."""
+
+    is_speaking: bool
+    is_sleeping: bool
+    active_skills: list[str]
+    session_id: str
+    uptime: float
+    version: str
+    name: str
+    state: Literal["idle", "thinking", "speaking", "paused"]
+    mood: str
+    last_line: str
+    failure: str | None
+    models: list[str]
+    note: str
+    muted: list[str]
+    window_tokens: int
+    window_limit: int
+
+
+class Overview(Struct):
+    """`spend` covers seven UTC days, up to `today`. A cap of 0 is none."""
+
+    today: str
+    spend: list[bea.Spend]
+    daily_usd: float
+    daily_tokens: int
+    budget_used: float
+    turns: list[TurnFigures]
+
+
+class Note(Struct):
+    text: str
+    minutes: Minutes = 30
+
+
+class Mute(Struct):
+    """`who` is a name or `platform:id`. No minutes is for good, and 0 unmutes."""
+
+    who: Annotated[str, Meta(min_length=1, max_length=400)]
+    minutes: Minutes | None = None
+
+
+class PendingApproval(Struct):
+    id: str
+    question: str
+    conversation: str
+    asked_by: list[str]
+    expires: float
+
+
+class Verdict(Struct):
+    approve: bool
+
+
+@get("/health")
+async def health() -> Done:
+    """Open to anyone, for a health check."""
+    return Done("ok")
+
+
+@get("/status")
+async def status(host: Host, desk: Desk) -> Status:
+    mind = await host.owner.status()
+    spoken = await host.journal.read(types=["speech"], limit=10, newest=True)
+    last = next((line for line in reversed(spoken) if line.audience == bea.PUBLIC), None)
+    return Status(
+        mind.state == "speaking",
+        desk.dreaming,
+        [skill.name for skill in host.owner.skills() if skill.state == "running" and not skill.builtin],
+        desk.session_id,
+        host.clock.now() - desk.started,
+        VERSION,
+        host.config.persona.name,
+        mind.state,
+        last.data["mood"] if last else "neutral",
+        last.text if last else "",
+        mind.failure,
+        list(mind.models),
+        mind.note,
+        list(mind.muted),
+        mind.window_tokens,
+        mind.window_limit,
+    )
+
+
+@get("/overview")
+async def overview(host: Host) -> Overview:
+    """What she has spent, and how her last turns went."""
+    caps, used = host.config.budget, (await host.owner.status()).budget_used
+    today = datetime.fromtimestamp(host.clock.now(), UTC).date().isoformat()
+    spend, turns = await host.owner.spend(7), await recent_turns(host, 30)
+    return Overview(today, spend, caps.daily_usd, caps.daily_tokens, used, turns)
+
+
+@get("/metrics", media_type="text/plain")
+async def metrics(host: Host, desk: Desk) -> Response[str]:
+    """For Prometheus."""
+    text = await desk.metrics.render(host.owner, desk.feed.watchers)
+    return Response(text.decode(), media_type="text/plain; version=0.0.4")
+
+
+@post("/interrupt")
+async def interrupt(host: Host) -> Done:
+    """Stop her line, and end the turn."""
+    host.interrupt()
+    return Done()
+
+
+@post("/pause")
+async def pause(host: Host) -> Done:
+    """Silence her everywhere. She still records what she hears."""
+    await host.owner.pause()
+    return Done()
+
+
+@post("/resume")
+async def resume(host: Host) -> Done:
+    await host.owner.pause(False)
+    return Done()
+
+
+@post("/note")
+async def direct(host: Host, data: JSONBody[Note]) -> Done:
+    """Steer her without it being read out. No text clears the note."""
+    await host.owner.direct(data.text, data.minutes)
+    return Done()
+
+
+@post("/mute")
+async def mute(host: Host, data: JSONBody[Mute]) -> Done:
+    await host.owner.mute(data.who, data.minutes)
+    return Done()
+
+
+@get("/approvals")
+async def approvals(desk: Desk) -> list[PendingApproval]:
+    """What waits for your yes or no."""
+    pending = ((each.approval, each.expires) for each in desk.approvals.waiting.values())
+    return [PendingApproval(a.id, a.question, a.conversation, list(a.asked_by), expires) for a, expires in pending]
+
+
+@post("/approvals/{id:str}")
+async def decide(desk: Desk, id: FromPath[str], data: JSONBody[Verdict]) -> Done:
+    if not desk.approvals.answer(id, data.approve):
+        raise NotFoundException("That request waits no more: it expired, or was answered elsewhere.")
+    return Done()
+
+
+router = Router(
+    "/",
+    route_handlers=[health, status, overview, metrics, interrupt, pause, resume, direct, mute, approvals, decide],
+    tags=["State"],
+)

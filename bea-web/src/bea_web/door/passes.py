@@ -1,0 +1,35 @@
+"""The token, and passes signed with it. A link in a log or a browser's cookie holds only a pass, which expires."""
+
+import hmac
+import secrets
+
+import bea
+
+LINK_SECONDS = 24 * 3600
+SESSION_SECONDS = 90 * 24 * 3600
+
+
+async def save_new_token(host: bea.Host) -> None:
+    await host.owner.save({f"skills.{host.name}.token": secrets.token_urlsafe(32)})
+
+
+def issue(token: str, until: float) -> str:
+    return _signed(token, str(int(until)))
+
+
+def admits(token: str, shown: str, now: float) -> bool:
+    """Whether that is the token, or a pass that still holds."""
+    until = shown.partition(".")[0]
+    return same(shown, token) or (same(shown, _signed(token, until)) and int(until) > now)
+
+
+def sign_in_link(address: str, token: str, now: float) -> str:
+    return f"{address}/signin?token={issue(token, now + LINK_SECONDS)}"
+
+
+def same(shown: str, secret: str) -> bool:
+    return bool(secret) and hmac.compare_digest(shown.encode(), secret.encode())
+
+
+def _signed(token: str, until: str) -> str:
+    return f"{until}.{hmac.digest(token.encode(), until.encode(), 'sha256')[:16].hex()}"

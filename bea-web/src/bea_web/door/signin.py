@@ -1,0 +1,48 @@
+"""The sign-in page. It needs no script and no other file, so nothing else has to be open."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from litestar import Request, Response, Router, get, post
+from litestar.di import NamedDependency
+from litestar.params import FromQuery
+from litestar.response import Redirect
+
+from bea_web.door.door import CONTENT_POLICY, Door
+
+_PAGE = Path(__file__).with_name("signin.html").read_text(encoding="utf-8")
+_STYLE = base64.b64encode(hashlib.sha256(_PAGE.partition("<style>")[2].partition("</style>")[0].encode()).digest())
+_POLICY = f"{CONTENT_POLICY}; style-src 'sha256-{_STYLE.decode()}'"
+
+
+@get("/signin")
+async def follow_link(
+    request: Request[Any, Any, Any], door: NamedDependency[Door], token: FromQuery[str] = ""
+) -> Response[Any]:
+    return _let_in(request, door, token) if token else _page("")
+
+
+@post("/signin", request_max_body_size=4096)
+async def submit(request: Request[Any, Any, Any], door: NamedDependency[Door]) -> Response[Any]:
+    return _let_in(request, door, str((await request.form()).get("token", "")))
+
+
+@post("/signout", status_code=200)
+async def sign_out(request: Request[Any, Any, Any], door: NamedDependency[Door]) -> Response[dict[str, str]]:
+    return Response({"status": "success"}, cookies=[door.cookie(request, seconds=0)])
+
+
+def _let_in(request: Request[Any, Any, Any], door: Door, shown: str) -> Response[Any]:
+    if door.admits(shown) or door.is_owner(request):
+        return Redirect("/", status_code=303, cookies=[door.cookie(request)])
+    return _page("That token is wrong, or the link is over a day old.")
+
+
+def _page(refusal: str) -> Response[str]:
+    page, headers = _PAGE.replace("<!--refusal-->", refusal), {"content-security-policy": _POLICY}
+    return Response(page, media_type="text/html", status_code=401 if refusal else 200, headers=headers)
+
+
+router = Router("/", route_handlers=[follow_link, submit, sign_out], include_in_schema=False)

@@ -1,0 +1,1 @@
+"""What the running dashboard keeps in memory."""

@@ -1,0 +1,68 @@
+"""A journal event as the API shows it."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+import bea
+
+Category = Literal["system", "input", "output", "thought", "skill", "tool", "error"]
+
+_CATEGORIES: dict[str, Category] = {
+    "perception": "input",
+    "speech": "output",
+    "message": "output",
+    "reaction": "output",
+    "step": "thought",
+    "call": "tool",
+    "action": "tool",
+    "approval": "tool",
+    "failure": "error",
+    "notice": "error",
+    "skill": "skill",
+    "status": "skill",
+}
+_LEFT_OUT = ("opaque", "call_opaque", "briefing")  # large; a turn's own route gives the briefing
+
+
+class Speaker(Struct):
+    key: str
+    name: str
+    trust: str
+
+
+class Entry(Struct):
+    """The first six fields are ProjectBEA's. `id` is the place in the journal, or 0 for a passing event."""
+
+    id: int
+    timestamp: float
+    category: Category
+    source: str
+    message: str
+    metadata: dict[str, Any]
+    type: str
+    ref: str
+    conversation: str
+    audience: str
+    author: Speaker | None
+    turn: str
+    target: int | None
+
+
+def entry(event: bea.Event) -> Entry:
+    who, (skill, own, _) = event.author, event.type.partition(".")
+    return Entry(
+        event.seq,
+        event.ts,
+        _CATEGORIES.get(event.type, "skill" if own else "system"),
+        skill if own else event.conversation.partition(":")[0] or "bea",
+        event.text,
+        {key: value for key, value in event.data.items() if key not in _LEFT_OUT},
+        event.type,
+        event.id,
+        event.conversation,
+        event.audience,
+        Speaker(who.key, who.name, who.trust.name.lower()) if who else None,
+        event.turn,
+        event.target,
+    )

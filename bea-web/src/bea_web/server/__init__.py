@@ -1,0 +1,1 @@
+"""The HTTP server, and all that it serves besides the API."""

@@ -1,0 +1,145 @@
+"""Every request passes the door, and goes on to the dashboard's own routes or to another skill's."""
+
+from typing import Any
+
+import msgspec
+from litestar import Litestar, Request, Response, get
+from litestar.di import Provide
+from litestar.enums import ScopeType
+from litestar.exceptions import HTTPException, MethodNotAllowedException, NotFoundException, ValidationException
+from litestar.openapi import OpenAPIConfig
+from litestar.openapi.plugins import JsonRenderPlugin
+from litestar.openapi.spec import Components, SecurityScheme
+from litestar.response.base import ASGIResponse
+from litestar.types import Message, Receive, Scope, Send
+from litestar.utils import normalize_path
+
+import bea
+from bea_web.api import chat, config, events, memory, plan, skills, state, voice, window
+from bea_web.api.common import VERSION
+from bea_web.door import signin
+from bea_web.door.door import Connection, Door
+from bea_web.live.desk import Desk
+from bea_web.server import pages
+from bea_web.server.extensions import Extensions
+from bea_web.settings import DashboardSettings
+
+_OPEN = ("/health", "/signin")
+_MAX_BODY_BYTES = 1_000_000
+_LOCKED = "Sign in, or send `Authorization: Bearer` with the token that `bea dashboard token` prints."
+_REFUSAL = {
+    "description": "A refusal, with its cause and cure.",
+    "content": {
+        "application/json": {
+            "schema": {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
+        }
+    },
+}
+
+
+class App:
+    """An ASGI application. Making one blocks."""
+
+    def __init__(self, desk: Desk, settings: DashboardSettings, port: int) -> None:
+        self._desk = desk
+        self._door = door = Door(settings, port, desk.host.clock)
+        self._extensions = Extensions(desk)
+
+        @get("/openapi.json", include_in_schema=False)
+        async def openapi() -> dict[str, Any]:
+            return self._spec
+
+        areas = (state, chat, voice, events, window, config, skills, plan, memory, signin)
+        self._own = Litestar(
+            [*(area.router for area in areas), pages.router(), openapi],
+            dependencies={
+                "desk": Provide(lambda: desk, sync_to_thread=False),
+                "host": Provide(lambda: desk.host, sync_to_thread=False),
+                "door": Provide(lambda: door, sync_to_thread=False),
+            },
+            exception_handlers={Exception: self._explain},
+            request_max_body_size=_MAX_BODY_BYTES,
+            logging_config=None,
+            openapi_config=OpenAPIConfig(
+                "Bea",
+                VERSION,
+                use_handler_docstrings=True,
+                render_plugins=[JsonRenderPlugin()],
+                components=Components(security_schemes={"token": SecurityScheme("http", scheme="bearer")}),
+                security=[{"token": []}],
+            ),
+        )
+        self._spec = self._own.openapi_schema.to_schema()
+        for operation in (each for path in self._spec["paths"].values() for each in path.values()):
+            operation["responses"].pop("400", None)
+            operation["responses"]["default"] = _REFUSAL
+        self._spec["paths"]["/health"]["get"]["security"] = []
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, begun = Connection(scope, receive, send), False
+        usual = [(name.encode(), value.encode()) for name, value in self._door.headers(request).items()]
+
+        async def send_guarded(message: Message) -> None:
+            nonlocal begun
+            begun = True
+            if message["type"] == "http.response.start":
+                given = {name.lower() for name, _ in message["headers"]}
+                message["headers"] = [*message["headers"], *(each for each in usual if each[0] not in given)]
+            await send(message)
+
+        try:
+            await self._route(request, send_guarded)
+        except Exception as error:
+            status, detail = self._refusal(error)
+            if begun:
+                return
+            if scope["type"] == ScopeType.WEBSOCKET:  # before it is accepted, this is a 403
+                await send({"type": "websocket.close", "code": 1008, "reason": ""})
+                return
+            headers = {"www-authenticate": "Bearer"} if status == 401 else {}
+            body = msgspec.json.encode({"detail": detail})
+            await ASGIResponse(body=body, status_code=status, headers=headers)(scope, receive, send_guarded)
+
+    async def _route(self, request: Connection, send: Send) -> None:
+        scope, receive, door = request.scope, request.receive, self._door
+        path, method = normalize_path(scope["path"]), scope.get("method")
+        door.check(request)
+        owner = door.is_owner(request)
+        if method == "OPTIONS" and "access-control-request-method" in request.headers:
+            await ASGIResponse(status_code=204)(scope, receive, send)
+        elif path == "/" and not owner:
+            await ASGIResponse(status_code=303, headers={"location": "/signin"})(scope, receive, send)
+        elif not self._is_own(path, method) and await self._extensions.serve(request, send, owner=owner):
+            pass
+        elif owner or path in _OPEN:
+            await self._own(scope, receive, send)
+        else:
+            raise HTTPException(_LOCKED, status_code=401)
+
+    def _is_own(self, path: str, method: Any) -> bool:
+        try:
+            self._own.asgi_router.handle_routing(path=path, method=method)
+        except (NotFoundException, MethodNotAllowedException):
+            return False
+        return True
+
+    def _explain(self, request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
+        status, detail = self._refusal(error)
+        return Response({"detail": detail}, status_code=status, headers=getattr(error, "headers", None))
+
+    def _refusal(self, error: BaseException) -> tuple[int, str]:
+        host = self._desk.host
+        if isinstance(error, BaseExceptionGroup):
+            return self._refusal(error.exceptions[0])
+        if isinstance(error, ValidationException) and isinstance(error.extra, list):
+            return 422, "; ".join(f"{each.get('key', 'body')}: {each['message']}" for each in error.extra)
+        if isinstance(error, HTTPException) and error.status_code == 413:
+            return 413, "The request is too large for this route."
+        if isinstance(error, HTTPException):
+            return 422 if error.status_code == 400 else error.status_code, error.detail
+        if isinstance(error, RecursionError):
+            return 422, "The body is nested too deeply."
+        if isinstance(error, bea.BeaError):
+            return 503 if isinstance(error, bea.StorageError) else 422, host.redact(str(error))
+        host.log.error("A request to the dashboard failed:", exc_info=error)
+        return 500, "Something went wrong inside. Her log has the cause."
