@@ -79,7 +79,7 @@ class Perception:
         id: unique in the conversation; a second perception with the same id is dropped.
         kind: a `voice` line is known to be over, so it starts a turn without waiting for its burst.
         addressed: the platform says it is for her (a DM, a mention, a reply). The core finds her name itself.
-        salience: 0 to 1, how much an unaddressed line matters here. At 0 it never starts a turn.
+        salience: 0 to 1, how much an unaddressed line matters here. At 0 it starts no turn, even the owner's.
         ts: when it happened, if not now.
         place: what people call the conversation, such as "#general".
         imported: history for her memory. It is never answered and never enters the window.

@@ -55,6 +55,18 @@ class Home:
         except OSError as error:
             raise BeaError(f"Cannot make {self.path}: {error.strerror}. Set BEA_HOME to a folder of yours.") from None
 
+    def save_secret(self, name: str, secret: str) -> None:
+        path = self.path / "secrets" / name
+        try:
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            write_atomically(path, secret)
+        except OSError as error:
+            raise BeaError(f"Cannot save {path}: {error.strerror}.") from None
+
+    def load_secret(self, name: str) -> str:
+        path = self.path / "secrets" / name
+        return path.read_text(encoding="utf-8") if path.exists() else ""
+
     def lock(self, name: str) -> FileLock:
         """The system drops it when the process dies, so a crash leaves no stale lock."""
         return FileLock(self.path / f".{name}.lock", thread_local=False)

@@ -32,8 +32,8 @@ def prioritise(line: Perception, situation: Situation) -> Priority:
     addressed = {
         "for her": line.addressed,
         "named": situation.named and line.author is not None,
-        "the owner": line.author is not None and line.trust is Trust.OWNER,
-        "follow-up": situation.follow_up,
+        "the owner": line.author is not None and line.trust is Trust.OWNER and line.salience > 0,
+        "follow-up": situation.follow_up and line.kind in ("chat", "voice"),
         "attention is off": situation.hears_everything and line.kind != "idle" and line.salience > 0,
     }
     if reason := next((reason for reason, holds in addressed.items() if holds), None):

@@ -28,8 +28,9 @@ class Guard:
 
     def keep_secret(self, secret: str) -> None:
         """One that is in no setting, such as a token that was just refreshed."""
-        self._passing_secrets.append(secret)
-        self._read_config()
+        if secret not in self._passing_secrets:
+            self._passing_secrets.append(secret)
+            self._read_config()
 
     def redact(self, text: str) -> str:
         for secret in self._secrets:

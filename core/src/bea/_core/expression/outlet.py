@@ -22,11 +22,15 @@ class Message:
 
 @frozen
 class Rate:
-    """At most `count` messages in any `seconds`."""
+    """At most `count` messages in any `seconds`, to the conversations that begin with `prefix`.
+
+    With `per_conversation` each has its own count, which its topics share.
+    """
 
     count: int = field(validator=validators.gt(0))
     seconds: float
     per_conversation: bool = False
+    prefix: str = ""
 
 
 @frozen
@@ -36,6 +40,7 @@ class Outlet:
     Attributes:
         platform: the first half of its conversations.
         react: takes the conversation, a message's id and the emoji.
+        typing: shows in a conversation that she is typing. It is called every 4 s while she works on an answer.
         speak: plays one utterance to its end. It gets the stage's speech, and that of private rooms that it `hears`.
         hears: given a conversation and whether it is private, whether people there hear this outlet's speech.
         length: how the platform counts, if not in characters.
@@ -46,6 +51,7 @@ class Outlet:
     platform: str
     send: Callable[[Message], Awaitable[object]] | None = None
     react: Callable[[str, str, str], Awaitable[object]] | None = field(default=None, kw_only=True)
+    typing: Callable[[str], Awaitable[object]] | None = field(default=None, kw_only=True)
     speak: Callable[[Utterance], Awaitable[object]] | None = field(default=None, kw_only=True)
     hears: Callable[[str, bool], bool] = field(default=lambda conversation, private: False, kw_only=True)
     max_length: int = field(default=100_000, validator=validators.ge(10), kw_only=True)

@@ -1,6 +1,7 @@
 """Playing utterances: in order on each outlet, on all of them at once, and remembering what was really heard."""
 
 import logging
+import re
 from collections import deque
 
 import anyio
@@ -17,6 +18,7 @@ from bea._core.journal.journal import Journal
 from bea._core.plugins.dispatch import Dispatcher
 
 log = logging.getLogger("bea")
+_WORD = re.compile(r"\w{4,}")
 _MAX_PLAYING = 20
 _LONGEST_SECONDS = 900.0
 
@@ -60,10 +62,12 @@ class Playback:
                 playing.record = record
         utterance._finish()
 
-    def cancel(self, turn: str | None = None) -> None:
-        """Every line, or that turn's."""
+    def cancel(self, turn: str | None = None, *, echoing: str = "") -> None:
+        """Every line, or that turn's, or only those of them that share a word with `echoing`."""
+        words = _WORD.findall(echoing.casefold()) or [echoing.casefold()]
         for playing in self._playing:
-            if turn in (None, playing.utterance.turn):
+            text = playing.utterance.text.casefold()
+            if turn in (None, playing.utterance.turn) and any(word in text for word in words):
                 playing.utterance.cancel()
 
     async def _see_through(self, playing: _Playing, outlets: list[tuple[str, Outlet]]) -> None:

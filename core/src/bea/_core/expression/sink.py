@@ -19,6 +19,7 @@ from bea._core.expression.moods import Mood
 from bea._core.expression.outbox import Outbox
 from bea._core.expression.playback import Playback
 from bea._core.expression.speech import Speech
+from bea._core.expression.typing import Typing
 from bea._core.expression.utterance import Utterance
 from bea._core.journal.journal import Journal
 from bea._core.plugins.dispatch import Dispatcher
@@ -55,6 +56,7 @@ class Sink:
 
     async def start(self) -> None:
         self._journal.listen(self._notice)
+        self._journal.listen(Typing(self._dispatcher, self._clock, self._tasks).notice)
         await self.outbox.start()
         self._tasks.start_soon(self._tell_owner)
 

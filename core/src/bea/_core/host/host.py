@@ -4,8 +4,9 @@ import logging
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
+import anyio
 import attrs
 
 from bea._core.attention.schedule import quiet_until
@@ -15,6 +16,7 @@ from bea._core.errors import BeaError
 from bea._core.events import Event, Perception
 from bea._core.expression.moods import Mood
 from bea._core.host.lines import parse_perception
+from bea._core.host.links import Link, Session
 from bea._core.host.owner import Owner
 from bea._core.host.progress import Progress
 from bea._core.host.replies import reply_to
@@ -42,6 +44,7 @@ class Host:
     def __init__(self, engine: "Engine", name: str) -> None:
         self._engine = engine
         self._progress = Progress(name, engine.journal)
+        self._links: list[Link] = []
         self.name = name
         self.home: Path = engine.config.home.path
         self.cache: Path = engine.config.home.cache
@@ -155,7 +158,34 @@ class Host:
         """Call a skill's own hook on every running skill. The results are by skill, less the Nones."""
         return dict(await self._engine.dispatcher.call(hook, seconds=seconds, **arguments))
 
+    async def stay_connected(self, service: str, session: Session) -> NoReturn:
+        """Run `session(connected)` again whenever it ends or raises, with backoff, and show how it stands.
+
+        It calls `connected()` once it is. An error's `retry_after` is obeyed, and a ConfigError ends the tries.
+        """
+
+        def show() -> None:
+            self.status(" ".join(link.state for link in self._links))
+
+        self._links.append(link := Link(self, service, show))
+        try:
+            await link.keep_up(session)
+        finally:
+            self._links.remove(link)
+
     # Secrets
+
+    async def save_secret(self, name: str, secret: str) -> None:
+        """Store one that the skill was given, such as a refreshed token. It goes in no setting and no backup."""
+        self.keep_secret(secret)
+        with anyio.CancelScope(shield=True):  # the old one may be void already
+            await anyio.to_thread.run_sync(self._engine.config.home.save_secret, f"{self.name}.{name}", secret)
+
+    async def load_secret(self, name: str) -> str:
+        """What `save_secret` stored, or ""."""
+        secret = await anyio.to_thread.run_sync(self._engine.config.home.load_secret, f"{self.name}.{name}")
+        self.keep_secret(secret)
+        return secret
 
     def keep_secret(self, secret: str) -> None:
         """Keep out of logs, prompts and replies a secret that is in no setting."""

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import anyio
 
-from bea._core.attention.inbox import trust_of
+from bea._core.attention.inbox import is_addressed, trust_of
 from bea._core.attention.intake import is_live
 from bea._core.attention.moderation import Moderation
 from bea._core.clock import Signal
@@ -304,9 +304,19 @@ class Mind:
         if self.turn and {each.target for each in retractions} & {line.seq for line in self.turn.reading.lines}:
             self._parts.sink.playback.cancel(self.turn.id)  # or she might read it aloud after all
             self.turn.stop("withdrawn")
+        self._stop_reading_out({each.target for each in retractions})
         self._parts.inbox.rewrite(apply)
         self._parts.window.amend(amendments, also=[draft] if draft else [])
         self._handoff.note_retractions(retractions)
+
+    def _stop_reading_out(self, retracted: set[int | None]) -> None:
+        """A line that is still being voiced may outlast the turn that wrote it."""
+        playback = self._parts.sink.playback
+        if retracted and playback.is_busy():
+            for block in self._parts.window.blocks:
+                for line in block.members:
+                    if line.seq in retracted:
+                        playback.cancel(block.event.turn, echoing="" if is_addressed(line) else line.text)
 
     def _forget(self) -> None:
         """Rows have left the journal, so everything made from it is read again."""

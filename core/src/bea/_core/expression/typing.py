@@ -1,0 +1,49 @@
+"""Showing that she is typing, wherever someone waits for a written answer."""
+
+import logging
+from collections.abc import Sequence
+
+import anyio
+from anyio.abc import TaskGroup
+
+from bea._core.clock import Clock
+from bea._core.errors import explain
+from bea._core.events import Event
+from bea._core.expression.directory import Directory
+from bea._core.plugins.dispatch import Dispatcher
+
+log = logging.getLogger("bea")
+_EVERY_SECONDS = 4.0  # Telegram's sign lasts five
+_MAX_CONVERSATIONS = 5
+
+
+class Typing:
+    def __init__(self, dispatcher: Dispatcher, clock: Clock, tasks: TaskGroup) -> None:
+        self._dispatcher = dispatcher
+        self._clock = clock
+        self._tasks = tasks
+        self._showing: dict[str, anyio.CancelScope] = {}
+
+    def notice(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.type == "thinking":
+                for conversation in event.data["conversations"][:_MAX_CONVERSATIONS]:
+                    self._showing[conversation] = scope = anyio.CancelScope()
+                    self._tasks.start_soon(self._show, conversation, scope)
+            elif event.type == "message" and event.conversation in self._showing:
+                self._showing.pop(event.conversation).cancel()
+            elif event.type == "idle":
+                while self._showing:
+                    self._showing.popitem()[1].cancel()
+
+    async def _show(self, conversation: str, scope: anyio.CancelScope) -> None:
+        with scope:
+            skill, outlet = (await Directory.gather(self._dispatcher)).writing_to(conversation) or ("", None)
+            try:
+                with self._dispatcher.on_behalf_of(skill):
+                    while outlet and outlet.typing:
+                        with self._clock.move_on_after(_EVERY_SECONDS):
+                            await outlet.typing(conversation)
+                            await anyio.sleep_forever()
+            except Exception as error:  # only a courtesy
+                log.debug("Could not show typing in %s: %s", conversation, explain(error))
