@@ -11,7 +11,7 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
     settings: Settings = host.settings
     findings = []
     async with open_service(settings, host) as service:
-        outputs = (settings.device, *settings.more_devices) if service.plays_on("device") else ()
+        outputs = (settings.device, *settings.more_devices) if settings.plays_on("device") else ()
         findings += [await _look_for("output", wanted, needed=wanted != "") for wanted in outputs]
         if settings.listen:
             findings.append(await _look_for("input", settings.microphone, needed=True))
@@ -27,7 +27,7 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
                     findings.append(bea.Finding(f"The engine {name} is not set up. {error}", "fault"))
         if settings.transcription.provider != "faster_whisper":
             try:
-                await service.hearing.until_ready()
+                await service.hearing.load_transcriber()
             except bea.BeaError as error:
                 findings.append(bea.Finding(str(error), "fault"))
     return [*findings, bea.Finding(f"Engines: {', '.join(service.pool.order)}. `bea voice test` tries them.")]

@@ -102,7 +102,7 @@ async def test(host: bea.Host) -> None:
             click.echo(f"Output: played through {await _play(service, speech)}.")
         except bea.BeaError as error:
             click.echo(f"Output: {error}")
-        await service.hearing.until_ready()
+        await service.hearing.load_all()
         began = time.perf_counter()
         heard = await service.transcribe(to_wav(speech.samples, speech.rate))
         if not heard:
@@ -112,9 +112,9 @@ async def test(host: bea.Host) -> None:
 
 async def _play(service: "Service", speech: "Speech") -> str:
     from bea_voice.audio import resample
-    from bea_voice.devices import open_line
+    from bea_voice.devices import find_device, open_line
 
-    async with open_line(service, "output", service.settings.device) as line:
+    async with open_line(service, "output", find_device("output", service.settings.device)) as line:
         assert line.room
         track = line.room.player.start(0)
         track.pieces.append(resample(speech.samples, speech.rate, line.room.rate))

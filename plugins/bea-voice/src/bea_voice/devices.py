@@ -3,18 +3,22 @@
 import asyncio
 import contextlib
 import threading
-from collections.abc import AsyncIterator
-from typing import Any, Literal
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TYPE_CHECKING, Any, Literal
 
 import anyio
 import attrs
 
 import bea
 from bea_voice.loading import in_thread
-from bea_voice.room import Room
-from bea_voice.service import DEVICE, MICROPHONE, Service
+from bea_voice.settings import DEVICE, MICROPHONE, Settings
+
+if TYPE_CHECKING:
+    from bea_voice.room import Room
+    from bea_voice.service import Service
 
 Kind = Literal["input", "output"]
+Wake = Callable[[], Awaitable["Service"]]
 _BLOCK_SECONDS = 0.02
 _STALLED_SECONDS = 3.0
 _RETRY_SECONDS = 5.0
@@ -78,7 +82,7 @@ def find_device(kind: Kind, wanted: str | int) -> Device:
 class Line:
     """An open stream to or from a device, and its room."""
 
-    def __init__(self, service: Service, kind: Kind, device: Device) -> None:
+    def __init__(self, service: "Service", kind: Kind, device: Device) -> None:
         self.device = device
         self.room: Room | None = None
         self._service = service
@@ -146,13 +150,13 @@ class Line:
         if room := self.room:
             self._loop.call_soon_threadsafe(self._hear, room, bytes(pcm))
 
-    def _hear(self, room: Room, pcm: bytes) -> None:
+    def _hear(self, room: "Room", pcm: bytes) -> None:
         room.hear(self._service.host.owner.author, pcm)
 
 
 @contextlib.asynccontextmanager
-async def open_line(service: Service, kind: Kind, wanted: str | int) -> AsyncIterator[Line]:
-    line = Line(service, kind, await in_thread(find_device, kind, wanted))
+async def open_line(service: "Service", kind: Kind, device: Device) -> AsyncIterator[Line]:
+    line = Line(service, kind, device)
     try:
         await anyio.to_thread.run_sync(line.start)
         line.open_room()
@@ -164,26 +168,23 @@ async def open_line(service: Service, kind: Kind, wanted: str | int) -> AsyncIte
             await in_thread(line.stop)
 
 
-async def keep_open(service: Service, kind: Kind, wanted: str | int) -> None:
+async def keep_open(host: bea.Host, wake: Wake, kind: Kind, wanted: str | int) -> None:
     """Tell of a loss once, and take the device back when it returns."""
-    host, expected, told = service.host, kind == "input" or wanted != "", False
     outcome = "She cannot hear you until it is there." if kind == "input" else "She carries on in text."
+    told = False
     while True:
         try:
-            async with open_line(service, kind, wanted) as line:
-                expected, told = True, False
-                host.status(f"{'listening' if kind == 'input' else 'speaking'} through {line.device.name}")
+            device = await in_thread(find_device, kind, wanted)
+            async with open_line(await wake(), kind, device) as line:
+                told = False
+                host.status(f"{'listening' if kind == 'input' else 'speaking'} through {device.name}")
                 await line.until_lost()
-            problem = f"The audio {kind} {line.device.name} has gone. Plug it in again."
+            problem = f"The audio {kind} {device.name} has gone. Plug it in again."
         except bea.BeaError as error:
             problem = str(error)
         if not told:
-            host.status(problem)
-        if not expected:  # a server: it is not worth a word until she has something to say, nor a second look
-            service.no_device = problem
-            return
-        if not told:
             told = True
+            host.status(problem)
             host.notify(f"{problem} {outcome}")
         await host.clock.poll(_RETRY_SECONDS)
         await in_thread(_rescan)
@@ -199,11 +200,18 @@ def _rescan() -> None:
             library._initialize()
 
 
-async def run_devices(service: Service) -> None:
-    settings = service.settings
+async def run_devices(settings: Settings, host: bea.Host, wake: Wake) -> str:
+    """It returns only if there is nothing to keep open: with why, if the reason is that the machine has no sound."""
+    outputs = [settings.device, *settings.more_devices] if settings.plays_on("device") else []
+    if outputs == [""] and not settings.listen:
+        try:
+            await in_thread(find_device, "output", "")
+        except bea.BeaError as error:  # a server: it is not worth a second look
+            host.status(str(error))
+            return str(error)
     async with anyio.create_task_group() as tasks:
-        if service.plays_on("device"):
-            for wanted in (settings.device, *settings.more_devices):
-                tasks.start_soon(keep_open, service, "output", wanted)
+        for wanted in outputs:
+            tasks.start_soon(keep_open, host, wake, "output", wanted)
         if settings.listen:
-            tasks.start_soon(keep_open, service, "input", settings.microphone)
+            tasks.start_soon(keep_open, host, wake, "input", settings.microphone)
+    return ""

@@ -21,6 +21,18 @@ async def in_thread(function: Callable[..., T], *arguments: Any) -> T:
     return await anyio.to_thread.run_sync(function, *arguments, abandon_on_cancel=True)
 
 
+def open_onnx(path: Path) -> Any:
+    """Its threads sleep between jobs. Spinning ones would starve a game or an encoder, and be starved by them."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
+    return onnxruntime.InferenceSession(
+        str(path), options, [p for p in onnxruntime.get_available_providers() if p in wanted]
+    )
+
+
 def reason(error: BaseException) -> str:
     text = str(error) if isinstance(error, bea.BeaError) else f"{type(error).__name__}: {error}".removesuffix(": ")
     return bea.clip(" ".join(text.split()), 300).rstrip(".") + "."

@@ -1,6 +1,7 @@
-"""The skill. This module imports cheaply: the rest loads in a thread once the skill is on."""
+"""The skill. Until there is a device, or another skill asks for the voice, nothing heavy is even imported."""
 
 import importlib
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -10,10 +11,13 @@ import anyio
 import bea
 from bea_voice import commands
 from bea_voice.door import Hooks, VoiceService
+from bea_voice.settings import MICROPHONE
 from bea_voice.settings import Settings as VoiceSettings
 
 if TYPE_CHECKING:
     from bea_voice.service import Service
+
+_WAKING_SECONDS = 2.0
 
 
 class Voice:
@@ -23,39 +27,43 @@ class Voice:
     starts_on = True
     hookspecs = Hooks
     commands = (commands.voice,)
-    _service: "Service"
 
     def __init__(self, settings: VoiceSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
+        self._service: Service | None = None
+        self._wanted, self._awake = anyio.Event(), anyio.Event()
+        self._ended_turns: deque[str] = deque(maxlen=100)
+        self._no_device = ""
 
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        await anyio.to_thread.run_sync(importlib.import_module, "bea_voice.devices")
-        from bea_voice.service import open_service
-
-        async with open_service(self._settings, self._host) as self._service:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._serve)
             yield
+            tasks.cancel_scope.cancel()
 
     @bea.hookimpl
     async def perceive(self) -> None:
         from bea_voice.devices import run_devices
 
-        await run_devices(self._service)
+        self._no_device = await run_devices(self._settings, self._host, self._wake)
         await anyio.sleep_forever()
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
-        return [bea.Outlet("voice", speak=self._service.speak, hears=self._service.hears)]
+        return [bea.Outlet("voice", speak=self._speak, hears=self._hears)]
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
         if event.type == "idle":
-            self._service.ended_turns.append(event.turn)
+            self._ended_turns.append(event.turn)
 
     @bea.hookimpl
-    def voice_service(self) -> VoiceService:
+    async def voice_service(self) -> VoiceService | None:
+        with anyio.move_on_after(_WAKING_SECONDS):  # on a slow disk, the caller gets None and asks again
+            await self._wake()
         return self._service
 
     @staticmethod
@@ -63,3 +71,30 @@ class Voice:
         from bea_voice.checks import examine
 
         return await examine(host)
+
+    async def _wake(self) -> "Service":
+        self._wanted.set()
+        await self._awake.wait()
+        assert self._service
+        return self._service
+
+    async def _serve(self) -> None:
+        await self._wanted.wait()
+        await anyio.to_thread.run_sync(importlib.import_module, "bea_voice.service")
+        from bea_voice.service import open_service
+
+        async with open_service(self._settings, self._host, self._ended_turns) as self._service:
+            self._awake.set()
+            await anyio.sleep_forever()
+
+    def _hears(self, conversation: str, private: bool) -> bool:
+        if conversation == MICROPHONE:  # with no output, the owner reads the stage's speech
+            return not private
+        return self._service is not None and self._service.hears(conversation, private)
+
+    async def _speak(self, utterance: bea.Utterance) -> None:
+        if self._service and await self._service.speak(utterance):
+            return
+        if self._no_device and not utterance.room:
+            self._host.notify(f"{self._no_device} She carries on in text.", key="no device")
+            self._no_device = ""

@@ -1,8 +1,7 @@
 """The running voice: its rooms, its engines and its transcriber."""
 
 import os
-from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import aclosing, asynccontextmanager
 
 import anyio
@@ -14,29 +13,28 @@ from bea_voice.floor import Floor
 from bea_voice.listening.hearing import Hearing
 from bea_voice.listening.silences import fill_silences
 from bea_voice.room import Room
-from bea_voice.settings import Settings
+from bea_voice.settings import DEVICE, MICROPHONE, Settings
 from bea_voice.speaking.performance import Performance
 from bea_voice.speaking.pool import Pool
 from bea_voice.web import Web
 
-DEVICE, MICROPHONE = "device:speakers", "voice:microphone"
 _MAX_ROOMS = 100
 
 
 class Service:
     """Others know it as `bea_voice.VoiceService`. No model is fetched or loaded until a room needs it."""
 
-    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> None:
+    def __init__(
+        self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web, ended_turns: Container[str]
+    ) -> None:
         self.settings = settings
         self.host = host
         self.tasks = tasks
-        self.pool = Pool(settings, host, tasks, built_in(settings, host, web))
+        self.pool = Pool(settings, host, tasks, built_in(settings, host, tasks, web))
         self.hearing = Hearing(settings, host, tasks, web)
         self.stirred = bea.Signal()
         """A line has come, or a room has closed."""
-        self.ended_turns: deque[str] = deque(maxlen=100)
-        self.no_device = ""
-        """Why the stage has no device, to be told when she first has something to say."""
+        self._ended_turns = ended_turns
         self._rooms: list[Room] = []
         self._floors: dict[str, Floor] = {}
         self._stopped = False
@@ -72,7 +70,7 @@ class Service:
         self._rooms.append(room)
         self._floors[audience] = floor
         if speaks and (private or self._is_picked(room)):
-            self.tasks.start_soon(self.pool.warm)
+            self.pool.warm_soon()
         if listens:
             self.hearing.warm()
             self.tasks.start_soon(fill_silences, room)
@@ -90,21 +88,19 @@ class Service:
         self.stirred.ring()
 
     def hears(self, conversation: str, private: bool) -> bool:
-        if conversation == MICROPHONE:  # with no output, the owner reads the stage's speech
-            return not private
-        return any(room.conversation == conversation for room in self._outputs(conversation if private else None))
+        outputs = self._outputs(conversation if private else None)
+        return any(conversation in (room.conversation, MICROPHONE) for room in outputs)
 
-    async def speak(self, utterance: bea.Utterance) -> None:
+    async def speak(self, utterance: bea.Utterance) -> bool:
+        """False if it has nowhere to play."""
         if not (rooms := self._outputs(utterance.room)):
-            if self.no_device and not utterance.room:
-                self.host.notify(f"{self.no_device} She carries on in text.", key="no device")
-                self.no_device = ""
-            return
+            return False
         performance = Performance(utterance, rooms, rooms[0].floor, self.host)
         with rooms[0].floor.performing(performance):
             self.stirred.ring()
             await self.pool.engines()
             await performance.play(self.pool)
+        return True
 
     def close(self) -> None:
         self._stopped = True
@@ -112,10 +108,7 @@ class Service:
             room.close()
 
     def _is_picked(self, room: Room) -> bool:
-        return self.plays_on(room.conversation.partition(":")[0])
-
-    def plays_on(self, platform: str) -> bool:
-        return bool({"all", platform} & {name.lower() for name in self.settings.outputs})
+        return self.settings.plays_on(room.conversation.partition(":")[0])
 
     def _outputs(self, private: str | None) -> list[Room]:
         """The leader comes first: a call, then a device, then a browser."""
@@ -126,17 +119,17 @@ class Service:
     def _stop(self, line: bea.Utterance) -> None:
         """`interrupt` ends whichever turn is running and every line, so it is only for when both are this one's."""
         alone = sum(floor.performance is not None for floor in self._floors.values()) == 1
-        if line.turn and line.turn not in self.ended_turns and alone:
+        if line.turn and line.turn not in self._ended_turns and alone:
             self.host.interrupt()
         line.cancel()
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, host: bea.Host) -> AsyncIterator[Service]:
+async def open_service(settings: Settings, host: bea.Host, ended_turns: Container[str] = ()) -> AsyncIterator[Service]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     failure: Exception | None = None
     async with aclosing(Web()) as web, anyio.create_task_group() as tasks:
-        service = Service(settings, host, tasks, web)
+        service = Service(settings, host, tasks, web, ended_turns)
         try:
             yield service
         except bea.BeaError as error:  # raised from in here, it would reach a command wrapped in a group

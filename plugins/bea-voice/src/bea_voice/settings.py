@@ -8,6 +8,9 @@ from attrs import Factory, frozen
 
 from bea import setting
 
+DEVICE, MICROPHONE = "device:speakers", "voice:microphone"
+"""The conversations of the rooms at the desk."""
+
 _DISCORD = "skills.discord."
 
 
@@ -134,11 +137,12 @@ class TurnSettings:
     min_speech_windows: int = setting(
         3, "How many 32 ms windows of speech make an utterance.", env="VAD_MIN_SPEECH_WINDOWS", minimum=1, maximum=30
     )
-    draft_ms: int = setting(64, "The silence after which she starts to transcribe and think.", minimum=32, maximum=5000)
+    draft_ms: int = setting(32, "The silence after which she starts to transcribe and think.", minimum=32, maximum=5000)
     silence_ms: int = setting(
-        500, "The silence that ends a finished sentence.", env="SILENCE_MS", minimum=100, maximum=5000
+        450, "The silence that ends a finished sentence.", env="SILENCE_MS", minimum=100, maximum=5000
     )
-    patience_ms: int = setting(1500, "The silence that ends an unfinished one.", minimum=100, maximum=10_000)
+    patience_ms: int = setting(1450, "The silence that ends an unfinished one.", minimum=100, maximum=10_000)
+    judge: bool = setting(True, "Let a small local model (a 270 MB download) tell which English sentences are over.")
     duck_threshold_ms: int = setting(
         96, "Talk over her this long, and she lowers her voice.", alias=_DISCORD + "duck_threshold_ms", minimum=0
     )
@@ -199,3 +203,6 @@ class Settings:
     server: ServerSettings = Factory(ServerSettings)
     melotts: MeloSettings = Factory(MeloSettings)
     xtts: XttsSettings = Factory(XttsSettings)
+
+    def plays_on(self, platform: str) -> bool:
+        return bool({"all", platform} & {name.strip().lower() for name in self.outputs})

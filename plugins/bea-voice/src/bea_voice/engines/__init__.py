@@ -1,5 +1,7 @@
 """The built-in speech engines. Each imports its library only when it is loaded."""
 
+from anyio.abc import TaskGroup
+
 import bea
 from bea_voice.door import SpeechEngine
 from bea_voice.engines.edge import Edge
@@ -9,10 +11,10 @@ from bea_voice.settings import Settings
 from bea_voice.web import Web
 
 
-def built_in(settings: Settings, host: bea.Host, web: Web) -> list[SpeechEngine]:
+def built_in(settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> list[SpeechEngine]:
     return [
         Kokoro(settings.kokoro, host),
-        Piper(settings.piper, host),
+        Piper(settings.piper, host, tasks),
         Edge(settings.edge),
         Orpheus(settings.orpheus, web),
         SpeechServer("server", settings.server, web),

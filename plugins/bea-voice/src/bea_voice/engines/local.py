@@ -3,20 +3,23 @@
 Neither has a control for pitch, so each speaks slower by the pitch's factor and is played faster by it.
 """
 
+import json
 import threading
 import zipfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import anyio
 import numpy as np
+from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import Samples, to_pcm
 from bea_voice.door import Delivery, Sound, SpeechEngine
 from bea_voice.languages import code
-from bea_voice.loading import download, in_thread
+from bea_voice.loading import Loader, download, in_thread, open_onnx
 from bea_voice.settings import KokoroSettings, PiperSettings
 
 _KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -107,18 +110,20 @@ class Kokoro(SpeechEngine):
         self._host.cache.mkdir(parents=True, exist_ok=True)
         if not (empty := self._host.cache / "no-voices.npz").exists():
             np.savez(empty)
-        return Kokoro(str(path), str(empty))
+        return Kokoro.from_session(open_onnx(path), str(empty))
 
 
 class Piper(SpeechEngine):
     name = "piper"
 
-    def __init__(self, settings: PiperSettings, host: bea.Host) -> None:
+    def __init__(self, settings: PiperSettings, host: bea.Host, tasks: TaskGroup) -> None:
         self._speed = settings.speed
         self._host = host
         self._names = {code(Path(name).name): name for name in (*_PIPER_VOICES.split(), *reversed(settings.voices))}
         self._first = next((code(Path(name).name) for name in settings.voices), "en")
         self._loaded: dict[str, Any] = {}
+        # A clause that gives up on a voice must not end its download.
+        self._loaders = {each: Loader(partial(self._load, each), host.clock, tasks) for each in self._names}
 
     def speaks(self, language: str) -> bool:
         return language in self._names
@@ -146,9 +151,12 @@ class Piper(SpeechEngine):
         return await in_thread(run)
 
     async def _voice(self, language: str) -> Any:
-        if language not in self._loaded:
-            self._loaded[language] = await in_thread(_open_piper, await self._find(self._names[language]))
+        if not await (loader := self._loaders[language]).wait():
+            raise bea.BeaError(loader.failure)
         return self._loaded[language]
+
+    async def _load(self, language: str) -> None:
+        self._loaded[language] = await in_thread(open_piper, await self._find(self._names[language]))
 
     async def _find(self, name: str) -> Path:
         if name.endswith(".onnx"):
@@ -160,7 +168,7 @@ class Piper(SpeechEngine):
         return await download(self._host, _PIPER, file)
 
 
-def _open_piper(path: Path) -> Any:
-    from piper import PiperVoice
+def open_piper(path: Path) -> Any:
+    from piper import PiperConfig, PiperVoice
 
-    return PiperVoice.load(path)
+    return PiperVoice(open_onnx(path), PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes())))

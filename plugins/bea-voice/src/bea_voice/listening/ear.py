@@ -21,7 +21,6 @@ _LEAD_IN_WINDOWS = 10
 _ECHO_WINDOWS = 8
 _LATE_SECONDS = 0.1
 """A packet later than this is not coming: calls send nothing in silence."""
-_ECHO_MEMORY_SECONDS = 120.0
 
 
 class Ear:
@@ -39,13 +38,13 @@ class Ear:
         self._closed = False
         self._turn: Turn | None = None
         self._run = 0
-        self._echoed_at = -float("inf")
+        self._echo = echo.EchoPath()
         self._next_due = self.last_packet = self._clock.now()
 
     @property
     def echoes(self) -> bool:
         """Whether her voice has lately come back through this microphone."""
-        return self._clock.now() - self._echoed_at < _ECHO_MEMORY_SECONDS
+        return self._echo.is_open(self._clock.now())
 
     def push(self, speaker: bea.Author, pcm: bytes) -> None:
         self.speaker, self.last_packet = speaker, self._clock.now()
@@ -107,7 +106,5 @@ class Ear:
     def _is_her_echo(self) -> bool:
         if not self.room.floor.may_echo:
             return False
-        likeness = echo.likeness(np.concatenate(list(self._recent)[-_ECHO_WINDOWS:]), self.room.floor.her_sound())
-        if likeness >= echo.SUSPECT:
-            self._echoed_at = self._clock.now()
-        return likeness >= echo.PLAIN
+        heard = np.concatenate(list(self._recent)[-_ECHO_WINDOWS:])
+        return self._echo.explains(heard, self.room.floor.her_sound(), self._clock.now())

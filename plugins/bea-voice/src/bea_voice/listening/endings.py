@@ -1,9 +1,8 @@
-"""What a transcript and a voice tell of a turn: whether it is over, and whether it was a turn at all."""
+"""What a transcript tells of a turn: whether it is over, and whether it was a turn at all."""
 
-import numpy as np
+from collections.abc import Iterable
+
 import regex
-
-from bea_voice.audio import HEARING_RATE, Samples
 
 # Words that hardly ever end a sentence, in English, then Italian, Spanish, French, German and Portuguese.
 _LEADING_ON = frozenset(
@@ -13,14 +12,14 @@ _LEADING_ON = frozenset(
     that's there's gonna wanna whose such
     il lo gli un una e ma che perché di del della con per y pero que porque el los las de en
     le les une et mais avec pour dans und aber oder weil dass der dem ein eine mit um uma mas com não
-    """.split()  # noqa: SIM905
+    """.split()
 )
 # These end a question ("Who is it for?") far more often than a statement.
 _LEADING_ON_IN_A_STATEMENT = frozenset(
     """
     to for with at in on by about like is are was were am be been have has had will would could should can might
     must when where which who what how why that so then just really we they he she maybe also some any
-    """.split()  # noqa: SIM905
+    """.split()
 )
 _LISTENING_NOISES = regex.compile(
     r"(?:(?:[hm]+|u+h+|a+h*|o+h*|e+h+|u+m+|a?(?:h[aeu]h?)+|ahem|yeah?|yep|yup|yes|ok|okay|right|sure|wow|cool|nice|true"
@@ -30,44 +29,26 @@ _LISTENING_NOISES = regex.compile(
 _HALTS = frozenset(
     """
     stop wait no nope hey hush quiet enough sorry what basta aspetta espera attends stopp warte
-    """.split()  # noqa: SIM905
+    """.split()
 )
-_FRAME, _HOP = 640, 160
-_LOWEST_HERTZ, _HIGHEST_HERTZ = 60, 420
 
 
-def is_finished(text: str, samples: Samples) -> bool:
-    """When in doubt it says no, which costs a second; a wrong yes cuts someone off."""
+def looks_finished(text: str) -> bool:
+    """By its last mark and its last word. A wrong no costs a second; a wrong yes cuts someone off."""
     words, text = _words(text), text.rstrip("\"'”’» ")
     if not words or text.endswith(("..", "…")) or not regex.search(r"[.!?。！？؟।]$", text) or words[-1] in _LEADING_ON:
         return False
-    if text.endswith(("?", "？", "؟")):
-        return True
-    return words[-1] not in _LEADING_ON_IN_A_STATEMENT and (len(words) < 3 or _voice_falls(samples))
+    return text.endswith(("?", "？", "؟")) or words[-1] not in _LEADING_ON_IN_A_STATEMENT
 
 
-def is_only_listening(text: str) -> bool:
+def is_only_listening(text: str, her_names: Iterable[str] = ()) -> bool:
     """Said over her, this does not ask her to stop. A lone unknown word is most often a misheard noise."""
     words = _words(text)
+    if any(name.casefold() in words for name in her_names):
+        return False
     lone = len(words) == 1 and words[0].isascii() and words[0] not in _HALTS
-    return lone or not words or (len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)) is not None)
+    return lone or not words or (len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)[:60]) is not None)
 
 
 def _words(text: str) -> list[str]:
     return regex.findall(r"[\w']+", text.casefold().replace("’", "'"))
-
-
-def _voice_falls(samples: Samples) -> bool:
-    """A statement ends near the bottom of the speaker's range. A voice that means to go on stays up."""
-    pitches = _pitches(samples[-4 * HEARING_RATE :])
-    return len(pitches) < 20 or bool(np.median(pitches[-10:]) <= np.quantile(pitches, 0.3))
-
-
-def _pitches(samples: Samples) -> Samples:
-    """In hertz, for each voiced 10 ms, by autocorrelation."""
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (0, _FRAME)), _FRAME)[::_HOP]
-    match = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * _FRAME)) ** 2)
-    shortest, longest = HEARING_RATE // _HIGHEST_HERTZ, HEARING_RATE // _LOWEST_HERTZ
-    periods, energy = match[:, shortest:longest], match[:, 0]
-    voiced = (periods.max(axis=1) > 0.45 * energy) & (energy > 0.003 * energy.max())
-    return np.asarray(HEARING_RATE / (shortest + periods.argmax(axis=1)[voiced]), np.float32)

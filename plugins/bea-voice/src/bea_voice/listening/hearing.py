@@ -8,7 +8,8 @@ from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, decode, from_pcm
-from bea_voice.languages import code
+from bea_voice.languages import code, language_of
+from bea_voice.listening.judge import Judge
 from bea_voice.listening.transcribers import HostedWhisper, LocalWhisper
 from bea_voice.listening.vad import Detector, load_session
 from bea_voice.loading import Loader, in_thread, reason
@@ -31,12 +32,17 @@ class Hearing:
         self._transcriber = LocalWhisper(wanted, host) if is_local else HostedWhisper(wanted, web)
         self._transcriber_loader = Loader(self._transcriber.load, host.clock, tasks)
         self._detector_loader = Loader(self._load_detector, host.clock, tasks)
+        self._judge = Judge(host)
+        self._judge_loader = Loader(self._judge.load, host.clock, tasks)
         self._session: Any = None
+        self.usual_seconds = 0.0
+        """How long the last transcription took."""
 
     def warm(self) -> None:
         async def load() -> None:
             try:
-                await self.until_ready()
+                await self.load_all()
+                self._host.publish(bea.Event("voice.listening"))
             except bea.BeaError as error:
                 self.complain(error)
 
@@ -45,9 +51,14 @@ class Hearing:
     def complain(self, error: bea.BeaError) -> None:
         self._host.notify(f"She cannot hear. {error}")
 
-    async def until_ready(self) -> None:
+    async def load_all(self) -> None:
         await self.detector()
-        await _require(self._transcriber_loader, "The transcriber")
+        await self.load_transcriber()
+        if self._wants_judge and not await self._judge_loader.wait():
+            self._host.notify(f"She may take a pause for the end of a sentence. {self._judge_loader.failure}")
+
+    async def load_transcriber(self, patience: float = float("inf")) -> None:
+        await _require(self._transcriber_loader, "The transcriber", patience)
 
     async def detector(self) -> Detector:
         await _require(self._detector_loader, "The voice detector")
@@ -55,20 +66,35 @@ class Hearing:
 
     async def transcribe(self, samples: Samples, patience: float = 30.0) -> str:
         """Raises BeaError. `patience` is for a model that is still loading."""
-        await _require(self._transcriber_loader, "The transcriber", patience)
-        language = code(self._settings.transcription.language) or code(self._host.config.language)
+        await self.load_transcriber(patience)
+        began = self._host.clock.now()
         with self._host.clock.move_on_after(_TRANSCRIBE_SECONDS):
             try:
-                text = await self._transcriber.transcribe(samples, language)
+                text = await self._transcriber.transcribe(samples, self._language)
             except Exception as error:
                 raise bea.BeaError(f"Transcription failed. {self._host.redact(reason(error))}") from error
+            self.usual_seconds = self._host.clock.now() - began
             text = " ".join(_NOT_WORDS.sub(" ", text[:4000]).split())
             return text if any(map(str.isalnum, text)) else ""
         raise bea.BeaError(f"Transcription took over {_TRANSCRIBE_SECONDS:g} s. Choose a smaller model, or a provider.")
 
+    async def is_whole(self, text: str) -> bool:
+        """True also where it cannot tell: in other languages, or until the judge is loaded."""
+        if not self._wants_judge or not await self._judge_loader.wait(0):
+            return True
+        return await in_thread(language_of, text, "en") != "en" or await self._judge.is_whole(text)
+
     async def transcribe_file(self, data: bytes) -> str:
         parts = await in_thread(self._speech_in, data)
         return " ".join([await self.transcribe(part, float("inf")) for part in parts]).strip()
+
+    @property
+    def _language(self) -> str:
+        return code(self._settings.transcription.language) or code(self._host.config.language)
+
+    @property
+    def _wants_judge(self) -> bool:
+        return self._settings.turns.judge and self._language in ("", "en")
 
     def _speech_in(self, data: bytes) -> list[Samples]:
         """Only where someone speaks, as Whisper invents words for noise; in parts that it can read whole."""

@@ -1,8 +1,10 @@
 """Speech to text, here or through a provider."""
 
 import base64
+import contextlib
 import json
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import anyio
 
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, to_wav
+from bea_voice.listening.convert import WHISPER, converted_folder, fetch_converted
 from bea_voice.loading import download, in_thread
 from bea_voice.settings import TranscriptionSettings
 from bea_voice.web import Web
@@ -27,7 +30,8 @@ class LocalWhisper:
         self._settings = settings
         self._host = host
         self._model: Any = None
-        self._busy = threading.Lock()
+        self._queue = anyio.Lock()
+        self._busy = threading.Lock()  # a run that was given up still holds the processor
 
     async def load(self) -> None:
         settings = self._settings
@@ -48,7 +52,9 @@ class LocalWhisper:
                 anyio.from_thread.check_cancelled()  # the speaker went on while this waited
                 segments, _ = self._model.transcribe(
                     samples,
-                    language=language or None,
+                    language=language or "en",
+                    # This finds the language from the one pass of the encoder. `language=None` would take two.
+                    multilingual=not language and self._model.model.is_multilingual,
                     beam_size=self._settings.beam,
                     temperature=0.0,
                     without_timestamps=True,
@@ -57,7 +63,8 @@ class LocalWhisper:
                 )
                 return "".join(segment.text for segment in segments if segment.compression_ratio < 2.4)
 
-        return await in_thread(run)
+        async with self._queue:
+            return await in_thread(run)
 
     async def _download(self, name: str) -> Path:
         def repositories() -> dict[str, str]:
@@ -68,11 +75,18 @@ class LocalWhisper:
         known, root = await in_thread(repositories), self._settings.download_root
         if name not in known and name.count("/") != 1:
             raise bea.BeaError(f"There is no Whisper model {name}. Choose a folder, or one of {', '.join(known)}.")
-        repository = known.get(name, name)
-        is_v3 = "v3" in repository or "turbo" in repository
-        more = ("vocabulary.json", "preprocessor_config.json") if is_v3 or "distil" in name else ("vocabulary.txt",)
-        for file in ("config.json", "tokenizer.json", *more, "model.bin"):
-            path = await download(self._host, repository, file, root)
+        original = name if "/" in name else f"openai/whisper-{name}"
+        if not converted_folder(self._host, original, root).is_dir():
+            with contextlib.suppress(bea.BeaError):  # the original weights are a larger download, so they come second
+                return await self._download_ready_made(known.get(name, name))
+        return await fetch_converted(self._host, original, WHISPER, root)
+
+    async def _download_ready_made(self, repository: str) -> Path:
+        fetch = partial(download, self._host, repository, folder=self._settings.download_root)
+        is_newer = any(word in repository for word in ("v3", "turbo", "distil"))
+        more = ("vocabulary.json", "preprocessor_config.json") if is_newer else ("vocabulary.txt",)
+        for file in ("model.bin", "config.json", "tokenizer.json", *more):
+            path = await fetch(file)
         return path.parent
 
 

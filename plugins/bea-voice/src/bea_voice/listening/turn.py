@@ -13,7 +13,6 @@ from bea_voice.floor import Timing
 from bea_voice.listening import echo, endings
 from bea_voice.listening.hearing import LONGEST_SECONDS
 from bea_voice.listening.vad import WINDOW_MS
-from bea_voice.loading import in_thread
 
 if TYPE_CHECKING:
     from bea_voice.listening.ear import Ear
@@ -24,6 +23,8 @@ _LULL_MS = 320
 _THINKING_MS = 500
 """How long before the turn's end she may start to think. Earlier would mostly be paid for and dropped."""
 _CHECKED_WINDOWS = 40
+_CAUTION = 1 / 6
+"""A draft that is dropped holds up the next, so a slow transcriber waits this share of its usual time first."""
 
 
 class Turn:
@@ -56,7 +57,7 @@ class Turn:
             self._go_on(at)
         elif not voiced:
             self._pause()
-        if self._quiet_ms >= max(self._rules.patience_ms, self._rules.silence_ms):
+        if self._quiet_ms >= self._patience_ms:
             self.close()
         elif len(self._windows) * WINDOW_MS >= 1000 * (LONGEST_SECONDS - (0 if voiced else 4)):
             self.close()  # a speech this long is cut, at a breath if there is one
@@ -87,7 +88,8 @@ class Turn:
             self._overlap_ms = 0
             self._floor.duck(self, False)
             self._room.note_talking(self._ear.speaker, False)
-        if self._quiet_ms >= self._rules.draft_ms:
+        caution_ms = min(_LULL_MS, 1000 * _CAUTION * self._service.hearing.usual_seconds)
+        if self._quiet_ms >= max(self._rules.draft_ms, caution_ms):
             self._start_draft()
 
     def _barge_in(self) -> None:
@@ -104,7 +106,7 @@ class Turn:
     async def _stop_her_unless_echo(self) -> None:
         line = self._floor.performance
         text = await self._transcribe(np.concatenate(self._windows[-_CHECKED_WINDOWS:]))
-        if line is self._floor.performance and not self._is_echo(text) and not endings.is_only_listening(text):
+        if line is self._floor.performance and not self._is_echo(text) and not self._is_only_listening(text):
             self._stop_her()
         else:
             self._overlap_ms = min(self._overlap_ms, self._rules.duck_threshold_ms)
@@ -114,6 +116,18 @@ class Turn:
         """Someone with no echo who picks one of the words that she offered is answering her."""
         could_be = self._ear.echoes or (self._over_her and len(text) >= 12)
         return could_be and echo.repeats(text, self._floor.her_words(self._began))
+
+    def _is_only_listening(self, text: str) -> bool:
+        config = self._host.config
+        return endings.is_only_listening(text, config.attention.trigger_words or [config.persona.name])
+
+    @property
+    def _is_in_passing(self) -> bool:
+        return self._over_her and not self._stopped_her and self._floor.is_hers
+
+    @property
+    def _patience_ms(self) -> int:
+        return max(self._rules.patience_ms, self._rules.silence_ms)
 
     def _start_draft(self) -> None:
         if self._draft is None:
@@ -125,29 +139,38 @@ class Turn:
         with draft:
             text = await self._transcribe(samples)
             stages = {"transcribed": self._host.clock.now()}
-            in_passing = self._over_her and not self._stopped_her and self._floor.is_hers
-            if not text or self._is_echo(text) or (in_passing and endings.is_only_listening(text)):
+            if not await self._is_a_line(text):
                 await self._until_quiet(self._rules.silence_ms)
                 self._end()
                 return
-            finished = await in_thread(endings.is_finished, text, samples)
-            needed_ms = self._rules.silence_ms if finished else max(self._rules.patience_ms, self._rules.silence_ms)
-            if in_passing:
+            if self._is_in_passing:
                 self._stop_her()
-            line = self._perception(text)
-            await self._until_quiet(needed_ms - _THINKING_MS)
-            # A line of hers that is about to be dropped belongs to a turn that must end before the next can start.
-            with contextlib.nullcontext() if self._floor.performance else self._host.holding(line):
-                await self._until_quiet(needed_ms)
-                if line.addressed and not self._floor.is_hers:
-                    self._floor.cut_her_off()  # it answers what they had said before this
-                self._end()
-                stages["turn_over"] = self._host.clock.now()
-                self._floor.awaiting = Timing(line.conversation, self._last_voice, stages)
-                self._room.lines_heard += 1
-                await self._host.perceive(line)
+            await self._hand_over(text, stages)
             if self._service.settings.save_utterance and not self._room.private:
                 await anyio.Path(self._host.home, "last-utterance.wav").write_bytes(to_wav(samples, HEARING_RATE))
+
+    async def _is_a_line(self, text: str) -> bool:
+        if not text or self._is_echo(text):
+            return False
+        if self._is_in_passing and self._is_only_listening(text):
+            await self._until_quiet(self._rules.silence_ms)
+            return not self._floor.is_hers  # a "yes" on the heels of her question is its answer
+        return True
+
+    async def _hand_over(self, text: str, stages: dict[str, float]) -> None:
+        line, looks_finished = self._perception(text), endings.looks_finished(text)
+        await self._until_quiet((self._rules.silence_ms if looks_finished else self._patience_ms) - _THINKING_MS)
+        # A line of hers that is about to be dropped belongs to a turn that must end before the next can start.
+        with contextlib.nullcontext() if self._floor.performance else self._host.holding(line):
+            finished = looks_finished and await self._service.hearing.is_whole(text)
+            await self._until_quiet(self._rules.silence_ms if finished else self._patience_ms)
+            if line.addressed and not self._floor.is_hers:
+                self._floor.cut_her_off()  # it answers what they had said before this
+            self._end()
+            stages["turn_over"] = self._host.clock.now()
+            self._floor.awaiting = Timing(line.conversation, self._last_voice, stages)
+            self._room.lines_heard += 1
+            await self._host.perceive(line)
 
     async def _transcribe(self, samples: Samples) -> str:
         try:

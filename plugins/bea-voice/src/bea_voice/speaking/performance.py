@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 _TICK_SECONDS = 0.01
 _AHEAD_SECONDS = 10.0
-_STALLED_TICKS = 300
+_STALLED_SECONDS = 3.0
+_LONGEST_TICK_SECONDS = 0.1
 _LOAD_PATIENCE_SECONDS = 20.0
 _LONGEST_DELAY_SECONDS = 1.0
 
@@ -105,14 +106,16 @@ class Performance:
 
     async def _follow(self) -> None:
         """Sound moves in real time whatever the clock says, so this does too."""
-        progress = dict.fromkeys(self._tracks, ((0, 0.0), 0))
+        progress = dict.fromkeys(self._tracks, ((0, 0.0), 0.0))
         while self._tracks and not (self._written and all(track.drained for track in self._tracks.values())):
+            before = self._host.clock.now()
             await anyio.sleep(_TICK_SECONDS)
+            tick = min(self._host.clock.now() - before, _LONGEST_TICK_SECONDS)  # a stalled loop is not their fault
             self._look()
             for room, track in list(self._tracks.items()):
                 position, (last, stalled) = room.player.position(track), progress[room]
-                progress[room] = position, stalled + 1 if position == last and not track.drained else 0
-                if room.closed or stalled > _STALLED_TICKS:  # one dead output must not hold up the others
+                progress[room] = position, stalled + tick if position == last and not track.drained else 0
+                if room.closed or stalled > _STALLED_SECONDS:  # one dead output must not hold up the others
                     room.player.stop(self._tracks.pop(room))
         if not self._tracks and self.utterance.room:  # the call has dropped, and nobody heard the rest
             self.utterance.cancel()

@@ -77,6 +77,9 @@ class Pool:
         }
         return engines
 
+    def warm_soon(self) -> None:
+        self._tasks.start_soon(self.warm)
+
     async def warm(self) -> None:
         """Load engines in order until one will do. The rest are not even downloaded."""
         await self.engines()
@@ -162,7 +165,7 @@ class Pool:
                     "Kokoro cannot keep up here, so the next engine speaks. To insist, set skills.voice.engine=kokoro.",
                     key="slow",
                 )
-                self._tasks.start_soon(self.warm)
+                self.warm_soon()
         return sound
 
 
