@@ -42,6 +42,7 @@ class Hearing:
         async def load() -> None:
             try:
                 await self.load_all()
+                self._host.log.info("Listening.")
                 self._host.publish(bea.Event("voice.listening"))
             except bea.BeaError as error:
                 self.complain(error)

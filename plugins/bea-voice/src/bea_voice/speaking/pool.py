@@ -1,7 +1,6 @@
 """Which engine says a clause: the first that speaks its language, works and keeps up."""
 
 import math
-import time
 from collections.abc import Iterable
 
 import attrs
@@ -152,13 +151,13 @@ class Pool:
         return member.engine.name == "kokoro" != self._pinned and self.order[-1] != "kokoro"
 
     async def _synthesize(self, member: _Member, text: str, delivery: Delivery) -> Sound:
-        began, sound = time.perf_counter(), None
+        began, sound = self._host.clock.now(), None
         with self._host.clock.move_on_after(_CLAUSE_SECONDS):
             sound = await member.engine.synthesize(text, delivery)
         if sound is None or len(sound.pcm) < 2 or sound.rate <= 0:
             raise bea.BeaError(f"It gave no sound within {_CLAUSE_SECONDS:g} s.")
         if self._must_keep_up(member) and (seconds := len(sound.pcm) / 2 / sound.rate) > 1:
-            member.slow_clauses = member.slow_clauses + 1 if time.perf_counter() - began > _SLOWEST * seconds else 0
+            member.slow_clauses = member.slow_clauses + 1 if self._host.clock.now() - began > _SLOWEST * seconds else 0
             if member.slow_clauses >= _SLOW_CLAUSES:
                 member.slow_until = self._host.clock.now() + _SLOW_REST_SECONDS * (member.slow_clauses - 2)
                 self._host.notify(
