@@ -104,7 +104,7 @@ async def build(home: Path, size: int) -> None:
 
 async def serve(home: Path) -> None:
     """Time a search for each line of input, so that the parent can time a scan between them."""
-    async with harness(Tables, home=home, clock=bea.Clock(), config={"backups.keep": 0}) as her:
+    async with harness(Tables, home=home, clock=bea.Clock(), config={"upkeep.backups_kept": 0}) as her:
         index, process, peak = Index(her.host, MemorySettings()), psutil.Process(), 0
         await index.embedder.load()
         await index.refresh()

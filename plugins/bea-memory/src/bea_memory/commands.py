@@ -163,7 +163,7 @@ async def _indexed(host: bea.Host, *, searching: bool) -> "Index":
     waiting = await index.unembedded()
     if index.embedder.name.casefold() != NO_MODEL and (waiting or (searching and index.size)):
         try:
-            await index.embedder.load()
+            await index.embedder.load(host.progress)
         except bea.BeaError as error:
             host.log.warning("%s", error)
         else:

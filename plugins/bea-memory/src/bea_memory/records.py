@@ -69,11 +69,13 @@ class Account:
 
 @frozen
 class Person:
-    """Attributes:
-    accounts: the most recently seen first.
-    reasons: why they have a card. With none they have only a tally.
-    donated: the total in each currency.
-    facts: those that still stand, newest first.
+    """Someone, on all their linked accounts.
+
+    Attributes:
+        accounts: the most recently seen first.
+        reasons: why they have a card. With none they have only a tally.
+        donated: the total in each currency.
+        facts: those that still stand, newest first.
     """
 
     accounts: tuple[Account, ...]

@@ -89,7 +89,7 @@ class SocialMemory:
         def write(db: Db) -> None:
             if not cards.person(db, account.key, None):
                 raise bea.ToolError("You know nobody of that name.")  # forgotten a moment ago
-            reading = readings.of_turn(db, turn)
+            reading = readings.of_turn(db, turn, person.keys)
             tallies.choose(db, account.key, account.name, turn.audience, account.last_seen)
             notes.add(db, Note("fact", note, turn.audience, now, account.key, topic), reading)
             notes.add(db, Note("feeling", attitude, turn.audience, now, account.key), reading)

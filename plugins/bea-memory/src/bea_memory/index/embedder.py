@@ -1,8 +1,9 @@
 """The embedding model: fetched once, loaded off the event loop, and run on one thread."""
 
+import io
 import os
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,8 @@ Vectors = NDArray[np.float32]
 
 _MAX_CHARACTERS = 1000
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
+_WORTH_SHOWING_BYTES = 5_000_000
+_TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 _FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
@@ -29,14 +32,20 @@ class Embedder:
         self._cache = cache
         self._model: Any = None
 
-    async def load(self) -> None:
-        """Raises BeaError with the cause."""
-        limiter = anyio.CapacityLimiter(1)
+    async def load(self, progress: Callable[[str, float, float], None] = lambda label, done, total: None) -> None:
+        """Raises BeaError with the cause. `progress` is as `Host.progress`."""
+        limiter, downloading = anyio.CapacityLimiter(1), False
+
+        def report(done: float, total: float) -> None:
+            nonlocal downloading
+            downloading = done < total
+            progress("Downloading the embedding model", done, total)
+
         try:
             repository, files = await anyio.to_thread.run_sync(self._describe, limiter=limiter)
             # Only the download may be abandoned: a thread that is in native code when Python exits aborts it.
             folder = await anyio.to_thread.run_sync(
-                self._fetch, repository, files, abandon_on_cancel=True, limiter=limiter
+                self._fetch, repository, files, report, abandon_on_cancel=True, limiter=limiter
             )
             await anyio.to_thread.run_sync(self._open, folder, limiter=limiter)
         except Exception as error:  # the hub, the tokenizer and the runtime each have their own
@@ -45,6 +54,9 @@ class Embedder:
                 f"Recall is by keywords only, because the embedding model {self.name} did not load: {cause}. "
                 "Check the connection and skills.memory.embedding_model."
             ) from None
+        finally:
+            if downloading:
+                report(0, 0)
         self.ready = True
 
     def reads(self, text: str) -> bool:
@@ -76,18 +88,28 @@ class Embedder:
         TextEmbedding.add_custom_model(self.name, PoolingType.MEAN, True, ModelSource(hf=self.name), 384, file)
         return self._describe()
 
-    def _fetch(self, repository: str | None, files: list[str]) -> Path:
+    def _fetch(self, repository: str | None, files: list[str], report: Callable[[float, float], None]) -> Path:
         """Not left to fastembed, which retries for long and then hides the cause."""
         if repository is None:
             return Path(self.name).expanduser()
-        from huggingface_hub import snapshot_download, try_to_load_from_cache
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from tqdm import tqdm
 
-        needed = ["config.json", "tokenizer.json", "tokenizer_config.json", *files]
-        cached = [try_to_load_from_cache(repository, file, self._cache) for file in needed]
-        if all(isinstance(path, str) for path in cached):
-            return Path(str(cached[0])).parent
-        patterns = [*needed, "special_tokens_map.json"]
-        return Path(snapshot_download(repository, cache_dir=self._cache, allow_patterns=patterns))
+        class Bar(tqdm):  # type: ignore[type-arg]
+            """The hub's own would draw over her terminal."""
+
+            def __init__(self, total: int | None = None, initial: int = 0, **style: Any) -> None:
+                super().__init__(total=total, initial=initial, file=io.StringIO())
+
+            def display(self, msg: str | None = None, pos: int | None = None) -> None:
+                if self.total and self.total > _WORTH_SHOWING_BYTES:
+                    anyio.from_thread.run_sync(report, self.n, self.total)
+
+        needed = [*_TOKENIZER_FILES, *files]
+        paths = [try_to_load_from_cache(repository, file, self._cache) for file in needed]
+        if not all(isinstance(path, str) for path in paths):
+            paths = [hf_hub_download(repository, file, cache_dir=self._cache, tqdm_class=Bar) for file in needed]
+        return Path(str(paths[0])).parent
 
     def _open(self, folder: Path) -> None:
         from fastembed import TextEmbedding

@@ -1,6 +1,6 @@
 """Readings: the queue of what is still to be written about, and the record of what each note came from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
 
 from attrs import frozen
@@ -99,10 +99,12 @@ def unstick(db: Db) -> None:
     db.conn.execute("UPDATE memory_readings SET state = 'due', attempts = 0 WHERE state = 'stuck'")
 
 
-def of_turn(db: Db, turn: bea.Turn) -> int:
-    """For a note that she writes herself."""
+def of_turn(db: Db, turn: bea.Turn, about: Collection[str]) -> int:
+    """For a note that she writes herself on those accounts. A bystander's deleted line must not take it along."""
     reading = _create(db, "turn", turn.audience, "done")
-    _add_sources(db, reading, [line for line in turn.causes if line.seq])
+    read = [line for line in turn.causes if line.seq]
+    pertinent = [line for line in read if line.data.get("priority") == 1 or account_of(line) in about]
+    _add_sources(db, reading, pertinent or read)
     return reading
 
 

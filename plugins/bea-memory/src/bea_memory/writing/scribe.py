@@ -1,5 +1,6 @@
 """Working through the due readings with the background model, one transaction each, so that it can stop anywhere."""
 
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
@@ -33,6 +34,7 @@ class Scribe:
         self._purpose = purpose
         self._compose = compose
         self._backoff = _FIRST_RETRY_SECONDS
+        self._errors = Counter[int]()  # by reading: one that a provider refuses must not hold up the others
 
     async def close(self, quiet_since: float, voices: int) -> None:
         await self.follower.catch_up()
@@ -49,8 +51,11 @@ class Scribe:
             while due := [each for each in await self.due() if each not in failed]:
                 if len(due) > 1 or done:
                     self._host.progress(f"Writing the {self._purpose}", done, done + len(due))
-                if not await self._write(due[0]):
-                    failed.add(due[0])
+                self._errors[reading := min(due, key=self._errors.__getitem__)] += 1
+                usable = await self._write(reading)
+                del self._errors[reading]
+                if not usable:
+                    failed.add(reading)
                     problem = "The background model's answer was not in the form asked for. A larger one may do better."
                 done += 1
         except bea.BeaError as error:
