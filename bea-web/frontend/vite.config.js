@@ -1,3 +1,9 @@
 export default {
-  build: { outDir: "../src/bea_web/dist", emptyOutDir: true, modulePreload: false },
+  build: {
+    outDir: "../src/bea_web/dist",
+    emptyOutDir: true,
+    modulePreload: false,
+    // Libraries say "use client" for servers that render React. There is none here.
+    rolldownOptions: { onLog: (level, log, show) => log.code === "MODULE_LEVEL_DIRECTIVE" || show(level, log) },
+  },
 };

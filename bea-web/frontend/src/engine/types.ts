@@ -1,0 +1,177 @@
+/** The API's shapes, as far as the pages use them. /openapi.json has them whole. */
+
+export interface Status {
+  name: string;
+  state: "idle" | "thinking" | "speaking" | "paused";
+  is_sleeping: boolean;
+  mood: string;
+  last_line: string;
+  failure: string | null;
+  models: string[];
+  active_skills: string[];
+  note: string;
+  muted: string[];
+  window_tokens: number;
+  window_limit: number;
+  version: string;
+}
+
+export interface JournalEvent {
+  id: number;
+  timestamp: number;
+  category: string;
+  message: string;
+  // biome-ignore lint/suspicious/noExplicitAny: each type of event has its own, third-party ones too
+  metadata: Record<string, any>;
+  type: string;
+  ref: string;
+  conversation: string;
+  audience: string;
+  author: { key: string; name: string; trust: string } | null;
+  turn: string;
+  target: number | null;
+}
+
+export interface Tokens {
+  input_tokens: number;
+  cached_tokens: number;
+  output_tokens: number;
+}
+
+export interface TurnFigures extends Tokens {
+  id: string;
+  timestamp: number;
+  outcome: string;
+  seconds: number;
+  usd: number | null;
+}
+
+export interface Overview {
+  today: string;
+  spend: (Tokens & { day: string; usd: number; unpriced_calls: number })[];
+  daily_usd: number;
+  daily_tokens: number;
+  budget_used: number;
+  turns: TurnFigures[];
+}
+
+export interface Context {
+  tokens: number;
+  limit: number;
+  handing_off: boolean;
+  recaps: JournalEvent[];
+  handoffs: JournalEvent[];
+  hot: { figures: TurnFigures; lines: number; heard: JournalEvent | null; did: JournalEvent | null }[];
+}
+
+export interface Step {
+  lines: JournalEvent[];
+  textures: string[];
+  briefing: string;
+  model: string;
+  thought: string;
+  acts: JournalEvent[];
+}
+
+export interface Line {
+  id: number;
+  ref: string;
+  role: "user" | "assistant";
+  content: string;
+  mood: string;
+  timestamp: number;
+  turn: string;
+  images: number;
+  amended: string;
+}
+
+export interface Skill {
+  name: string;
+  package: string;
+  version: string;
+  summary: string;
+  builtin: boolean;
+  enabled: boolean;
+  state: "off" | "starting" | "running" | "failed";
+  error: string | null;
+  detail: string;
+}
+
+export interface Probe {
+  ok: boolean;
+  message: string;
+  findings: { text: string; level: "ok" | "warning" | "fault" }[];
+}
+
+export interface Schema {
+  type?: string;
+  enum?: (string | number)[];
+  anyOf?: Schema[];
+  items?: Schema;
+  minimum?: number;
+  maximum?: number;
+}
+
+export interface Setting {
+  path: string;
+  help: string;
+  schema: Schema;
+  value: unknown;
+  default: unknown;
+  secret: boolean;
+  variables: string[];
+}
+
+export interface Saved {
+  held: string[];
+}
+
+export interface Approval {
+  id: string;
+  question: string;
+  conversation: string;
+  asked_by: string[];
+  expires: number;
+}
+
+export interface Objective {
+  id: number;
+  text: string;
+  detail: string;
+  status: "pending" | "active" | "done" | "dropped";
+  outcome: string;
+}
+
+export interface Plan {
+  directive: string;
+  objectives: Objective[];
+}
+
+export interface Note {
+  id: number;
+  text: string;
+  audience: string;
+  ts: number;
+}
+
+export interface Recollection extends Omit<Note, "id"> {
+  id: string;
+  author: string;
+  kind: string;
+  conversation: string;
+}
+
+export interface Person {
+  name: string;
+  accounts: { key: string; name: string; lines: number; days: number; last_seen: number }[];
+  reasons: string[];
+  donated: Record<string, string>;
+  facts: Note[];
+  feeling: Note | null;
+}
+
+export interface Panel {
+  skill: string;
+  title: string;
+  path: string;
+}

@@ -1,0 +1,58 @@
+import { post, useApi } from "../engine/api";
+import type { Approval, JournalEvent } from "../engine/types";
+import { useEvents } from "../engine/useEvents";
+import { Button } from "../parts/controls";
+import { EventRow } from "../parts/EventRow";
+import { time } from "../parts/format";
+import { Card, Empty, Loaded, Page } from "../parts/layout";
+
+const DECIDED = ["approval"];
+
+export function ApprovalsPage() {
+  const waiting = useApi<Approval[]>("/approvals");
+  const past: JournalEvent[] = useEvents({ types: DECIDED, limit: 20 }).data ?? [];
+  return (
+    <Page
+      title="Approvals"
+      lead="What she may do only at your word. Read it well: a model wrote it, perhaps for a guest."
+    >
+      <Loaded from={waiting}>
+        {(approvals) =>
+          approvals.length ? (
+            approvals.map((approval) => <Request key={approval.id} approval={approval} />)
+          ) : (
+            <Empty title="Nothing waits for you">A tool that needs more trust than its asker has will ask here.</Empty>
+          )
+        }
+      </Loaded>
+      {past.length > 0 && (
+        <Card title="Earlier">
+          <ol className="events">
+            {past.map((event) => (
+              <EventRow key={event.id} event={event} />
+            ))}
+          </ol>
+        </Card>
+      )}
+    </Page>
+  );
+}
+
+function Request({ approval: { id, question, asked_by, conversation, expires } }: { approval: Approval }) {
+  const decide = (approve: boolean) => post(`/approvals/${id}`, { approve });
+  return (
+    <Card
+      title={asked_by.length ? `For ${asked_by.join(", ")}` : "Her own idea"}
+      aside={<span className="chip">{conversation}</span>}
+    >
+      <pre>{question}</pre>
+      <div className="row">
+        <Button className="primary" does={() => decide(true)}>
+          Approve
+        </Button>
+        <Button does={() => decide(false)}>Decline</Button>
+        <span className="muted">With no answer by {time(expires)}, it is declined.</span>
+      </div>
+    </Card>
+  );
+}

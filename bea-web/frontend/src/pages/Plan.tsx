@@ -1,0 +1,106 @@
+import { ArrowDown, ArrowUp, Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
+import { mutate } from "swr";
+import { send, useApi } from "../engine/api";
+import type { Objective, Plan } from "../engine/types";
+import { Button, Form, Submit } from "../parts/controls";
+import { titled } from "../parts/format";
+import { Card, Dialog, Empty, Loaded, Page } from "../parts/layout";
+import { attempt, toast } from "../parts/toasts";
+
+const STATUSES = ["pending", "active", "done", "dropped"];
+
+const change = async (method: string, path: string, body?: unknown) =>
+  mutate("/plan", await send<Plan>(method, `/plan/${path}`, body), false);
+
+export function PlanPage() {
+  const plan = useApi<Plan>("/plan");
+  const clear = plan.data && (
+    <Button does={() => confirm("Clear the directive and every objective?") && change("POST", "reset")}>Clear</Button>
+  );
+  return (
+    <Page title="Today's plan" lead="She has it in mind at every turn, and ticks it off herself." aside={clear}>
+      <Loaded from={plan}>
+        {({ directive, objectives }) => (
+          <>
+            <Card title="Directive">
+              <Form
+                className="row fill"
+                does={(fields) => change("POST", "directive", fields).then(() => toast("Saved."))}
+              >
+                <input
+                  key={directive}
+                  name="text"
+                  aria-label="Directive"
+                  placeholder="What today is about"
+                  defaultValue={directive}
+                />
+                <Submit>Set</Submit>
+              </Form>
+            </Card>
+            <Card title="Objectives">
+              {!objectives.length && <Empty title="No objectives">Give her something to work towards.</Empty>}
+              <ol className="objectives">
+                {objectives.map((objective) => (
+                  <Row key={objective.id} objective={objective} ids={objectives.map(({ id }) => id)} />
+                ))}
+              </ol>
+              <Form
+                className="row fill"
+                does={(fields, form) => change("POST", "objectives", fields).then(() => form.reset())}
+              >
+                <input name="text" aria-label="New objective" placeholder="A new objective" required />
+                <Submit>Add</Submit>
+              </Form>
+            </Card>
+          </>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Row({ objective: { id, text, detail, status, outcome }, ids }: { objective: Objective; ids: number[] }) {
+  const [editing, setEditing] = useState(false);
+  const place = ids.indexOf(id);
+  const update = (fields: object) => change("PATCH", `objectives/${id}`, fields);
+  const move = (by: number) => change("POST", "order", { ids: ids.toSpliced(place, 1).toSpliced(place + by, 0, id) });
+  return (
+    <li className={status}>
+      <select
+        aria-label={`Status of ${text}`}
+        value={status}
+        onChange={(event) => attempt(() => update({ status: event.target.value }))}
+      >
+        {STATUSES.map((each) => (
+          <option key={each} value={each}>
+            {titled(each)}
+          </option>
+        ))}
+      </select>
+      <div>
+        <strong>{text}</strong>
+        <p className="muted">{[detail, outcome].filter(Boolean).join(" → ")}</p>
+      </div>
+      <span className="tools">
+        <Button icon={ArrowUp} label={`Move ${text} up`} disabled={place === 0} does={() => move(-1)} />
+        <Button icon={ArrowDown} label={`Move ${text} down`} disabled={place === ids.length - 1} does={() => move(1)} />
+        <Button icon={Pencil} label={`Edit ${text}`} does={() => setEditing(true)} />
+        <Button icon={Trash2} label={`Remove ${text}`} does={() => change("DELETE", `objectives/${id}`)} />
+      </span>
+      {editing && (
+        <Dialog title="Edit the objective" close={() => setEditing(false)}>
+          <Form className="stack" does={(fields) => update(fields).then(() => setEditing(false))}>
+            <label>
+              Objective <input name="text" defaultValue={text} required />
+            </label>
+            <label>
+              Detail <textarea name="detail" defaultValue={detail} />
+            </label>
+            <Submit>Save</Submit>
+          </Form>
+        </Dialog>
+      )}
+    </li>
+  );
+}

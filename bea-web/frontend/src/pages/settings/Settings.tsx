@@ -1,0 +1,136 @@
+import { useState } from "react";
+import { post, refresh, send, useApi } from "../../engine/api";
+import { saveSettings } from "../../engine/controls";
+import type { Probe, Setting } from "../../engine/types";
+import { Button, Form, Submit } from "../../parts/controls";
+import { several, titled } from "../../parts/format";
+import { Card, Empty, Loaded, Page } from "../../parts/layout";
+import { toast } from "../../parts/toasts";
+import { useSearch } from "../../parts/useSearch";
+import { useRoute } from "../../shell/route";
+import { Findings } from "../Skills";
+import { asValue, drafts, edit } from "./drafts";
+import { Field } from "./Field";
+
+const PROMPTS = {
+  soul: ["Soul", "Who she is. {name} stands for her name."],
+  operating: ["Operating manual", "How she works. Most owners leave it as it is."],
+} as const;
+
+/** `skills.voice.piper.speed` is in the group `skills.voice.piper`, of the section `skills.voice`. */
+const groupOf = ({ path }: Setting) => path.split(".").slice(0, -1).join(".") || "general";
+const sectionOf = (setting: Setting) => groupOf(setting).match(/^(skills\.)?[^.]+/)?.[0] ?? "";
+const titleOf = (group: string) => group.replace("skills.", "").split(".").map(titled).join(" · ");
+
+export function SettingsPage() {
+  const settings = useApi<Setting[]>("/settings");
+  const section = useRoute().part || "persona";
+  const [q, searchBox, clearSearch] = useSearch("Search every setting");
+  const words = q.toLowerCase().split(/\s+/);
+  const shows = (setting: Setting) => {
+    const text = [setting.path, setting.help, ...setting.variables].join(" ").toLowerCase();
+    return q ? words.every((word) => text.includes(word)) : sectionOf(setting) === section;
+  };
+  return (
+    <Page title="Settings" lead="They apply at once. A skill whose settings change restarts itself." aside={searchBox}>
+      <Loaded from={settings}>
+        {(all) => {
+          const shown = all.filter(shows);
+          return (
+            <div className="settings">
+              <Sections settings={all} current={q ? "" : section} onChoose={clearSearch} />
+              <Form className="stack" does={() => save(all)}>
+                {[...new Set(shown.map(groupOf))].map((group) => (
+                  <Card key={group} title={titleOf(group)}>
+                    {shown.map((each) => groupOf(each) === group && <Field key={each.path} setting={each} />)}
+                  </Card>
+                ))}
+                {!shown.length && <Empty title="No such setting">Its skill may not be installed.</Empty>}
+                {!q && section === "persona" && <Prompts />}
+                {!q && ["models", "skills.providers"].includes(section) && <MindTest />}
+                <SaveBar />
+              </Form>
+            </div>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+async function save(settings: Setting[]) {
+  const sent = drafts.get();
+  const { soul, operating } = sent;
+  const changed = settings.filter(({ path }) => path in sent);
+  const applied = await saveSettings(
+    Object.fromEntries(changed.map((each) => [each.path, asValue(each, sent[each.path] ?? null)])),
+  );
+  if (soul !== undefined || operating !== undefined) {
+    await send("PUT", "/persona", { soul, operating });
+    await refresh("/persona");
+  }
+  drafts.set(Object.fromEntries(Object.entries(drafts.get()).filter(([key, typed]) => sent[key] !== typed)));
+  if (applied) toast("Saved and applied.");
+}
+
+function Sections({ settings, current, onChoose }: { settings: Setting[]; current: string; onChoose: () => void }) {
+  const worthAPage = settings.filter(({ path }) => !/^skills\.[^.]+\.enabled$/.test(path));
+  const sections = [...new Set(["persona", ...worthAPage.map(sectionOf)])];
+  const firstSkill = sections.find((section) => section.startsWith("skills."));
+  return (
+    <nav aria-label="Sections">
+      {sections.map((section) => (
+        <a
+          key={section}
+          href={`#/settings/${section}`}
+          className={section === firstSkill ? "first-skill" : ""}
+          aria-current={section === current ? "page" : undefined}
+          onClick={onChoose}
+        >
+          {titleOf(section)}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+function Prompts() {
+  const saved = useApi<Record<string, string>>("/persona").data;
+  const typed = drafts.useValue();
+  if (!saved) return null;
+  return Object.entries(PROMPTS).map(([name, [title, help]]) => (
+    <Card key={name} title={title} aside={<span className="muted">{help}</span>}>
+      <textarea
+        className="prompt"
+        aria-label={title}
+        value={typed[name] ?? saved[name]}
+        onChange={(event) => edit(name, event.target.value, saved[name] ?? "")}
+      />
+    </Card>
+  ));
+}
+
+function MindTest() {
+  const [probe, setProbe] = useState<Probe>();
+  const test = <Button does={async () => setProbe(await post<Probe>("/test/llm"))}>Test</Button>;
+  return (
+    <Card title="Does her mind answer?" aside={test}>
+      <p className="muted">
+        One small call, with the saved settings. Keys are under <a href="#/settings/skills.providers">Providers</a>.
+      </p>
+      <div role="status">{probe && <Findings probe={probe} />}</div>
+    </Card>
+  );
+}
+
+function SaveBar() {
+  const edits = Object.keys(drafts.useValue()).length;
+  if (!edits) return null;
+  return (
+    <div className="savebar card row fill">
+      <span>{several(edits, "unsaved change")}</span>
+      <Button does={() => drafts.set({})}>Discard</Button>
+      <Submit>Save</Submit>
+    </div>
+  );
+}

@@ -1,0 +1,47 @@
+import { useEffect } from "react";
+import { useStatus } from "../engine/api";
+import { setPaused } from "../engine/controls";
+import { online, progress, subscribe } from "../engine/live";
+import { Button } from "../parts/controls";
+import { several } from "../parts/format";
+import { toast } from "../parts/toasts";
+
+/** What the owner must know on any page. */
+export function Banners({ approvals }: { approvals: number }) {
+  const status = useStatus();
+  const connected = online.useValue();
+  useEffect(() => subscribe((event) => event.type === "notice" && toast(event.message, "fault")), []);
+  return (
+    <div className="banners" role="status">
+      {!connected && <p className="banner fault">The connection to her is lost. Trying again…</p>}
+      {status?.failure && (
+        <p className="banner fault">
+          {status.failure} <a href="#/settings/models">Models</a>
+        </p>
+      )}
+      {status?.state === "paused" && (
+        <p className="banner">
+          She is paused: she hears everything and answers nothing.
+          <Button does={() => setPaused(false)}>Let her answer</Button>
+        </p>
+      )}
+      {approvals > 0 && (
+        <p className="banner">
+          She waits for your word on {several(approvals, "request")}. <a href="#/approvals">Review</a>
+        </p>
+      )}
+      <Progress />
+    </div>
+  );
+}
+
+export function Progress() {
+  const work = progress.useValue();
+  return (
+    work && (
+      <label className="banner">
+        {work.label} <progress value={work.share} />
+      </label>
+    )
+  );
+}

@@ -1,0 +1,44 @@
+import {
+  Activity,
+  Blocks,
+  Brain,
+  Layers,
+  LayoutGrid,
+  ListChecks,
+  MessageCircle,
+  PanelsTopLeft,
+  Settings2,
+  ShieldCheck,
+} from "lucide-react";
+import { useApi } from "../engine/api";
+import type { Panel } from "../engine/types";
+import { ActivityPage } from "../pages/Activity";
+import { ApprovalsPage } from "../pages/Approvals";
+import { ChatPage } from "../pages/chat/Chat";
+import { MemoryPage } from "../pages/memory/Memory";
+import { OverviewPage } from "../pages/Overview";
+import { PlanPage } from "../pages/Plan";
+import { SkillsPage } from "../pages/Skills";
+import { SettingsPage } from "../pages/settings/Settings";
+import { WindowPage } from "../pages/Window";
+
+export const PAGES = [
+  { id: "", title: "Overview", icon: LayoutGrid, view: OverviewPage },
+  { id: "chat", title: "Chat", icon: MessageCircle, view: ChatPage },
+  { id: "window", title: "Window", icon: Layers, view: WindowPage },
+  { id: "activity", title: "Activity", icon: Activity, view: ActivityPage },
+  { id: "memory", title: "Memory", icon: Brain, view: MemoryPage },
+  { id: "plan", title: "Plan", icon: ListChecks, view: PlanPage },
+  { id: "approvals", title: "Approvals", icon: ShieldCheck, view: ApprovalsPage },
+  { id: "skills", title: "Skills", icon: Blocks, view: SkillsPage },
+  { id: "settings", title: "Settings", icon: Settings2, view: SettingsPage },
+];
+
+/** The pages that running skills add. */
+export function usePanels() {
+  const { data } = useApi<Panel[]>("/panels");
+  return data?.map((panel) => {
+    const name = encodeURIComponent(panel.title.toLowerCase());
+    return { ...panel, id: `panel/${panel.skill}/${name}`, icon: PanelsTopLeft };
+  });
+}
