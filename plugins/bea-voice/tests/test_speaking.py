@@ -106,8 +106,13 @@ async def test_bad_rooms_are_refused(call):
 
 
 async def test_inherited_settings_apply():
-    config = {"tts_provider": "edge", "skills.discord.interrupt_threshold_ms": 3000, "skills.voice.outputs": []}
+    config = {
+        "tts_provider": "edge",
+        "audio_device_id": 3,
+        "skills.discord.interrupt_threshold_ms": 3000,
+        "skills.voice.outputs": [],
+    }
     async with harness("voice", config=config, environment={"SILENCE_MS": "600", "WHISPER_BEAM": "3"}) as her:
         settings = her.host_of("voice").settings
-    assert (settings.engine, settings.transcription.beam) == ("edge", 3)
+    assert (settings.engine, settings.device, settings.transcription.beam) == ("edge", "3", 3)
     assert (settings.turns.interrupt_threshold_ms, settings.turns.silence_ms) == (3000, 600)

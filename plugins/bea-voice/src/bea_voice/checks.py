@@ -33,7 +33,7 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
     return [*findings, bea.Finding(f"Engines: {', '.join(service.pool.order)}. `bea voice test` tries them.")]
 
 
-async def _look_for(kind: Kind, wanted: str | int, *, needed: bool) -> bea.Finding:
+async def _look_for(kind: Kind, wanted: str, *, needed: bool) -> bea.Finding:
     try:
         return bea.Finding(f"Audio {kind}: {(await in_thread(find_device, kind, wanted)).name}.")
     except bea.BeaError as error:

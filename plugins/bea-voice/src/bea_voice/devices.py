@@ -65,9 +65,9 @@ def list_devices(kind: Kind) -> list[Device]:
         ]
 
 
-def find_device(kind: Kind, wanted: str | int) -> Device:
+def find_device(kind: Kind, wanted: str) -> Device:
     """By index, by name, or by part of a name. It blocks."""
-    devices, name = list_devices(kind), str(wanted).strip().casefold()
+    devices, name = list_devices(kind), wanted.strip().casefold()
     if name.isdecimal():
         found = [device for device in devices if device.index == int(name)]
     else:
@@ -168,7 +168,7 @@ async def open_line(service: "Service", kind: Kind, device: Device) -> AsyncIter
             await in_thread(line.stop)
 
 
-async def keep_open(host: bea.Host, wake: Wake, kind: Kind, wanted: str | int) -> None:
+async def keep_open(host: bea.Host, wake: Wake, kind: Kind, wanted: str) -> None:
     """Tell of a loss once, and take the device back when it returns."""
     outcome = "She cannot hear you until it is there." if kind == "input" else "She carries on in text."
     told = False

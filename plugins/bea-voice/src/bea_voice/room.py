@@ -37,6 +37,8 @@ class Room:
     ears: dict[str, Ear] = attrs.field(init=False, factory=dict)
     talking: set[str] = attrs.field(init=False, factory=set)
     lines_heard: int = attrs.field(init=False, default=0)
+    _newcomers: list[Ear] = attrs.field(init=False, factory=list)
+    _changed: bea.Signal = attrs.field(init=False, factory=bea.Signal)
     _closed: anyio.Event = attrs.field(init=False, factory=anyio.Event)
 
     @property
@@ -54,8 +56,17 @@ class Room:
             if len(self.ears) >= _MAX_SPEAKERS:
                 self.leave(min(self.ears.values(), key=lambda ear: ear.last_packet).speaker)
             self.ears[speaker.key] = Ear(speaker, self)
-            self.service.tasks.start_soon(self.ears[speaker.key].run)
+            self._newcomers.append(self.ears[speaker.key])
+            self._changed.ring()
         self.ears[speaker.key].push(speaker, pcm)
+
+    async def listen(self) -> None:
+        """Starts each new ear, because `hear` may be called from a socket's callback, where no task can be started."""
+        while self._newcomers or not self.closed:
+            if self._newcomers:
+                self.service.tasks.start_soon(self._newcomers.pop(0).run)
+            else:
+                await self._changed.wait()
 
     def leave(self, speaker: bea.Author) -> None:
         if ear := self.ears.pop(speaker.key, None):
@@ -88,6 +99,7 @@ class Room:
     def close(self) -> None:
         if not self.closed:
             self._closed.set()
+            self._changed.ring()
             for ear in list(self.ears.values()):
                 self.leave(ear.speaker)
             self.service.forget(self)

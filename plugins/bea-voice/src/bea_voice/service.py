@@ -73,6 +73,7 @@ class Service:
             self.pool.warm_soon()
         if listens:
             self.hearing.warm()
+            self.tasks.start_soon(room.listen)
             self.tasks.start_soon(fill_silences, room)
         return room
 

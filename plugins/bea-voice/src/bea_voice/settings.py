@@ -179,7 +179,7 @@ class Settings:
     outputs: tuple[str, ...] = setting(
         ("all",), "Where the stage's speech plays: `all`, or any of `device` and platforms such as `discord` and `web`."
     )
-    device: str | int = setting(
+    device: str = setting(
         "",
         "The output's name, part of it, or its index. By default, the system's.",
         alias=("audio_device", "audio_device_id"),
@@ -191,7 +191,7 @@ class Settings:
         0.0, "Seconds of delay that a device does not report, as with Bluetooth.", alias="audio_latency_s", minimum=0
     )
     listen: bool = setting(False, "Listen through the microphone.", flag="--listen")
-    microphone: str | int = setting("", "Its name, part of it, or its index. By default, the system's.")
+    microphone: str = setting("", "Its name, part of it, or its index. By default, the system's.")
     save_utterance: bool = setting(False, "Keep the last public utterance as last-utterance.wav.", env="DUMP_PCM")
     transcription: TranscriptionSettings = Factory(TranscriptionSettings)
     turns: TurnSettings = Factory(TurnSettings)

@@ -1,0 +1,160 @@
+"""The real `bea`, with a PulseAudio of its own: one null sink is the room's loudspeaker, another its microphone."""
+
+import contextlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+import wave
+
+import numpy as np
+import pytest
+
+from bea.testing import ModelServer, Process, run_bea, speak
+from bea_voice.audio import from_pcm, silence, to_wav
+
+RATE = 16_000
+SETTINGS = {
+    "engines": ["piper"],
+    "buffer_ms": 200,
+    "transcription": {"model": "openai/whisper-tiny", "language": "en"},
+    "turns": {"judge": False, "silence_ms": 1000},
+    "silences": {"fill": False},
+}
+
+
+def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+class Pulse:
+    def __init__(self, folder):
+        self.socket = f"{folder}/socket"
+        self.variables = {"PULSE_SERVER": f"unix:{self.socket}", "PULSE_SINK": "out", "PULSE_SOURCE": "mic.monitor"}
+        self._environment = os.environ | self.variables | {"HOME": folder, "XDG_RUNTIME_DIR": folder}
+
+    @contextlib.contextmanager
+    def running(self, *command, **options):
+        with subprocess.Popen(command, env=self._environment, stderr=subprocess.DEVNULL, **options) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+
+    @contextlib.contextmanager
+    def plugged_in(self):
+        modules = [f"module-null-sink sink_name={name} norewinds=1" for name in ("out", "mic")]
+        modules.append(f"module-native-protocol-unix auth-anonymous=1 socket={self.socket}")
+        with self.running("pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)):
+            until(lambda: self.run("pactl", "info").returncode == 0)
+            yield
+
+    def run(self, *command, **options):
+        return subprocess.run(command, env=self._environment, capture_output=True, timeout=60, **options)
+
+
+@pytest.fixture
+def pulse():
+    if not shutil.which("pulseaudio") and not os.environ.get("CI"):
+        pytest.skip("PulseAudio is not installed")
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        yield Pulse(folder)
+
+
+@pytest.fixture
+def no_sound(tmp_path):
+    """Variables under which the machine has no device, and a cache in which any download would show."""
+    (tmp_path / "alsa.conf").write_text("pcm.absent { type hw card 99 }")
+    caches = dict.fromkeys(("HF_HOME", "XDG_CACHE_HOME"), str(tmp_path / "cache"))
+    return {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "PULSE_SERVER": f"unix:{tmp_path}/none", **caches}
+
+
+async def test_a_conversation_through_the_microphone_and_the_loudspeaker(pulse, tmp_path, speech, call):
+    home, recording = tmp_path / "home", tmp_path / "her.raw"
+    question = np.concatenate([silence(RATE), speech("What is the weather like tomorrow?"), silence(RATE)])
+    (tmp_path / "question.wav").write_bytes(to_wav(question, RATE))
+
+    def recorded():
+        return from_pcm(recording.read_bytes())
+
+    with pulse.plugged_in(), ModelServer(lambda body: speak("It will be sunny. Take a hat to the garden.")) as model:
+        model.configure(home, skills={"voice": SETTINGS})
+        record = ("parec", "-d", "out.monitor", "--rate=16000", "--channels=1", "--format=s16le", "--latency-msec=100")
+        with Process(home, "--listen", plugins="voice", environment=pulse.variables) as bea:
+            until(lambda: "Listening" in bea.log)
+            with recording.open("wb") as file, pulse.running(*record, stdout=file):
+                pulse.run("paplay", "-d", "mic", str(tmp_path / "question.wav"), check=True)
+                bea.expect("speak")
+                until(lambda: (np.abs(recorded()) > 0.02).sum() > 0.8 * RATE and not recorded()[-2 * RATE :].any())
+            assert bea.finish() == 0
+        assert "weather" in json.dumps(model.requests[-1]["messages"])
+    async with call(room=None) as call:
+        heard = await call.voice.transcribe(to_wav(recorded(), RATE))
+    assert "sunny" in heard
+    assert "garden" in heard
+
+
+def test_unplugged_she_says_so_once_carries_on_and_takes_the_device_back(pulse, tmp_path):
+    with ModelServer() as model, contextlib.ExitStack() as plug:
+        plug.enter_context(pulse.plugged_in())
+        model.configure(tmp_path, skills={"voice": SETTINGS | {"device": "PULSE"}})
+        with Process(tmp_path, plugins="voice", environment=pulse.variables) as bea:
+            until(lambda: pulse.run("pactl", "list", "short", "sink-inputs").stdout)
+            assert not pulse.run("pactl", "list", "short", "source-outputs").stdout  # the microphone is off
+            plug.close()
+            until(lambda: "carries on in text" in bea.log)
+            bea.tell("Hello?")
+            assert bea.expect("speak")["text"] == "Hello there. Good to see you."
+            with pulse.plugged_in():
+                until(lambda: pulse.run("pactl", "list", "short", "sink-inputs").stdout)
+                assert bea.log.count("carries on in text") == 1
+                bea.kill()
+
+
+@pytest.mark.skipif(not os.path.exists("/proc"), reason="only ALSA's devices can be hidden")  # noqa: PTH110
+def test_with_no_device_nothing_is_downloaded_or_even_imported(no_sound, tmp_path):
+    with ModelServer() as model:
+        model.configure(home := tmp_path / "home")
+        with Process(home, plugins="voice", environment=no_sound | {"PYTHONPROFILEIMPORTTIME": "1"}) as bea:
+
+            def has_said_so():
+                bea.tell("Hello?")
+                bea.expect("turn")
+                return "carries on in text" in bea.log
+
+            until(has_said_so)
+            has_said_so()
+            assert bea.finish() == 0
+            assert bea.log.count("carries on in text") == 1
+            assert "bea_voice.settings" in bea.log
+            assert not any(name in bea.log for name in ("bea_voice.room", "onnxruntime", "huggingface"))
+        refused = run_bea(home, "voice", "say", "Hello", plugins="voice", environment=no_sound)
+    assert (refused.returncode, "bea voice devices" in refused.stderr) == (1, True)
+    assert not list((tmp_path / "cache").rglob("*.onnx*"))
+
+
+def test_the_commands(pulse, tmp_path):
+    def bea(*arguments):
+        return run_bea(tmp_path, *arguments, plugins="voice", environment=pulse.variables)
+
+    (tmp_path / "config.json").write_text(json.dumps({"skills": {"voice": SETTINGS}}))
+    with pulse.plugged_in():
+        assert "pulse (ALSA)" in bea("voice", "devices").stdout
+        tried = bea("voice", "test")
+        assert all(part in tried.stdout for part in ("piper made", "played through", "voice is")), tried
+    assert "kokoro\taf_heart" in bea("voice", "voices", "Kokoro").stdout
+    assert bea("voice", "say", "Hello", "--mood", "HAPPY", "-o", tmp_path / "hello.wav").returncode == 0
+    with wave.open(str(tmp_path / "hello.wav")) as file:
+        assert file.getnframes() > 4000
+
+
+async def test_the_doctor_names_what_is_not_set_up(call):
+    settings = {"engines": ["pipper", "orpheus"], "transcription.provider": "openai"}
+    async with call(settings, room=None) as call:
+        findings = str(await call.her.skill("voice").doctor(call.her.host_of("voice")))
+    assert all(part in findings for part in ("pipper", "ORPHEUS_ENDPOINT", "OPENAI_API_KEY"))

@@ -1,0 +1,88 @@
+"""Files, and the hosted transcribers."""
+
+import base64
+import io
+import json
+
+import av
+import numpy as np
+import pytest
+
+import bea
+from bea_voice.audio import resample, silence, to_wav
+
+RATE = 16_000
+LINE = "The train was late again."
+
+
+def voice_note(samples, container):
+    with av.open(data := io.BytesIO(), "w", container) as file:
+        frame = av.AudioFrame.from_ndarray(resample(samples, RATE, 48_000)[None], "flt", "mono")
+        frame.sample_rate, stream = 48_000, file.add_stream("libopus", 48_000, layout="mono")
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return data.getvalue()
+
+
+async def test_voice_notes_in_a_language_that_is_not_set(call, speech):
+    async with call({"transcription.language": "auto"}, room=None) as call:
+        assert "train was late" in await call.voice.transcribe(voice_note(speech(LINE), "ogg"))
+        long = np.concatenate([speech(LINE), silence(35 * RATE), speech("My sister is coming on Friday.")])
+        heard = await call.voice.transcribe(voice_note(long, "webm"))
+        assert "train" in heard
+        assert "Friday" in heard
+
+
+async def test_files_without_speech_and_files_past_the_limits(call):
+    async with call(room=None) as call:
+        for quiet in (np.random.default_rng(1).normal(0, 0.05, RATE), silence(0)):
+            assert await call.voice.transcribe(to_wav(quiet, RATE)) == ""
+        refusals = {
+            b"": "no audio",
+            b"just some text": "no audio",
+            b"#EXTM3U\n#EXTINF:1,\nsong.wav\n": "no audio",
+            bytes(25_000_001): "25 MB",
+            to_wav(silence(601 * 8000), 8000): "10 minutes",
+        }
+        for data, why in refusals.items():
+            with pytest.raises(bea.BeaError, match=why):
+                await call.voice.transcribe(data)
+
+
+@pytest.mark.parametrize("provider", ["groq", "openai", "openrouter"])
+async def test_hosted_transcribers(call, server, speech, provider):
+    settings = {"transcription.provider": provider, "transcription.url": server.url, "transcription.model": ""}
+    server.answer = {"text": " Hello  there. [music]"}
+    async with call(settings, room=None, environment={f"{provider.upper()}_API_KEY": "the-secret-key"}) as call:
+        assert await call.voice.transcribe(to_wav(speech(LINE), RATE)) == "Hello there."
+    ((path, headers, body),) = server.requests
+    assert (path, headers["Authorization"]) == ("/audio/transcriptions", "Bearer the-secret-key")
+    if provider == "openrouter":
+        request = json.loads(body)
+        assert (request["model"], request["language"]) == ("openai/whisper-large-v3-turbo", "en")
+        assert base64.b64decode(request["input_audio"]["data"]).startswith(b"RIFF")
+    else:
+        assert all(part in body for part in (b'name="file"', b"RIFF", b"whisper-", b'name="language"\r\n\r\nen'))
+
+
+async def test_a_transcriber_that_fails_is_told_of_once_and_she_hears_again_after(call, server):
+    async with call({"transcription.provider": "groq", "transcription.url": server.url}) as call:
+        server.answer = 429
+        for _ in range(2):
+            await call.say(LINE)
+            await call.wait(1.6)
+            await call.her.until(lambda: call.room.floor.is_quiet)
+        (notice,) = await call.her.until(lambda: call.notices)
+        assert "rate-limited" in notice
+        server.answer = {"text": LINE}
+        await call.say(LINE)
+        await call.wait(1.6)
+        assert await call.her.until(lambda: call.heard) == [LINE.lower()]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cure"),
+    [({"transcription.provider": "groq"}, "Set GROQ_API_KEY"), ({"transcription.model": "smol"}, "one of tiny")],
+)
+async def test_a_transcriber_that_is_not_set_up_names_the_cure(call, settings, cure):
+    async with call(settings) as call:
+        assert cure in call.notices[0]
