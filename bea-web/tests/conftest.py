@@ -1,18 +1,22 @@
 """A real engine with the dashboard on a free loopback port, and an HTTP client that holds the token."""
 
 import json
+import os
+import shutil
 from contextlib import asynccontextmanager
 
 import httpx
 import pytest
+from playwright.async_api import async_playwright, expect
 from websockets.asyncio.client import connect
 
 from bea.testing import harness
+from bea_web.door import passes
 
 TOKEN = "a-token-for-the-tests-only"
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def anyio_backend():
     return "asyncio"
 
@@ -66,3 +70,48 @@ def serving():
 async def web():
     async with _serving("plan") as web:
         yield web
+
+
+@pytest.fixture(scope="module")
+def microphone(tmp_path_factory):
+    """The WAV file that the browser's microphone plays."""
+    return tmp_path_factory.mktemp("microphone") / "said.wav"
+
+
+@pytest.fixture(scope="module")
+async def browser(microphone):
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed.")
+    options = [
+        "--disable-gpu",
+        "--disable-quic",
+        "--use-fake-ui-for-media-stream",
+        "--use-fake-device-for-media-stream",
+    ]
+    expect.set_options(timeout=20_000)
+    async with async_playwright() as playwright:
+        arguments = [*options, f"--use-file-for-fake-audio-capture={microphone}"]
+        async with await playwright.chromium.launch(executable_path=program, args=arguments) as browser:
+            yield browser
+
+
+@pytest.fixture
+async def visit(browser):
+    """Signs in by the link. A script error, a breach of the content policy or a foreign request fails the test."""
+    faults = []
+    context = await browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
+
+    async def visit(web, place="", *, entered=True):
+        page = await context.new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("request", lambda request: request.url.startswith((web.address, "data:")) or faults.append(request.url))
+        page.on("dialog", lambda dialog: dialog.accept())
+        if entered:
+            await page.add_init_script("sessionStorage.entered = 'yes'")
+        await page.goto(f"{passes.sign_in_link(web.address, web.token, web.her.clock.now())}#/{place}")
+        return page
+
+    async with context:
+        yield visit
+    assert faults == []
