@@ -12,7 +12,7 @@ from playwright.async_api import expect
 
 import bea
 from bea.llm import Reply, Usage
-from bea.testing import MovableClock, ScriptedModel, call, speak
+from bea.testing import MovableClock, ScriptedModel, call, speak, text_of
 
 pytestmark = pytest.mark.anyio
 FRONTEND = Path(__file__).parents[1] / "frontend"
@@ -65,7 +65,8 @@ async def live_a_day(web):
     def answering(text, number):
         async def answer(request):
             await her.clock.advance(0.5 + number * 7 % 10 / 14, anyio.lowlevel.checkpoint)
-            usage = Usage(9000 + 200 * number, 40, 8400 + 150 * number if number % 9 else 0)
+            read = bea.estimate_tokens(text_of(request)) + 600
+            usage = Usage(read, 40, read - 300 if number % 9 else 0)
             return Reply(calls=(speak(text, "happy"),), usage=usage)
 
         return answer
@@ -129,7 +130,7 @@ async def test_every_page_when_she_is_new(serving, visit, axe):
 
 
 async def test_every_page_after_a_day(serving, visit, axe):
-    config = CONFIG | {"budget.daily_usd": 2, "budget.pace": False, "consciousness.context_max_tokens": 12_000}
+    config = CONFIG | {"budget.daily_usd": 2, "budget.pace": False, "consciousness.context_max_tokens": 4000}
     clock, model = MovableClock(datetime.now(UTC).replace(hour=12)), ScriptedModel(usd=0.014)
     async with serving(*SKILLS, Lights, Weather, config=config, clock=clock, model=model) as web:
         await live_a_day(web)

@@ -1,5 +1,6 @@
+import { useEffect, useState } from "react";
 import { post, useApi } from "../engine/api";
-import type { Approval, JournalEvent } from "../engine/types";
+import type { Approval } from "../engine/types";
 import { useEvents } from "../engine/useEvents";
 import { Button } from "../parts/controls";
 import { EventRow } from "../parts/EventRow";
@@ -7,10 +8,11 @@ import { time } from "../parts/format";
 import { Card, Empty, Loaded, Page } from "../parts/layout";
 
 const DECIDED = ["approval"];
+const SETTLE_MS = 600;
 
 export function ApprovalsPage() {
   const waiting = useApi<Approval[]>("/approvals");
-  const past: JournalEvent[] = useEvents({ types: DECIDED, limit: 20 }).data ?? [];
+  const past = useEvents({ types: DECIDED, limit: 20 }).data ?? [];
   return (
     <Page
       title="Approvals"
@@ -19,7 +21,7 @@ export function ApprovalsPage() {
       <Loaded from={waiting}>
         {(approvals) =>
           approvals.length ? (
-            approvals.map((approval) => <Request key={approval.id} approval={approval} />)
+            approvals.map((approval, place) => <Request key={`${place} ${approval.id}`} approval={approval} />)
           ) : (
             <Empty title="Nothing waits for you">A tool that needs more trust than its asker has will ask here.</Empty>
           )
@@ -39,6 +41,9 @@ export function ApprovalsPage() {
 }
 
 function Request({ approval: { id, question, asked_by, conversation, expires } }: { approval: Approval }) {
+  // A request that has just moved under the pointer must not take a click meant for another.
+  const [settled, setSettled] = useState(false);
+  useEffect(() => void setTimeout(setSettled, SETTLE_MS, true), []);
   const decide = (approve: boolean) => post(`/approvals/${id}`, { approve });
   return (
     <Card
@@ -47,7 +52,7 @@ function Request({ approval: { id, question, asked_by, conversation, expires } }
     >
       <pre>{question}</pre>
       <div className="row">
-        <Button className="primary" does={() => decide(true)}>
+        <Button className="primary" disabled={!settled} does={() => decide(true)}>
           Approve
         </Button>
         <Button does={() => decide(false)}>Decline</Button>

@@ -30,7 +30,7 @@ export function OverviewPage() {
             Interrupt <small>Stop this line</small>
           </Button>
           <Button icon={status.state === "paused" ? Play : Pause} does={() => setPaused(status.state !== "paused")}>
-            {status.state === "paused" ? "Resume" : "Pause"} <small>Everywhere at once</small>
+            {status.state === "paused" ? "Resume" : "Pause"} <small>In every place</small>
           </Button>
         </div>
         <Spend overview={overview} />

@@ -47,7 +47,7 @@ export function Words({ event }: { event: JournalEvent }) {
       <bdi className="who" title={event.author?.key}>
         {who}
       </bdi>{" "}
-      <bdi>{text}</bdi> {remark && <span className="chip">{remark.replace("_", " ")}</span>}
+      <bdi>{text}</bdi> {remark && <span className="chip">{String(remark).replace("_", " ")}</span>}
     </span>
   );
 }

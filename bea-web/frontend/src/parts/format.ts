@@ -12,5 +12,6 @@ export const duration = (seconds: number) =>
 export const date = (ts: number) => calendar.format(ts * 1000);
 export const time = (ts: number) => (Date.now() / 1000 - ts < 86400 ? clock.format(ts * 1000) : date(ts));
 export const several = (number: number, thing: string) => `${count(number)} ${thing}${number === 1 ? "" : "s"}`;
-export const titled = (name: string) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const titled = (name: string) =>
+  name.replaceAll("_", " ").replace(/\b(api|id|llm|mcp|obs|url|usd|vad|vrm)\b|^./g, (start) => start.toUpperCase());
 export const cacheShare = (used: Tokens) => used.cached_tokens / (used.input_tokens || 1);

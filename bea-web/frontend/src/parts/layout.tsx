@@ -1,5 +1,5 @@
 import { Lock, X } from "lucide-react";
-import { type ReactNode, useEffect, useRef } from "react";
+import { Component, type ReactNode, useEffect, useRef } from "react";
 import { Button } from "./controls";
 
 interface Titled {
@@ -40,8 +40,10 @@ export function Card({ title, aside, className = "", children }: Titled) {
 export function Dialog({ title, className = "", close, children }: Titled & { close: () => void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
+    const opener = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
     dialog.current?.querySelector<HTMLElement>("input, textarea")?.focus();
+    return () => opener?.focus();
   }, []);
   return (
     <dialog
@@ -77,6 +79,16 @@ interface LoadedProps<T> {
 export function Loaded<T>({ from: { data, error }, children }: LoadedProps<T>) {
   if (error) return <Empty title="Nothing to show">{error.message}</Empty>;
   return data === undefined ? <div className="loading" aria-busy="true" /> : children(data);
+}
+
+/** Keeps the menu, and so Pause, within reach when a page fails to draw. */
+export class Contained extends Component<{ children: ReactNode }, { fault?: string }> {
+  state = { fault: undefined };
+  static getDerivedStateFromError = (error: unknown) => ({ fault: String(error) });
+
+  render() {
+    return this.state.fault ? <Empty title="This page failed">{this.state.fault}</Empty> : this.props.children;
+  }
 }
 
 export function Private({ audience }: { audience: string }) {

@@ -7,7 +7,7 @@ import { stateOf } from "../pages/Overview";
 import { PanelPage } from "../pages/Panel";
 import { Button } from "../parts/controls";
 import { Face } from "../parts/Face";
-import { Empty, Page } from "../parts/layout";
+import { Contained, Empty, Page } from "../parts/layout";
 import { TurnDialog } from "../parts/TurnDialog";
 import { Banners } from "./Banners";
 import { Palette } from "./Palette";
@@ -89,7 +89,7 @@ export function Shell() {
       </header>
       <main key={current?.id} ref={main} tabIndex={-1}>
         <Banners approvals={page === "approvals" ? 0 : waiting} />
-        {own && <own.view />}
+        <Contained>{own && <own.view />}</Contained>
         {panel && <PanelPage panel={panel} />}
         {!current && panels && (
           <Page title="Not here">
