@@ -1,6 +1,7 @@
 """`bea memory`. Each command works beside a running Bea, or with none."""
 
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -83,7 +84,7 @@ async def import_(host: bea.Host, file: Path) -> None:
 @click.argument("file", type=click.File("w", encoding="utf-8", atomic=True), default="-")
 @bea.with_host
 async def export(host: bea.Host, file: TextIO) -> None:
-    """Write every line, card and note, private ones too, as JSON Lines that `import` reads."""
+    """Write everything as JSON Lines that `import` reads. Private lines and notes are included."""
     await tallies.follower(host).catch_up("Counting people")
     async for row in jsonl.export(host):
         file.write(json.dumps(row, ensure_ascii=False) + "\n")
@@ -95,7 +96,7 @@ async def export(host: bea.Host, file: TextIO) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print an array.")
 @bea.with_host
 async def people(host: bea.Host, who: str | None, everyone: bool, as_json: bool) -> None:
-    """List those who have a card, or show one person, by name or platform:id."""
+    """List those who have a card, or show one person. WHO is a name or platform:id."""
     memories = await _memories(host)
     found = [await memories.person(who)] if who else await memories.people(everyone=everyone, limit=sys.maxsize)
     if as_json:
@@ -125,12 +126,14 @@ async def unlink(host: bea.Host, account: str) -> None:
 
 
 @memory.command()
-@click.argument("note", type=lambda given: int(given.removeprefix("note:")))
+@click.argument("note")
 @click.argument("text")
 @bea.with_host
-async def correct(host: bea.Host, note: int, text: str) -> None:
+async def correct(host: bea.Host, note: str, text: str) -> None:
     """Replace the words of a note, such as note:12. With "" it is deleted."""
-    new = await Memories(host).correct(note, text)
+    if not (number := re.fullmatch(r"(?:note:)?([0-9]{1,15})", note.strip(), re.IGNORECASE)):
+        raise click.UsageError("Name the note as note:12. `bea memory search` and `bea memory people WHO` show it.")
+    new = await Memories(host).correct(int(number[1]), text)
     click.echo(f"It is now note:{new}." if new else "Deleted.")
 
 
@@ -139,7 +142,7 @@ async def correct(host: bea.Host, note: int, text: str) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first. It asks only at a terminal.")
 @bea.with_host
 async def forget(host: bea.Host, who: str, yes: bool) -> None:
-    """Remove a person, by name or platform:id, on all their linked accounts, and what came from them."""
+    """Remove a person and what came from them. WHO is a name or platform:id; linked accounts go too."""
     accounts = await (await _memories(host)).accounts(who)
     listed = bea.printable(", ".join(accounts))
     if not yes and sys.stdin.isatty():
