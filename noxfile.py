@@ -66,7 +66,7 @@ def imports(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every package's tests, or what follows `--`."""
     install_checks(session)
-    everything = ["-q", "-n", "2", "--dist", "loadfile", *folders("tests")]
+    everything = ["-q", "-n", "2", "--dist", "loadfile", *folders("tests"), "tests"]
     session.run("pytest", *(session.posargs or everything), env={"PYTHONDONTWRITEBYTECODE": None})
 
 

@@ -68,6 +68,11 @@ class Image:
         if len(self.data) > MAX_IMAGE_BYTES:
             raise ValueError(f"an image may have {MAX_IMAGE_BYTES:,} bytes, not {len(self.data):,}")
 
+    @staticmethod
+    def accepts(media_type: str, size: int) -> bool:
+        """Whether such a file is worth downloading."""
+        return media_type in IMAGE_TYPES and size <= MAX_IMAGE_BYTES
+
 
 @frozen
 class Perception:

@@ -1,0 +1,1 @@
+"""Bea in Telegram: private chats, groups and topics."""

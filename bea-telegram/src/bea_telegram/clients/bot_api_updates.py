@@ -1,0 +1,100 @@
+"""Reading the Bot API's JSON."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from bea_telegram.updates import Chat, Media, MediaKind, Move, Post, Press, Reaction, Sender, Update
+
+if TYPE_CHECKING:
+    from bea_telegram.clients.bot_api import BotApi
+
+Json = Mapping[str, Any]
+_WIDEST_PHOTO = 1600
+_MEDIA: dict[str, MediaKind] = {
+    "voice": "voice note",
+    "video_note": "voice note",
+    "animation": "video",
+    "video": "video",
+    "audio": "file",
+    "document": "file",
+}
+
+
+def read_update(update: Json, client: "BotApi") -> Update | None:
+    """None for what she has no use for. One that cannot be read must not hold up those behind it for ever."""
+    try:
+        if message := update.get("message") or update.get("edited_message"):
+            return _message(message, client, edited="edited_message" in update)
+        if change := update.get("message_reaction"):
+            added = [each.get("emoji", "⭐") for each in change["new_reaction"] if each not in change["old_reaction"]]
+            sender = _sender(change.get("actor_chat") or change["user"])
+            return Reaction(_chat(change), sender, change["message_id"], change["date"], added[0]) if added else None
+        if query := update.get("callback_query"):
+            return Press(query["from"]["id"], query["data"], partial(_answer, client, query["id"]))
+    except (KeyError, TypeError, AttributeError, IndexError):
+        pass
+    return None
+
+
+async def _answer(client: "BotApi", query_id: str, text: str) -> None:
+    await client.call("answerCallbackQuery", callback_query_id=query_id, text=text)
+
+
+def _message(message: Json, client: "BotApi", *, edited: bool) -> Post | Move | None:
+    chat, bot = _chat(message), client.bot
+    if "migrate_to_chat_id" in message:
+        return Move(chat.id, message["migrate_to_chat_id"])
+    if "migrate_from_chat_id" in message:
+        return Move(message["migrate_from_chat_id"], chat.id)
+    text, media = _text(message), _media(message, client)
+    if not (text or media):
+        return None
+    parent = message.get("reply_to_message", {})
+    parent = {} if "forum_topic_created" in parent else parent  # every line of a topic "replies" to its opening
+    mentioned = {entity.get("user", {}).get("id") for entity in message.get("entities", ())}
+    by_name = re.search(rf"(?i)@{re.escape(bot.username)}\b", text)
+    return Post(
+        chat,
+        _sender(message.get("sender_chat") or message["from"]),
+        message["message_id"],
+        message["date"],
+        text,
+        media,
+        for_her=bool(by_name) or bot.id in {*mentioned, parent.get("from", {}).get("id")},
+        replying_to=message.get("quote", {}).get("text") or _text(parent),
+        forwarded="forward_origin" in message,
+        edited=edited,
+    )
+
+
+def _text(message: Json) -> str:
+    return str(message.get("text") or message.get("caption") or "")
+
+
+def _chat(message: Json) -> Chat:
+    chat = message["chat"]
+    topic = message.get("message_thread_id") if message.get("is_topic_message") else None  # replies have one too
+    return Chat(chat["id"], topic, chat.get("title", ""), chat.get("username", ""))
+
+
+def _sender(who: Json) -> Sender:
+    name = who.get("title") or f"{who.get('first_name', '')} {who.get('last_name', '')}".strip()
+    return Sender(who["id"], name, who.get("is_bot", False))
+
+
+def _media(message: Json, client: "BotApi") -> Media | None:
+    def media(kind: MediaKind, file: Json, media_type: str, label: str = "") -> Media:
+        return Media(kind, label, media_type, file.get("file_size", 0), partial(client.download, file["file_id"]))
+
+    if sizes := message.get("photo"):
+        fitting = [size for size in sizes if max(size["width"], size["height"]) <= _WIDEST_PHOTO] or sizes[:1]
+        return media("photo", fitting[-1], "image/jpeg")
+    if sticker := message.get("sticker"):
+        moves = sticker.get("is_animated") or sticker.get("is_video")
+        return media("sticker", sticker, "" if moves else "image/webp", sticker.get("emoji", ""))
+    for field, kind in _MEDIA.items():
+        if file := message.get(field):
+            return media(kind, file, file.get("mime_type", ""), file.get("file_name", ""))
+    return None

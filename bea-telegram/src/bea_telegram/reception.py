@@ -1,0 +1,127 @@
+"""Turning posts and reactions into perceptions."""
+
+import re
+from collections.abc import Sequence
+
+import bea
+from bea_telegram.clients.client import Client
+from bea_telegram.door import Door
+from bea_telegram.settings import TelegramSettings
+from bea_telegram.updates import Chat, Media, Post, Reaction, Sender
+
+_MEDIA_SECONDS = 45.0  # the next poll waits for it
+_MAX_VOICE_BYTES = 20_000_000
+_MAX_TRANSCRIPT_TOKENS = 4000
+_QUOTED_TOKENS = 60
+
+
+class Reception:
+    def __init__(self, settings: TelegramSettings, host: bea.Host, door: Door) -> None:
+        self._settings = settings
+        self._host = host
+        self._door = door
+        self._checked_groups: set[int] = set()
+
+    async def receive(self, client: Client, updates: Sequence[Post | Reaction]) -> None:
+        """One chat's, in order."""
+        for update in updates:
+            if not self._door.admits(update.chat, update.sender):
+                if isinstance(update, Post):
+                    await self._door.turn_away(update)
+            elif isinstance(update, Reaction):
+                await self._reaction(update)
+            elif update.edited:
+                await self._edit(client, update)
+            else:
+                await self._post(client, update)
+                await self._check_privacy_mode(client, update.chat)
+
+    async def _post(self, client: Client, post: Post) -> None:
+        chat = post.chat
+        if post.media and await self._host.journal.find(chat.conversation, str(post.id)):
+            return  # sent again after a restart: spare the download
+        transcript, images = await self._open(post.media) if post.media else ("", ())
+        line = bea.Perception(
+            _text(post, client.bot.username, transcript),
+            chat.conversation,
+            self._author(post.sender),
+            id=str(post.id),
+            private=self._door.is_private(chat),
+            addressed=chat.is_direct or post.for_her,
+            salience=self._settings.group_salience,
+            ts=post.ts,
+            place=chat.title,
+            images=images,
+        )
+        await self._host.perceive(line)
+
+    async def _edit(self, client: Client, post: Post) -> None:
+        is_voice = post.media is not None and post.media.kind == "voice note"
+        transcript, _ = await self._open(post.media) if post.media and is_voice else ("", ())
+        await self._host.edit(post.chat.conversation, str(post.id), _text(post, client.bot.username, transcript))
+
+    async def _reaction(self, reaction: Reaction) -> None:
+        if self._settings.reactions:
+            line = bea.Perception(
+                f"reacted with {reaction.emoji} to message #{reaction.message_id}",
+                reaction.chat.conversation,
+                self._author(reaction.sender),
+                id=f"reaction-{reaction.message_id}-{reaction.sender.id}-{reaction.ts:.0f}",
+                kind="event",
+                private=self._door.is_private(reaction.chat),
+                salience=0,
+                ts=reaction.ts,
+            )
+            await self._host.perceive(line)
+
+    def _author(self, sender: Sender) -> bea.Author:
+        trust = bea.Trust.OWNER if sender.id == self._door.owner_id else bea.Trust.GUEST
+        return bea.Author("telegram", str(sender.id), sender.name[:200] or str(sender.id), trust, sender.bot)
+
+    async def _open(self, media: Media) -> tuple[str, tuple[bea.Image, ...]]:
+        """Its words or its picture. If neither can be had, she still learns that something was sent."""
+        try:
+            with self._host.clock.move_on_after(_MEDIA_SECONDS):
+                if media.kind == "voice note":
+                    return await self._transcribe(media), ()
+                if self._settings.read_media and bea.Image.accepts(media.media_type, media.size):
+                    return "", (bea.Image(media.media_type, await media.download()),)
+        except bea.ConfigError:
+            raise
+        except Exception as error:
+            self._host.log.warning("Could not open a %s from Telegram: %s", media.kind, error)
+        return "", ()
+
+    async def _transcribe(self, media: Media) -> str:
+        voice = (await self._host.call("voice_service")).get("voice")
+        if voice and self._settings.transcribe_voice and media.size <= _MAX_VOICE_BYTES:
+            return bea.clip(await voice.transcribe(await media.download()), _MAX_TRANSCRIPT_TOKENS)
+        return ""
+
+    async def _check_privacy_mode(self, client: Client, chat: Chat) -> None:
+        if chat.is_direct or client.bot.reads_groups or chat.id in self._checked_groups:
+            return
+        self._checked_groups.add(chat.id)
+        try:
+            if not await client.is_admin(chat):
+                self._host.notify(
+                    f"Telegram's privacy mode hides most of the group {bea.quote(chat.title)} from her. Make her an "
+                    "admin there, or turn it off with /setprivacy at @BotFather and add her to the group again."
+                )
+        except bea.DeliveryError:
+            self._checked_groups.discard(chat.id)
+
+
+def _text(post: Post, username: str, transcript: str) -> str:
+    text = re.sub(rf"(?i)^(/\w+)@{re.escape(username)}\b", r"\1", post.text)  # as a group's menu writes commands
+    if text.startswith("/start "):  # what follows is a link's payload, such as the pairing code
+        text = "/start"
+    is_command = text.startswith(("/", "!")) and not post.forwarded
+    notes = [
+        "[forwarded]" * post.forwarded,
+        f"[{' '.join(filter(None, [post.media.kind, post.media.label]))}]" if post.media else "",
+        transcript,
+        text,
+        f"[in reply to: {bea.clip(post.replying_to, _QUOTED_TOKENS)}]" * bool(post.replying_to and not is_command),
+    ]
+    return " ".join(filter(None, notes))

@@ -1,0 +1,1 @@
+"""Bea in Twitch chat, with follows, subs, raids, cheers and rewards."""

@@ -1,0 +1,117 @@
+"""Signing in to Twitch, and keeping the tokens alive."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import anyio
+import attrs
+
+import bea
+from bea_twitch.settings import TwitchSettings
+
+Role = Literal["chat", "events"]
+SCOPES: dict[Role, str] = {
+    "chat": "chat:read chat:edit",
+    "events": "moderator:read:followers channel:read:subscriptions bits:read channel:read:redemptions",
+}
+SIGNED_IN = "twitch.signed_in"
+_REFRESH_BELOW_SECONDS = 3900  # it must outlast the next hourly check
+
+
+class SignedOutError(bea.BeaError):
+    """The token is dead, and cannot be renewed."""
+
+
+@attrs.frozen
+class Login:
+    name: str
+    user_id: str
+    token: str = attrs.field(repr=False)
+    refresh: str = attrs.field(default="", repr=False)
+
+
+class Account:
+    """Hers writes in chat. The broadcaster's brings events."""
+
+    def __init__(self, role: Role, settings: TwitchSettings, host: bea.Host) -> None:
+        self._role = role
+        self._settings = settings
+        self._host = host
+        self.cure = f"Run `bea twitch login{' --events' * (role == 'events')}`."
+
+    async def current(self, *, refused: bool = False) -> Login | None:
+        """A login that works, or None if there never was one. `refused` says that the last one did not."""
+        token, refresh = [await self._host.load_secret(f"{self._role}-{kind}") for kind in ("token", "refresh")]
+        if not token:
+            return await self._from_settings(refused) if self._role == "chat" else None
+        owner = None if refused else await self._owner_of(token)
+        if owner is None or 0 < owner["expires_in"] < _REFRESH_BELOW_SECONDS:
+            renewed = await self._post("token", grant_type="refresh_token", refresh_token=refresh)
+            if "access_token" not in renewed:
+                raise SignedOutError(f"Twitch has ended her {self._role} sign-in. {self.cure}")
+            return await self._accept(renewed)
+        return Login(owner["login"], owner["user_id"], token, refresh)
+
+    async def sign_in(self, show: Callable[[str, str], None]) -> Login:
+        """By the device-code flow. `show` gets the address to open, and the code that it must display."""
+        scopes = SCOPES[self._role]
+        flow = await self._post("device", scopes=scopes)
+        if "device_code" not in flow:
+            raise bea.ConfigError(f"Twitch refuses skills.twitch.client_id: {flow.get('message')}. Copy it again.")
+        show(flow["verification_uri"], flow["user_code"])
+        grant, interval = "urn:ietf:params:oauth:grant-type:device_code", flow["interval"]
+        with self._host.clock.move_on_after(flow["expires_in"]):
+            while True:
+                await self._host.clock.sleep(interval)
+                answer = await self._post("token", grant_type=grant, device_code=flow["device_code"], scopes=scopes)
+                if "access_token" in answer:
+                    return await self._accept(answer)
+                if answer.get("message") not in ("authorization_pending", "slow_down"):
+                    raise bea.BeaError(f"Twitch says: {answer.get('message')}. {self.cure}")
+                interval += 5 * (answer["message"] == "slow_down")
+        raise bea.BeaError(f"The code was not confirmed in time. {self.cure}")
+
+    async def keep(self, token: str, refresh: str) -> None:
+        """A public app's refresh token works only once, so the new one is saved first."""
+        with anyio.CancelScope(shield=True):
+            await self._host.save_secret(f"{self._role}-refresh", refresh)
+            await self._host.save_secret(f"{self._role}-token", token)
+
+    async def _from_settings(self, refused: bool) -> Login | None:
+        if not (token := self._settings.oauth_token.removeprefix("oauth:")):
+            return None
+        self._host.keep_secret(token)
+        if (nick := self._settings.nick.strip().lower()) and not refused:
+            return Login(nick, "", token)
+        if refused or (owner := await self._owner_of(token)) is None:
+            raise SignedOutError(f"Twitch refuses TWITCH_OAUTH_TOKEN; it may have expired. {self.cure}")
+        return Login(owner["login"], owner["user_id"], token)
+
+    async def _accept(self, tokens: dict[str, Any]) -> Login:
+        token, refresh = tokens["access_token"], tokens["refresh_token"]
+        await self.keep(token, refresh)
+        if (owner := await self._owner_of(token)) is None:
+            raise bea.BeaError("Twitch does not know the token that it has just given.")
+        return Login(owner["login"], owner["user_id"], token, refresh)
+
+    async def _owner_of(self, token: str) -> dict[str, Any] | None:
+        answer = await self._request("GET", "validate", headers={"Authorization": f"OAuth {token}"})
+        return answer if "login" in answer else None
+
+    async def _post(self, path: str, **form: str) -> dict[str, Any]:
+        app = {"client_id": self._settings.client_id.strip(), "client_secret": self._settings.client_secret}
+        return await self._request("POST", path, data={key: value for key, value in (app | form).items() if value})
+
+    async def _request(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        """Twitch's refusals come back as JSON. Only an outage raises."""
+        import httpx
+
+        try:
+            async with await anyio.to_thread.run_sync(httpx.AsyncClient) as http:
+                url = f"{self._settings.auth_url.rstrip('/')}/oauth2/{path}"
+                response = await http.request(method, url, timeout=15, **options)
+            if response.status_code == 429 or response.is_server_error:
+                response.raise_for_status()
+            return dict(response.json())
+        except (httpx.HTTPError, ValueError) as error:
+            raise bea.BeaError(f"{self._settings.auth_url} does not answer ({type(error).__name__}).") from None

@@ -1,0 +1,111 @@
+"""Follows, subs, gifts, raids, cheers and rewards, through twitchio."""
+
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+import twitchio
+from twitchio import eventsub
+from twitchio.eventsub import websockets
+from twitchio.http import Route
+
+import bea
+from bea_twitch.accounts import Account, Login
+from bea_twitch.happenings import ANONYMOUS, Happening
+from bea_twitch.settings import TwitchSettings
+
+_LOOK_SECONDS = 20.0
+_MAX_WAITING = 10_000
+
+logging.getLogger("twitchio.client").setLevel(logging.ERROR)  # it warns of a web server that she does not use
+
+
+async def follow_events(
+    settings: TwitchSettings, host: bea.Host, account: Account, login: Login, connected: Callable[[], None]
+) -> None:
+    # twitchio keeps its addresses in globals.
+    Route.BASE, Route.ID_BASE = (url.rstrip("/") + "/" for url in (settings.api_url, settings.auth_url))
+    websockets.WSS = settings.eventsub_url
+    client = _Client(settings, account)
+    try:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(_perceive, client, settings, host)
+            wanted = await _subscribe(client, login)
+            connected()
+            # twitchio reconnects by itself, but only logs a subscription that it could not renew.
+            misses = 0
+            while (misses := misses + 1 if len(client.websocket_subscriptions()) < wanted else 0) < 2:
+                await host.clock.sleep(_LOOK_SECONDS)
+            raise bea.BeaError("Twitch has dropped her subscriptions.")
+    finally:
+        with anyio.move_on_after(3, shield=True):
+            await client.close(save_tokens=False)
+
+
+async def _subscribe(client: "_Client", login: Login) -> int:
+    channel = login.user_id
+    subscriptions = [
+        eventsub.ChannelFollowSubscription(broadcaster_user_id=channel, moderator_user_id=channel),
+        eventsub.ChannelSubscribeSubscription(broadcaster_user_id=channel),
+        eventsub.ChannelSubscribeMessageSubscription(broadcaster_user_id=channel),
+        eventsub.ChannelSubscriptionGiftSubscription(broadcaster_user_id=channel),
+        eventsub.ChannelRaidSubscription(to_broadcaster_user_id=channel),
+        eventsub.ChannelCheerSubscription(broadcaster_user_id=channel),
+        eventsub.ChannelPointsRedeemAddSubscription(broadcaster_user_id=channel),
+    ]
+    try:
+        with anyio.fail_after(60):
+            # twitchio finds no user's token until it has an app's, which nothing here needs.
+            await client.login(token="none", load_tokens=False, save_tokens=False)
+            await client.add_token(login.token, login.refresh)
+            for subscription in subscriptions:
+                await client.subscribe_websocket(subscription, as_bot=False, token_for=channel)
+    except twitchio.HTTPException as error:  # its own words may hold the token
+        raise bea.BeaError(f"Twitch answered {error.status} to a subscription.") from None
+    return len(subscriptions)
+
+
+async def _perceive(client: "_Client", settings: TwitchSettings, host: bea.Host) -> None:
+    with client.happened, client.happenings:
+        async for happening in client.happenings:
+            if line := happening.perception(settings):
+                await host.perceive(line)
+
+
+class _Client(twitchio.Client):
+    """It is never started, so it opens no port and writes no token file."""
+
+    def __init__(self, settings: TwitchSettings, account: Account) -> None:
+        super().__init__(client_id=settings.client_id.strip(), client_secret=settings.client_secret or None)
+        self._account = account
+        self.happened, self.happenings = anyio.create_memory_object_stream[Happening](_MAX_WAITING)
+
+    async def event_token_refreshed(self, event: twitchio.TokenRefreshedPayload) -> None:
+        await self._account.keep(event.token, event.refresh_token)
+
+    async def event_follow(self, event: twitchio.ChannelFollow) -> None:
+        self._tell("follow", event, event.user)
+
+    async def event_subscription(self, event: twitchio.ChannelSubscribe) -> None:
+        if not event.gift:  # the gift is one event, however many receive it
+            self._tell("sub", event, event.user)
+
+    async def event_subscription_message(self, event: twitchio.ChannelSubscriptionMessage) -> None:
+        self._tell("sub", event, event.user, event.cumulative_months, event.text)
+
+    async def event_subscription_gift(self, event: twitchio.ChannelSubscriptionGift) -> None:
+        self._tell("gift", event, event.user, event.total)
+
+    async def event_raid(self, event: twitchio.ChannelRaid) -> None:
+        self._tell("raid", event, event.from_broadcaster, event.viewer_count)
+
+    async def event_cheer(self, event: twitchio.ChannelCheer) -> None:
+        self._tell("cheer", event, event.user, event.bits, event.message)
+
+    async def event_custom_redemption_add(self, event: twitchio.ChannelPointsRedemptionAdd) -> None:
+        self._tell("reward", event, event.user, event.reward.cost, event.user_input, event.reward.title)
+
+    def _tell(self, kind: Any, event: Any, user: twitchio.PartialUser | None, *details: Any) -> None:
+        who = bea.Author("twitch", user.id, user.display_name or user.name or user.id) if user else ANONYMOUS
+        self.happened.send_nowait(Happening(kind, event.metadata.message_id, who, *details))

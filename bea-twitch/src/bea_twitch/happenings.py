@@ -1,0 +1,49 @@
+"""Subs, raids and the like, in the same words whether chat or EventSub reports them."""
+
+from decimal import Decimal
+from typing import Literal
+
+import attrs
+
+import bea
+from bea_twitch.settings import TwitchSettings
+
+Kind = Literal["follow", "sub", "gift", "raid", "cheer", "reward"]
+ANONYMOUS = bea.Author("twitch", "anonymous", "Someone")
+_FOLLOW_SALIENCE = 0.8  # not addressed: follows cost nothing, and bots send thousands
+
+
+@attrs.frozen
+class Happening:
+    """`count` is months, subs, viewers, bits or points. `what` is a gift's receiver, or a reward's title."""
+
+    kind: Kind
+    id: str
+    who: bea.Author
+    count: int = 0
+    message: str = ""
+    what: str = ""
+
+    def perception(self, settings: TwitchSettings) -> bea.Perception | None:
+        wanted = {"sub": settings.announce_subs, "gift": settings.announce_subs, "raid": settings.announce_raids}
+        if not wanted.get(self.kind, True):
+            return None
+        deed = {
+            "follow": "followed the channel",
+            "sub": f"subscribed, for {self.count} months now" if self.count > 1 else "subscribed",
+            "gift": f"gifted {self.count} subs" if self.count > 1 else f"gifted a sub to {self.what or 'someone'}",
+            "raid": f"is raiding with {self.count} viewers",
+            "cheer": f"cheered {self.count} bits",
+            "reward": f"redeemed “{self.what}” for {self.count} points",
+        }[self.kind]
+        dollars = {"amount": str(Decimal(self.count).scaleb(-2)), "currency": "USD"}
+        return bea.Perception(
+            f"{deed}: {self.message}" if self.message else deed,
+            settings.conversation,
+            self.who,
+            id=f"follow-{self.who.id}" if self.kind == "follow" else self.id,  # following again is no news
+            kind="event",
+            addressed=self.kind != "follow",
+            salience=_FOLLOW_SALIENCE,
+            data={"donation": dollars} if self.kind == "cheer" else {},
+        )

@@ -1,0 +1,158 @@
+"""Twitch on loopback: chat, sign-in, and EventSub with its subscriptions, as their documentation describes them."""
+
+import itertools
+import uuid
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer
+
+CHANNEL, ROOM = "mixedcase", "100"
+
+
+class TwitchPeer:
+    def __init__(self):
+        self.chat = self.events = None
+        self.received, self.subscriptions, self.forms = [], [], []
+        self.joins = self.refreshes = 0
+        self.tokens = {"static-token": "bea_bot"}  # the live ones, and whose they are
+        self.refresh_tokens = {}
+        self.signs_in_as, self.pending_polls = "bea_bot", 1
+        self.refusals = []  # msg-ids for her next messages
+        self.silent = False
+        self.subscription_status = 202
+        self._ids = itertools.count()
+        app = web.Application()
+        app.add_routes(
+            [
+                web.get("/irc", self._irc),
+                web.get("/eventsub", self._eventsub),
+                web.get("/oauth2/validate", self._validate),
+                web.post("/oauth2/device", self._device),
+                web.post("/oauth2/token", self._token),
+                web.post("/helix/eventsub/subscriptions", self._subscribe),
+            ]
+        )
+        self._server = TestServer(app)
+
+    async def __aenter__(self):
+        await self._server.start_server()
+        return self
+
+    async def __aexit__(self, *error):
+        await self._server.close()
+
+    def config(self, **more):
+        base = f"://127.0.0.1:{self._server.port}"
+        settings = {"irc_url": f"ws{base}/irc", "eventsub_url": f"ws{base}/eventsub", "auth_url": f"http{base}"}
+        settings |= {"api_url": f"http{base}/helix", "channel": "#MixedCase", "client_id": "app", **more}
+        return {f"skills.twitch.{key}": value for key, value in settings.items()}
+
+    @property
+    def said(self):
+        return [line.partition(f"#{CHANNEL} :")[2] for line in self.received if "PRIVMSG #" in line]
+
+    @staticmethod
+    def line(text, user="ana", command="PRIVMSG", **tags):
+        tags = {"id": uuid.uuid4(), "user_id": f"id-{user}", "room_id": ROOM, "display_name": user, **tags}
+        listed = ";".join(f"{name.replace('_', '-')}={value}" for name, value in tags.items())
+        return f"@{listed} :{user}!{user}@{user}.tmi.twitch.tv {command} #{CHANNEL}" + f" :{text}" * bool(text)
+
+    async def send(self, *lines):
+        await self.chat.send_str("".join(f"{line}\r\n" for line in lines))
+
+    async def notify(self, type, message_id=None, user="ana", **event):
+        for role, (number, login) in {"user": (f"id-{user}", user), "broadcaster_user": (ROOM, CHANNEL)}.items():
+            event = {f"{role}_id": number, f"{role}_login": login, f"{role}_name": login} | event
+        await self._eventsub_message(
+            "notification", {"subscription": {"type": type}, "event": event}, message_id, subscription_type=type
+        )
+
+    def issue(self, login):
+        token, refresh = f"access-token-{next(self._ids)}", f"refresh-token-{next(self._ids)}"
+        self.tokens[token] = self.refresh_tokens[refresh] = login
+        return {
+            "access_token": token,
+            "refresh_token": refresh,
+            "expires_in": 14000,
+            "scope": [],
+            "token_type": "bearer",
+        }
+
+    async def _irc(self, request):
+        socket, token = web.WebSocketResponse(), None
+        await socket.prepare(request)
+        self.chat = socket
+        async for frame in socket:
+            for line in frame.data.removesuffix("\r\n").split("\r\n"):
+                self.received.append(line)
+                command, _, rest = line.partition(" ")
+                if command == "PASS":
+                    token = rest.removeprefix("oauth:")
+                elif command == "NICK" and (rest.startswith("justinfan") or self.tokens.get(token) == rest):
+                    await self.send(f":tmi.twitch.tv 001 {rest} :Welcome, GLHF!")
+                elif command == "NICK":
+                    await self.send(":tmi.twitch.tv NOTICE * :Login authentication failed")
+                    await socket.close()
+                elif line == f"JOIN #{CHANNEL}":
+                    self.joins += 1
+                    await self.send(f"@room-id={ROOM} :tmi.twitch.tv ROOMSTATE #{CHANNEL}")
+                elif command == "PING" and not self.silent:
+                    await self.send(f":tmi.twitch.tv PONG tmi.twitch.tv {rest}")
+                elif "PRIVMSG #" in line and self.refusals:
+                    self.received.pop()
+                    await self.send(f"@msg-id={self.refusals.pop(0)} :tmi.twitch.tv NOTICE #{CHANNEL} :Not sent.")
+                elif "PRIVMSG #" in line:
+                    await self.send(f"@mod=0 :tmi.twitch.tv USERSTATE #{CHANNEL}")
+        return socket
+
+    def _login_of(self, request):
+        return self.tokens.get(request.headers["Authorization"].split()[1])
+
+    async def _validate(self, request):
+        if not (login := self._login_of(request)):
+            return web.json_response({"status": 401, "message": "invalid access token"}, status=401)
+        user_id = ROOM if login == CHANNEL else f"id-{login}"
+        return web.json_response(
+            {"client_id": "app", "login": login, "user_id": user_id, "scopes": [], "expires_in": 14000}
+        )
+
+    async def _device(self, request):
+        self.forms.append(dict(await request.post()))
+        flow = {"device_code": "device", "user_code": "ABCDEFGH", "verification_uri": "https://example.org/activate"}
+        return web.json_response(flow | {"expires_in": 1800, "interval": 0.05})
+
+    async def _token(self, request):
+        form = {**request.query, **await request.post()}
+        if form["grant_type"] == "refresh_token":
+            self.refreshes += 1
+            login, refusal = self.refresh_tokens.pop(form["refresh_token"], None), "Invalid refresh token"
+        else:
+            self.pending_polls -= 1
+            login, refusal = self.pending_polls < 0 and self.signs_in_as, "authorization_pending"
+        if login:
+            return web.json_response(self.issue(login))
+        return web.json_response({"status": 400, "message": refusal}, status=400)
+
+    async def _eventsub(self, request):
+        socket = self.events = web.WebSocketResponse()
+        await socket.prepare(request)
+        self.subscriptions.clear()
+        session = {"id": str(uuid.uuid4()), "status": "connected", "keepalive_timeout_seconds": 10}
+        session |= {"reconnect_url": None, "connected_at": "2026-03-02T12:00:00Z"}
+        await self._eventsub_message("session_welcome", {"session": session})
+        async for _ in socket:
+            pass
+        return socket
+
+    async def _eventsub_message(self, type, payload, id=None, **more):
+        metadata = {"message_id": id or str(uuid.uuid4()), "message_type": type, "subscription_version": "1"}
+        metadata |= {"message_timestamp": "2026-03-02T12:00:00Z", **more}
+        await self.events.send_json({"metadata": metadata, "payload": payload})
+
+    async def _subscribe(self, request):
+        if self._login_of(request) != CHANNEL:
+            return web.json_response({"status": 401, "message": "Invalid OAuth token"}, status=401)
+        if self.subscription_status != 202:
+            return web.json_response({"message": "Too Many Requests"}, status=self.subscription_status)
+        self.subscriptions.append((await request.json())["type"])
+        return web.json_response({"data": [{"id": str(uuid.uuid4())}]}, status=202)

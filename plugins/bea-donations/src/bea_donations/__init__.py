@@ -1,0 +1,1 @@
+"""Donations for Bea, from webhooks, Ko-fi, StreamElements and Streamlabs."""

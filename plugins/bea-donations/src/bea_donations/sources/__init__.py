@@ -1,0 +1,1 @@
+"""Where donations come from."""
