@@ -56,8 +56,7 @@ class Hit:
     fits: bool
 
 
-@frozen
-class _Signs:
+class _Signs(NamedTuple):
     """What is known of each row by itself."""
 
     score: Array
@@ -101,9 +100,11 @@ def rank(db: Db, snapshot: Snapshot, allowed: Array, search: Search, query: Quer
     around = {(row.stretch, row.place + step) for row in leaders for step in range(-_REACH, _REACH + 1)}
     missing = listed(around - {(row.stretch, row.place) for row in rows})
     newest = snapshot["id"][-1]
-    rows += [Row(*row) for row in db.conn.execute(_BY_PLACE, [missing, snapshot.model]) if row[0] <= newest]
+    if more := [Row(*row) for row in db.conn.execute(_BY_PLACE, [missing, snapshot.model]) if row[0] <= newest]:
+        rows += more
+        signs = _Signs(*map(np.concatenate, zip(signs, _signs(snapshot, query, more, floor), strict=True)))
 
-    scores, fits, related = _in_context(query, rows, _signs(snapshot, query, rows, floor))
+    scores, fits, related = _in_context(query, rows, signs)
     wanted = related & allowed[_positions(snapshot, rows)]
     order = [index for index in np.argsort(-scores, kind="stable") if wanted[index]][: search.k]
     return [Hit(rows[index], float(scores[index]), bool(fits[index])) for index in order]
