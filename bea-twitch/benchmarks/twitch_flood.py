@@ -60,9 +60,7 @@ async def flood(twitch: TwitchPeer, process: psutil.Process, seconds: int) -> di
             await asyncio.sleep(began + (frame + 1) / FRAMES_PER_SECOND - time.perf_counter())
     took = time.perf_counter() - began
     print(f"  {seconds * RATE:,} lines in {took:.1f} s, at {(sum(process.cpu_times()[:2]) - cpu) / took:.0%} of a core")
-    print(
-        f"  {len(pongs)} pings answered: median {statistics.median(pongs) * 1000:.0f} ms, most {max(pongs) * 1000:.0f} ms"
-    )
+    print(f"  {len(pongs)} pongs: median {statistics.median(pongs) * 1000:.0f} ms, most {max(pongs) * 1000:.0f} ms")
     print(f"  memory {memory[len(memory) // 3]:.0f} MB after a third, {memory[-1]:.0f} MB at the end")
     return named
 
