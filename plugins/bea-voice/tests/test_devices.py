@@ -3,8 +3,8 @@
 import contextlib
 import json
 import os
-import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import wave
@@ -60,8 +60,6 @@ class Pulse:
 
 @pytest.fixture
 def pulse():
-    if not shutil.which("pulseaudio") and not os.environ.get("CI"):
-        pytest.skip("PulseAudio is not installed")
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         yield Pulse(folder)
 
@@ -74,6 +72,7 @@ def no_sound(tmp_path):
     return {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf"), "PULSE_SERVER": f"unix:{tmp_path}/none", **caches}
 
 
+@pytest.mark.needs("pulseaudio")
 async def test_a_conversation_through_the_microphone_and_the_loudspeaker(pulse, tmp_path, speech, call):
     home, recording = tmp_path / "home", tmp_path / "her.raw"
     question = np.concatenate([silence(RATE), speech("What is the weather like tomorrow?"), silence(RATE)])
@@ -99,6 +98,7 @@ async def test_a_conversation_through_the_microphone_and_the_loudspeaker(pulse, 
     assert "garden" in heard
 
 
+@pytest.mark.needs("pulseaudio")
 def test_unplugged_she_says_so_once_carries_on_and_takes_the_device_back(pulse, tmp_path):
     with ModelServer() as model, contextlib.ExitStack() as plug:
         plug.enter_context(pulse.plugged_in())
@@ -116,7 +116,7 @@ def test_unplugged_she_says_so_once_carries_on_and_takes_the_device_back(pulse, 
                 bea.kill()
 
 
-@pytest.mark.skipif(not os.path.exists("/proc"), reason="only ALSA's devices can be hidden")  # noqa: PTH110
+@pytest.mark.skipif(sys.platform != "linux", reason="only ALSA's devices can be hidden")
 def test_with_no_device_nothing_is_downloaded_or_even_imported(no_sound, tmp_path):
     with ModelServer() as model:
         model.configure(home := tmp_path / "home")
@@ -138,6 +138,7 @@ def test_with_no_device_nothing_is_downloaded_or_even_imported(no_sound, tmp_pat
     assert not list((tmp_path / "cache").rglob("*.onnx*"))
 
 
+@pytest.mark.needs("pulseaudio")
 def test_the_commands(pulse, tmp_path):
     def bea(*arguments):
         return run_bea(tmp_path, *arguments, plugins="voice", environment=pulse.variables)

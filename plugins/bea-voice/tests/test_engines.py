@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import subprocess
 import tarfile
@@ -166,7 +165,7 @@ async def test_piper_speaks_where_kokoro_cannot_be_had_and_mood_shapes_it(call):
         assert np.abs(sad.samples).max() < np.abs(surprised.samples).max()
 
 
-@pytest.mark.skipif(not shutil.which("npm") and not os.environ.get("CI"), reason="Kokoro's makers ship voices on npm")
+@pytest.mark.needs("npm")  # where Kokoro's makers also ship its voices
 async def test_kokoro_is_understood(call, tmp_path):
     await anyio.run_process([shutil.which("npm"), "pack", "kokoro-js@1.2.1"], cwd=tmp_path, stdin=subprocess.DEVNULL)
     with tarfile.open(tmp_path / "kokoro-js-1.2.1.tgz") as package:

@@ -3,7 +3,9 @@
 import base64
 import io
 import json
+import socket
 
+import anyio
 import av
 import numpy as np
 import pytest
@@ -77,6 +79,20 @@ async def test_a_transcriber_that_fails_is_told_of_once_and_she_hears_again_afte
         await call.say(LINE)
         await call.wait(1.6)
         assert await call.her.until(lambda: call.heard) == [LINE.lower()]
+
+
+async def test_a_restart_ends_a_transcription_with_a_message(call, speech):
+    async def transcribe():
+        with pytest.raises(bea.BeaError, match="restarting"):
+            await call.voice.transcribe(to_wav(speech(LINE), RATE))
+
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        url = f"http://127.0.0.1:{mute.getsockname()[1]}"
+        settings = {"transcription.provider": "groq", "transcription.url": url}
+        async with call(settings, room=None) as call, anyio.create_task_group() as tasks:
+            tasks.start_soon(transcribe)
+            await anyio.wait_readable(mute)
+            await call.her.configure({"skills.voice.enabled": False})
 
 
 @pytest.mark.parametrize(

@@ -133,6 +133,17 @@ async def test_her_echo_is_no_perception_but_an_interruption_through_it_is(call,
         assert "question" in call.heard[0]
 
 
+async def test_someone_who_is_muted_cannot_stop_her(call):
+    async with call() as call:
+        await call.her.hear("Hello.", bea.Author("call", "1", "Ana"))
+        await call.her.host.owner.mute("call:1")
+        await call.her.host.say("Nobody ever came to see the dragon.")
+        await call.until("voice.clause")
+        await call.say("Hold on a moment, I have a question about that.")
+        assert not (await call.until("voice.end")).data["cut_off"]
+        assert not call.events("voice.talking")
+
+
 async def test_hiss_is_not_speech(call):
     async with call() as call:
         await call.play(np.random.default_rng(3).normal(0, 0.05, RATE))

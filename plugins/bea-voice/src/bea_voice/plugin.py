@@ -17,7 +17,7 @@ from bea_voice.settings import Settings as VoiceSettings
 if TYPE_CHECKING:
     from bea_voice.service import Service
 
-_WAKING_SECONDS = 2.0
+_WAKING_SECONDS = 4.0
 
 
 class Voice:

@@ -37,6 +37,7 @@ class Service:
         self._ended_turns = ended_turns
         self._rooms: list[Room] = []
         self._floors: dict[str, Floor] = {}
+        self._errands: set[anyio.CancelScope] = set()
         self._stopped = False
 
     @property
@@ -78,9 +79,14 @@ class Service:
         return room
 
     async def transcribe(self, audio: bytes) -> str:
-        if self._stopped:
-            raise bea.BeaError("The voice skill is restarting. Try again.")
-        return await self.hearing.transcribe_file(audio)
+        if not self._stopped:
+            with anyio.CancelScope() as scope:  # or the caller would wait for ever on a model that no longer loads
+                self._errands.add(scope)
+                try:
+                    return await self.hearing.transcribe_file(audio)
+                finally:
+                    self._errands.discard(scope)
+        raise bea.BeaError("The voice skill is restarting. Try again.")
 
     def forget(self, room: Room) -> None:
         self._rooms = [other for other in self._rooms if other is not room]
@@ -105,6 +111,8 @@ class Service:
 
     def close(self) -> None:
         self._stopped = True
+        for errand in self._errands:
+            errand.cancel()
         for room in self._rooms:
             room.close()
 

@@ -35,7 +35,7 @@ class Ear:
         self._waiting: deque[tuple[Samples, float]] = deque(maxlen=_MAX_WAITING_WINDOWS)
         self._recent: deque[Samples] = deque(maxlen=_LEAD_IN_WINDOWS + self._rules.min_speech_windows)
         self._arrived = bea.Signal()
-        self._closed = False
+        self._closed = self._muted = self._asking = False
         self._turn: Turn | None = None
         self._run = 0
         self._echo = echo.EchoPath()
@@ -95,13 +95,21 @@ class Ear:
         self._recent.append(window)
         voiced = detector.chance_of_speech(window) >= self._rules.vad_threshold and not self._is_her_echo()
         self._run = self._run + 1 if voiced else 0
+        if self._run == 1 and not self._asking and self.speaker.trust < bea.Trust.OWNER:
+            self._asking = True
+            self.room.service.tasks.start_soon(self._ask_if_muted)
         if self._turn and not self._turn.closed:
             self._turn.add(window, voiced, at)
-        elif self._run >= self._rules.min_speech_windows:
+        elif self._run >= self._rules.min_speech_windows and not self._muted:
             self._turn = Turn(self, list(self._recent)[:-1], self._run)
             self._turn.add(window, voiced, at)
         if self._turn and self._turn.closed:
             self._turn, self._run = None, 0
+
+    async def _ask_if_muted(self) -> None:
+        """Someone who is muted must not stop her either. The answer can be slow, so the ear does not wait for it."""
+        self._muted = self.speaker.key in (await self.room.service.host.owner.status()).muted
+        self._asking = False
 
     def _is_her_echo(self) -> bool:
         if not self.room.floor.may_echo:
