@@ -129,3 +129,8 @@ async def test_the_reported_cost_wins_then_the_owners_price_and_unknown_is_never
         assert [cost.data["usd"] for cost in await her.journal("cost")] == [None, pytest.approx(0.016), 0.5]
         (row,) = await her.host.owner.spend()
         assert (row.calls, row.unpriced_calls, row.cached_tokens) == (3, 1, 1200)
+
+
+async def test_the_owners_check_tries_a_resting_model_again():
+    async with harness(model=ScriptedModel(ModelError("key", "No credit."), "ready")) as her:
+        assert [(await her.host.owner.check())[0].level for _ in range(2)] == ["fault", "ok"]

@@ -50,6 +50,7 @@ class _Greeting:
 
 
 async def check_mind(engine: "Engine") -> list[Finding]:
+    engine.pools.forgive()  # or an owner who has just mended the fault would be told of it again
     try:
         answer = await engine.pools.complete("mind", _Greeting(), "owner")
     except BeaError as error:

@@ -91,6 +91,10 @@ class Pools:
                     log.debug("Could not warm %s: %s", member.spec, explain(error))
                 return
 
+    def forgive(self) -> None:
+        """End every member's rest."""
+        self._roster.forgive()
+
     def begin_turn(self) -> None:
         """The mind keeps to one member while its cache is warm, unless told to rotate."""
         self._place["mind"] += self._config.core.models.rotate

@@ -31,7 +31,7 @@ class Roster:
         """Grows whenever a model that failed may work again."""
         self.changed = Signal()
         journal.listen(self._notice)
-        config.listen(self._forgive)
+        config.listen(self.forgive)
 
     async def members(self, role: Role) -> list[Member]:
         await self._supervisor.settled("models")  # or a restart would look like having no provider
@@ -90,9 +90,9 @@ class Roster:
                 }
                 providing = dict(self._dispatcher.running_implementations("models"))
                 if event.data["name"] in providing:
-                    self._forgive()
+                    self.forgive()
 
-    def _forgive(self) -> None:
+    def forgive(self) -> None:
         for member in self._members.values():
             member.rests_until = 0.0
         self.version += 1
