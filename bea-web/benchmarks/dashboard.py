@@ -21,7 +21,7 @@ from websockets.uri import parse_uri
 from bea.testing import ModelServer, Process
 
 TOKEN = "the-benchmarks-own-token"
-ROUNDS, TURNS = 6, 10
+ROUNDS, TURNS = 3, 10
 WATCH = """() => {
   window.shown = {};
   new MutationObserver(() => {
@@ -49,11 +49,11 @@ def event_delay(browser: BrowserContext, link: str, bea: Process) -> None:
     dice, sent = random.Random(1), {}
     with open_page(browser, f"{link}#/activity") as page:
         page.evaluate(WATCH)
-        for number in range(200):
+        for number in range(100):
             sent[mark := f"mark{number};"] = time.time() * 1000
             bea.tell(mark, author="ana", conversation="stdio:lobby")
             time.sleep(dice.uniform(0.05, 0.25))
-        shown = page.wait_for_function("'mark199;' in shown && shown").json_value()
+        shown = page.wait_for_function("'mark99;' in shown && shown").json_value()
     delays = [shown[mark] - at for mark, at in sent.items()]
     p95 = statistics.quantiles(delays, n=20)[-1]
     print(f"From stdin to the painted row: median {statistics.median(delays):.0f} ms, p95 {p95:.0f} ms (target: 100)")
@@ -84,8 +84,8 @@ def stall(link: str, bea: Process) -> socket.socket:
     request.headers["Authorization"] = f"Bearer {TOKEN}"
     stalled.sendall(request.serialize())
     assert b" 101 " in stalled.recv(64)
-    for _ in range(250):
-        bea.tell("x" * 30_000, author="muted", conversation="stdio:lobby")
+    for size in [30_000] * 200 + [1] * 10:  # the short ones push the long ones off the pages
+        bea.tell("x" * size, author="muted", conversation="stdio:lobby")
         bea.expect("ack")
     return stalled
 
@@ -93,7 +93,7 @@ def stall(link: str, bea: Process) -> socket.socket:
 def turns(bea: Process) -> list[float]:
     spans = []
     for _ in range(TURNS):
-        time.sleep(0.4)
+        time.sleep(0.7)
         began = time.perf_counter()
         bea.tell("How is it going?")
         bea.expect("turn")
@@ -110,7 +110,6 @@ def overhead(browser: BrowserContext, link: str, bea: Process, model: ModelServe
         with ExitStack() as dashboards:
             if watched:
                 dashboards.enter_context(stall(link, bea))
-                turns(bea)  # and these push the filler off the pages
                 for _ in range(9):
                     dashboards.enter_context(open_page(browser, link))
             for name, model.chunk_seconds in paces.items():

@@ -23,6 +23,7 @@ async def test_only_health_and_the_sign_in_page_are_open(web):
         async with web.stranger(**headers) as stranger:
             statuses = {path: (await stranger.request(method, path)).status_code for method, path in routes}
             assert {path: status for path, status in statuses.items() if status != 401} == {"/health": 200}
+            assert (await stranger.head("/health")).status_code == 200
             assert (await stranger.get("/")).headers["location"] == "/signin"
             assert "Token" in (await stranger.get("/signin")).text
 

@@ -1,23 +1,32 @@
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { useStatus } from "../engine/api";
 import { setPaused } from "../engine/controls";
 import { online, progress, subscribe } from "../engine/live";
 import { Button } from "../parts/controls";
 import { several } from "../parts/format";
+import { Dialog } from "../parts/layout";
 import { toast } from "../parts/toasts";
+import { Guide } from "./Guide";
 
 /** What the owner must know on any page. */
 export function Banners({ approvals }: { approvals: number }) {
   const status = useStatus();
   const connected = online.useValue();
+  const [guided, setGuided] = useState(false);
+  const fault = status?.models.length === 0 ? "She has no model to think with." : status?.failure;
   useEffect(() => subscribe((event) => event.type === "notice" && toast(event.message, "fault")), []);
   return (
     <div className="banners" role="status">
       {!connected && <p className="banner fault">The connection to her is lost. Trying again…</p>}
-      {status?.failure && (
+      {fault && (
         <p className="banner fault">
-          {status.failure} <a href="#/settings/models">Models</a>
+          {fault} <Button does={() => setGuided(true)}>Choose a model</Button>
         </p>
+      )}
+      {guided && (
+        <Dialog title="Choose a model" close={() => setGuided(false)}>
+          <Guide done={() => setGuided(false)} />
+        </Dialog>
       )}
       {status?.state === "paused" && (
         <p className="banner">

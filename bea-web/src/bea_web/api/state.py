@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Literal
 
-from litestar import Response, Router, get
+from litestar import Response, Router, get, head
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
@@ -75,6 +75,11 @@ class Verdict(Struct):
 async def health() -> Done:
     """Open to anyone, for a health check."""
     return Done("ok")
+
+
+@head("/health", include_in_schema=False)
+async def alive() -> None:
+    """Uptime monitors ask this way."""
 
 
 @get("/status")
@@ -167,6 +172,19 @@ async def decide(desk: Desk, id: FromPath[str], data: JSONBody[Verdict]) -> Done
 
 router = Router(
     "/",
-    route_handlers=[health, status, overview, metrics, interrupt, pause, resume, direct, mute, approvals, decide],
+    route_handlers=[
+        health,
+        alive,
+        status,
+        overview,
+        metrics,
+        interrupt,
+        pause,
+        resume,
+        direct,
+        mute,
+        approvals,
+        decide,
+    ],
     tags=["State"],
 )
