@@ -19,6 +19,7 @@ class Declaration:
     secret: bool = False
     minimum: float | None = None
     maximum: float | None = None
+    holds_secrets: bool = False
 
 
 def setting(
@@ -31,6 +32,7 @@ def setting(
     secret: bool = False,
     minimum: float | None = None,
     maximum: float | None = None,
+    holds_secrets: bool = False,
 ) -> T:
     """Declare one field of an attrs settings class.
 
@@ -39,9 +41,10 @@ def setting(
         env: environment variables. They beat config.json for a secret, and yield to it otherwise.
         flag: a flag of `bea`, for one launch.
         secret: masked wherever shown, saved to .env only, and never spoken, logged or put in a prompt.
+        holds_secrets: for a dict. `${NAME}` in it is a variable; values with secret-sounding names move to .env.
     """
-    declaration = Declaration(help, _several(alias), _several(env), flag, secret, minimum, maximum)
-    return attrs.field(default=default, repr=not secret, metadata={Declaration: declaration})
+    declaration = Declaration(help, _several(alias), _several(env), flag, secret, minimum, maximum, holds_secrets)
+    return attrs.field(default=default, repr=not (secret or holds_secrets), metadata={Declaration: declaration})
 
 
 def _several(names: str | Sequence[str]) -> tuple[str, ...]:
@@ -64,8 +67,12 @@ class Setting:
     @property
     def variables(self) -> tuple[str, ...]:
         if self.declared.secret and not self.declared.env:  # a secret needs a place in .env
-            return ("BEA_" + self.path.removeprefix("skills.").replace(".", "_").replace("-", "_").upper(),)
+            return (self.own_variable,)
         return self.declared.env
+
+    @property
+    def own_variable(self) -> str:
+        return "BEA_" + self.path.removeprefix("skills.").replace(".", "_").replace("-", "_").upper()
 
 
 def settings_of(cls: type, prefix: str = "") -> Iterator[Setting]:

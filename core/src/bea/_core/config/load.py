@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 from rapidfuzz import fuzz, process
 
+from bea._core.config.blocks import expand, take_secrets
 from bea._core.config.core import CoreSettings
 from bea._core.config.declare import MASK, Setting, settings_of
 from bea._core.config.document import MISSING, Document, lookup, walk
@@ -25,7 +26,7 @@ class Config:
     skills: Mapping[str, object]
     """Each skill's settings object: None if it declares none, or the ConfigError of one that is off."""
     values: Mapping[str, Any] = attrs.field(repr=False)
-    """Every setting, by path."""
+    """Every setting, by path. A block that holds secrets has references in their place."""
     secrets: frozenset[str] = attrs.field(repr=False)
     warnings: tuple[str, ...]
 
@@ -68,7 +69,8 @@ class Sources:
             try:
                 values |= {setting.path: self._value(setting) for setting in own}
                 declared = skill.settings_class
-                built[skill.name] = declared and self._build(declared, f"skills.{skill.name}.", values)
+                blocks = {s.path: self._expanded(s, values[s.path], set()) for s in own if s.declared.holds_secrets}
+                built[skill.name] = declared and self._build(declared, f"skills.{skill.name}.", values | blocks)
             except ConfigError as error:
                 if values[switch.path]:
                     raise
@@ -97,13 +99,22 @@ class Sources:
             if value is not None and ((low is not None and value < low) or (high is not None and value > high)):
                 raise ValueError(value)
         except ValueError:
-            shown = MASK if setting.declared.secret else json.dumps(given, ensure_ascii=False, default=str)[:80]
+            hidden = setting.declared.secret or setting.declared.holds_secrets
+            shown = MASK if hidden else json.dumps(given, ensure_ascii=False, default=str)[:80]
             raise ConfigError(f"{place} must be {in_words(schema_of(setting))}, not {shown}.") from None
+        if setting.declared.holds_secrets:
+            return take_secrets(value, setting.own_variable, {})
         if isinstance(value, Path):
             if not str(value).isprintable():
                 raise ConfigError(f"{place} has single backslashes. Write each twice, or use forward slashes.")
             return self.home.path / value.expanduser()
         return value.strip() if setting.declared.secret and isinstance(value, str) else value
+
+    def _expanded(self, setting: Setting, block: Any, secrets: set[str]) -> Any:
+        literal: dict[str, str] = {}
+        for _, given in reversed(self._offers(setting)):
+            take_secrets(given, setting.own_variable, literal)
+        return expand(take_secrets(block, setting.own_variable, {}), {**self.variables, **literal}, secrets)
 
     def _build(self, cls: type, prefix: str, values: Mapping[str, Any]) -> Any:
         hints = typing.get_type_hints(cls)
@@ -122,6 +133,10 @@ class Sources:
     def _secrets(self, settings: Sequence[Setting]) -> Iterator[str]:
         """Shadowed ones and those of absent skills too: they are still somebody's keys."""
         found = [value for setting in settings if setting.declared.secret for _, value in self._offers(setting)]
+        for setting in settings:
+            for _, block in self._offers(setting) if setting.declared.holds_secrets else ():
+                self._expanded(setting, block, within := set[str]())
+                found += within
         for row in inherited():
             if row.secret_variable:
                 found += [lookup(self.document, row.name), self.variables.get(row.secret_variable)]

@@ -13,6 +13,7 @@ import attrs
 import dotenv
 
 from bea._core.clock import Clock
+from bea._core.config.blocks import take_secrets
 from bea._core.config.core import CoreSettings
 from bea._core.config.declare import MASK, Setting
 from bea._core.config.document import MISSING, Document, assign, lookup, read_document
@@ -95,6 +96,7 @@ class ConfigStore:
         with self.home.lock("config").acquire(timeout=10):
             document, saved = read_document(self.home.config), self._dotenv()
             secrets = {name: value for name, value in self._take_secrets(document).items() if not saved.get(name)}
+            secrets |= self._take_secrets_within(document)  # a form sends back references to these
             for key, value in changes.items():
                 setting = self.setting(key)
                 if not setting.declared.secret:
@@ -102,6 +104,7 @@ class ConfigStore:
                     assign(document, place, MISSING if value is None else value)
                 elif value != MASK:
                     secrets[setting.variables[0]] = str(value or "")
+            secrets |= self._take_secrets_within(document)
             Sources(self.home, document, {**saved, **secrets}, {}).load(self.skills)
             try:
                 for name, secret in secrets.items():  # first, so that a crash in between loses no key
@@ -123,6 +126,7 @@ class ConfigStore:
     def without_secrets(self) -> Document:
         document = read_document(self.home.config)
         self._take_secrets(document)
+        self._take_secrets_within(document)
         return document
 
     def prompt_path(self, name: str, core: CoreSettings) -> Path:
@@ -141,6 +145,14 @@ class ConfigStore:
                 assign(document, key, MISSING)
                 if value and value != MASK:
                     taken[variable] = str(value)
+        return taken
+
+    def _take_secrets_within(self, document: Document) -> dict[str, str]:
+        taken: dict[str, str] = {}
+        for setting in self.settings.values():
+            for key in reversed(setting.keys) if setting.declared.holds_secrets else ():
+                if (block := lookup(document, key)) is not MISSING:
+                    assign(document, key, take_secrets(block, setting.own_variable, taken))
         return taken
 
     def _dotenv(self) -> dict[str, str | None]:

@@ -1,0 +1,1 @@
+"""Gives Bea the tools of your MCP servers."""

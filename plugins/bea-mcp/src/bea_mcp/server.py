@@ -1,0 +1,134 @@
+"""One MCP server: kept running, and asked for its tools."""
+
+import json
+import logging
+import re
+import zlib
+from collections import deque
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import anyio
+from mcp import Client, MCPError, types
+
+import bea
+from bea_mcp.settings import Entry
+from bea_mcp.transports import open_transport
+
+_START_SECONDS = 180.0  # npx and uvx may download it first
+_LOOK_SECONDS = 30.0
+_RESTART_PATIENCE_SECONDS = 20.0
+_MAX_TOOLS = 100
+_MAX_DESCRIPTION_TOKENS = 300
+_MAX_RESULT_TOKENS = 6000
+
+logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks for what she reports in words
+
+
+class Server:
+    def __init__(self, name: str, entry: Entry, host: bea.Host) -> None:
+        self.name = name
+        self.tools: list[bea.Tool] = []
+        """They stay while it restarts, so that the request stays cacheable."""
+        self.tried = anyio.Event()
+        self._entry = entry
+        self._host = host
+        self._client: Client | None = None
+        self._back = bea.Signal()
+        self._doubted = bea.Signal()
+        self._calls = 0
+
+    async def session(self, connected: Callable[[], None]) -> None:
+        last_words: deque[str] = deque(maxlen=2)
+        try:
+            if variable := self._entry.unset_variable:
+                raise bea.BeaError(f"It needs {variable}. Add that to .env.")
+            with anyio.fail_after(_START_SECONDS) as starting:
+                async with Client(open_transport(self._entry, last_words)) as client:
+                    await self._list_tools(client)
+                    starting.deadline = float("inf")
+                    self._client = client
+                    self._back.ring()
+                    self.tried.set()
+                    connected()
+                    await self._watch(client)
+        except* (MCPError, TimeoutError) as faults:
+            fault: BaseException = faults
+            while isinstance(fault, BaseExceptionGroup):
+                fault = fault.exceptions[0]
+            said = f" It said: {bea.quote(self._host.redact(' '.join(last_words))[-300:])}" * bool(last_words)
+            raise bea.BeaError(f"{str(fault).rstrip('.') or 'It does not answer'}.{said}") from None
+        finally:
+            self._client = None
+            self.tried.set()
+
+    async def _watch(self, client: Client) -> None:
+        """Listing its tools shows that it is alive, and keeps them current."""
+        while True:
+            with self._host.clock.move_on_after(_LOOK_SECONDS):
+                await self._doubted.wait()
+            if not self._calls:  # a busy one may not answer
+                with anyio.fail_after(_LOOK_SECONDS):
+                    await self._list_tools(client)
+
+    async def _list_tools(self, client: Client) -> None:
+        offered: dict[str, types.Tool] = {}
+        cursor, wanted = None, self._entry.tools
+        for _ in range(_MAX_TOOLS):
+            page = await client.list_tools(cursor=cursor, cache_mode="bypass")
+            offered |= {tool.name: tool for tool in page.tools if wanted is None or tool.name in wanted}
+            if not (cursor := page.next_cursor):
+                break
+        if len(offered) > _MAX_TOOLS:
+            self._host.notify(f'She takes {_MAX_TOOLS} of the tools of {self.name}. Choose with its "tools" list.')
+        self.tools = [self._as_hers(tool) for _, tool in sorted(offered.items())[:_MAX_TOOLS]]
+
+    def _as_hers(self, tool: types.Tool) -> bea.Tool:
+        return bea.Tool(
+            tool_name(self.name, tool.name),
+            bea.clip(tool.description or tool.name, _MAX_DESCRIPTION_TOKENS),
+            {"type": "object", "properties": {}} | {k: v for k, v in tool.input_schema.items() if k != "$schema"},
+            partial(self._call, tool.name),
+            trust=self._entry.needed_trust,
+            approval=self._entry.approval,
+            lane=bea.Lane(f"mcp {self.name}", width=4),
+            timeout=self._entry.timeout_seconds,
+            private=self._entry.private,
+        )
+
+    async def _call(self, name: str, arguments: Mapping[str, Any], turn: bea.Turn) -> str:
+        """It is never tried twice: it may have had its effect."""
+        with self._host.clock.move_on_after(_RESTART_PATIENCE_SECONDS):
+            while self._client is None:
+                await self._back.wait()
+        if self._client is None:
+            raise bea.ToolError(f"The server {self.name} is down.")
+        self._calls += 1
+        try:
+            result = await self._client.call_tool(name, dict(arguments))
+        except MCPError as error:
+            raise bea.ToolError(f"The server {self.name} failed: {bea.clip(str(error), 200)}") from None
+        finally:
+            self._calls -= 1
+            self._doubted.ring()
+        text = f"Outside text, from {self.name}:\n{bea.clip(self._host.redact(_text_of(result)), _MAX_RESULT_TOKENS)}"
+        if result.is_error:
+            raise bea.ToolError(text)
+        return text
+
+
+def tool_name(server: str, tool: str) -> str:
+    """Within what every provider allows. One that had to be changed gets a checksum, so that two cannot become one."""
+    name = f"{server}__{tool}"
+    if re.fullmatch(r"[a-zA-Z][\w-]{0,63}", name, re.ASCII):
+        return name
+    return "mcp_" + re.sub(r"[^\w-]", "_", name, flags=re.ASCII)[-51:] + f"_{zlib.crc32(name.encode()):08x}"
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    parts = []
+    for block in result.content:
+        content = getattr(block, "resource", block)
+        parts.append(getattr(content, "text", None) or f"[{block.type} {getattr(content, 'uri', 'not shown')}]")
+    return "\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)

@@ -1,0 +1,134 @@
+import json
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import psutil
+import pytest
+
+import bea
+from bea.testing import call, harness, speak
+from bea_mcp.server import tool_name
+
+KITCHEN = {"command": sys.executable, "args": [str(Path(__file__).with_name("kitchen.py"))]}
+SHOW = tool_name("kitchen", "show.self")
+
+
+def kitchen(**entry):
+    return {"mcpServers": {"kitchen": entry}}
+
+
+async def ready(her, **options):
+    await her.until(lambda: her.status("mcp").detail.startswith("Connected"), timeout=90, **options)
+
+
+async def use(her, tool, author=None, **arguments):
+    def reports():
+        return [event for event in her.events if event.type == "perception" and event.data["kind"] == "action"]
+
+    before = len(reports())
+    her.model.will([call(tool, **arguments), speak("On it.")])
+    await her.hear("bea, do it", author)
+    report = (await her.until(lambda: reports()[before:]))[0]
+    await her.settle()
+    return report.text
+
+
+async def test_tools_need_approval_until_it_is_waived_for_someone_trusted_enough():
+    async with harness("mcp", config=kitchen(**KITCHEN)) as her:
+        await ready(her)
+        assert "approval" in await use(her, "kitchen__add", a=1, b=2)
+        her.approves = True
+        assert (await use(her, "kitchen__add", a=1, b=2)).endswith("Outside text, from kitchen:\n3")
+        assert "FAILED" in await use(her, "kitchen__add", a="many")
+        her.approves = False
+        await her.configure({"trust.waive_approval": ["kitchen__add"]})
+        assert (await use(her, "kitchen__add", a=2, b=2)).endswith("4")
+        assert "The owner said no" in await use(her, "kitchen__add", "ana", a=2, b=2)
+
+
+async def test_a_slow_call_runs_beside_her_a_dead_server_returns_and_none_is_left_behind(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "her-own-key")
+    config = kitchen(**KITCHEN, approval=False, env={"OVEN_TOKEN": "oven-0123456789"})
+    async with harness("mcp", config=config) as her:
+        await ready(her)
+        her.model.will([call("kitchen__simmer"), speak("Simmering.")])
+        await her.hear("simmer")
+        first = await use(her, SHOW)
+        assert first.endswith("[secret] None")
+        assert "FAILED" in await use(her, "kitchen__crash")
+        await her.until(lambda: "again" in her.status("mcp").detail, advancing=0.5)
+        await ready(her, advancing=0.1)
+        second = await use(her, SHOW)
+        assert second != first
+        assert len({tuple(tool.name for tool in request.tools) for request in her.model.requests}) == 1
+    assert not psutil.pid_exists(int(re.search(r"pid=(\d+)", second)[1]))
+
+
+async def test_a_server_over_http_that_starts_late(free_port):
+    config = kitchen(url=f"http://127.0.0.1:{free_port}/mcp", approval=False, trust="Guest", tools=["add"])
+    async with harness("mcp", config=config) as her:
+        assert "again" in her.status("mcp").detail
+        with subprocess.Popen([KITCHEN["command"], *KITCHEN["args"], str(free_port)]) as server:  # noqa: ASYNC220
+            try:
+                await ready(her, advancing=2)
+                assert (await use(her, "kitchen__add", "ana", a=1, b=1)).endswith("2")
+                assert [finding.text for finding in await her.host.owner.check("mcp")] == ["kitchen: kitchen__add"]
+            finally:
+                server.kill()
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({"command": "no-such-program"}, "Cannot run no-such-program"),
+        ({"command": "x", "env": {"A": "${OVEN_TOKEN}"}}, "It needs OVEN_TOKEN"),
+        (
+            {
+                "command": sys.executable,
+                "args": ["-c", "import sys, time; print('no oven', file=sys.stderr); time.sleep(.5)"],
+            },
+            "no oven",
+        ),
+    ],
+)
+async def test_a_server_that_cannot_start_says_why(entry, cause):
+    async with harness("mcp", config=kitchen(**entry)) as her:
+        assert cause in await her.until(lambda: "again" in her.status("mcp").detail and her.status("mcp").detail)
+        assert cause in (await her.host.owner.check("mcp"))[0].text
+
+
+@pytest.mark.parametrize(
+    ("entry", "cause"),
+    [
+        ({}, '"command" or a "url"'),
+        ({"command": "x", "approval": "no"}, '"approval"'),
+        ({"url": "x", "trust": "all"}, "trust"),
+    ],
+)
+async def test_a_wrong_entry_is_named(entry, cause):
+    with pytest.raises(bea.ConfigError, match=cause):
+        async with harness("mcp", config=kitchen(**entry)):
+            pass
+
+
+async def test_secrets_in_the_block_are_never_shown_saved_or_backed_up(tmp_path):
+    entry = {
+        "command": "no-such-program",
+        "args": ["--api-key", "hush-flag", "--token=hush-joined", "postgres://me:hush-url@db/x", "--verbose", "plain"],
+        "env": {"OVEN_TOKEN": "hush-env", "HEAT": "${HEAT:-low}"},
+        "headers": {"Authorization": "Bearer hush-header"},
+    }
+    async with harness("mcp", config=kitchen(**entry), home=tmp_path) as her:
+        owner, before = her.host.owner, her.host_of("mcp").settings
+        (view,) = [view for view in owner.settings() if view.path == "skills.mcp.servers"]
+        with zipfile.ZipFile(await owner.backup()) as backup:
+            assert "hush" not in json.dumps(view.value) + backup.read("config.json").decode()
+        await her.configure({view.path: view.value})
+        assert her.host_of("mcp").settings == before
+        assert before.servers["kitchen"] == entry | {"env": {"OVEN_TOKEN": "hush-env", "HEAT": "low"}}
+        assert her.host.redact("hush-header hush-env") == "[secret] [secret]"
+    saved = (tmp_path / "config.json").read_text()
+    assert ("hush" in saved, "plain" in saved) == (False, True)

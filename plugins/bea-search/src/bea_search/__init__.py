@@ -1,0 +1,1 @@
+"""Lets Bea search the web and read public pages."""

@@ -1,0 +1,132 @@
+"""The search services: what each is asked, and how its answer reads."""
+
+import html
+import json
+import re
+from collections.abc import Callable
+from urllib.parse import parse_qs, urlsplit
+
+import anyio
+import httpx
+from attrs import frozen
+from bs4 import BeautifulSoup
+
+import bea
+from bea_search.settings import WebSettings
+from bea_search.transfer import exchange
+
+_SECONDS = 8.0
+_MAX_QUERY_CHARACTERS, _MAX_QUERY_WORDS = 400, 50  # Brave's limits, the tightest
+
+
+@frozen
+class Result:
+    title: str
+    url: str
+    snippet: str
+
+
+@frozen
+class _Provider:
+    address: str
+    """Empty if it is not set up."""
+    request: Callable[[str], httpx.Request]
+    read: Callable[[bytes], list[Result]]
+    cure: str
+    """For when it refuses."""
+
+
+async def search(query: str, settings: WebSettings, host: bea.Host) -> list[Result]:
+    query, faults = " ".join(query.split()[:_MAX_QUERY_WORDS])[:_MAX_QUERY_CHARACTERS], []
+    for name, provider in _providers(settings).items():
+        if settings.search_provider == name or (settings.search_provider == "auto" and provider.address):
+            try:
+                return (await _ask(name, provider, query, host))[: settings.max_results]
+            except bea.ToolError as error:
+                faults.append(f"{name}: {error}")
+    raise bea.ToolError(" ".join(faults))
+
+
+async def _ask(name: str, provider: _Provider, query: str, host: bea.Host) -> list[Result]:
+    if not provider.address:
+        raise bea.ToolError(f"It is not set up. {provider.cure}")
+    try:
+        with host.clock.move_on_after(_SECONDS):
+            answer = await exchange(provider.request(query), use_proxy=True)
+            if answer.status == 200:
+                return await anyio.to_thread.run_sync(provider.read, answer.body)
+            if answer.status in (401, 402, 403, 422, 432, 433):
+                host.notify(f"The search service {name} answered {answer.status}. {provider.cure}")
+            raise bea.ToolError(f"It answered {answer.status}. {provider.cure}")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise bea.ToolError(f"It cannot be reached ({type(error).__name__}).") from None
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise bea.ToolError("Its answer could not be read.") from None
+    raise bea.ToolError(f"It gave no answer in {_SECONDS:g} s.")
+
+
+def _providers(settings: WebSettings) -> dict[str, _Provider]:
+    safety, count = ("off", "moderate", "strict").index(settings.safesearch), settings.max_results
+    searxng = settings.searxng_url.rstrip("/").removesuffix("/search")
+    return {
+        "searxng": _Provider(
+            searxng,
+            lambda query: httpx.Request(
+                "GET", f"{searxng}/search", params={"q": query, "format": "json", "safesearch": safety}
+            ),
+            _read_results,
+            "Check skills.web.searxng_url, and that `json` is among its search.formats.",
+        ),
+        "brave": _Provider(
+            settings.brave_key and settings.brave_url,
+            lambda query: httpx.Request(
+                "GET",
+                f"{settings.brave_url.rstrip('/')}/res/v1/web/search",
+                params={"q": query, "count": count, "safesearch": settings.safesearch},
+                headers={"X-Subscription-Token": settings.brave_key, "Accept": "application/json"},
+            ),
+            _read_brave,
+            "Check BRAVE_API_KEY and its quota.",
+        ),
+        "tavily": _Provider(
+            settings.tavily_key and settings.tavily_url,
+            lambda query: httpx.Request(
+                "POST",
+                f"{settings.tavily_url.rstrip('/')}/search",
+                json={"query": query, "max_results": count},
+                headers={"Authorization": f"Bearer {settings.tavily_key}"},
+            ),
+            _read_results,
+            "Check TAVILY_API_KEY and its quota.",
+        ),
+        "duckduckgo": _Provider(
+            settings.duckduckgo_url,
+            lambda query: httpx.Request(
+                "POST", f"{settings.duckduckgo_url.rstrip('/')}/html/", data={"q": query, "kp": (-2, -1, 1)[safety]}
+            ),
+            _read_duckduckgo,
+            "It turns programs away at times; SearXNG, Brave and Tavily do not.",
+        ),
+    }
+
+
+def _read_results(body: bytes) -> list[Result]:
+    return [Result(each["title"], each["url"], each.get("content") or "") for each in json.loads(body)["results"]]
+
+
+def _read_brave(body: bytes) -> list[Result]:
+    def plain(text: str) -> str:
+        return html.unescape(re.sub("</?strong>", "", text))
+
+    found = json.loads(body).get("web", {}).get("results", [])
+    return [Result(plain(each["title"]), each["url"], plain(each.get("description", ""))) for each in found]
+
+
+def _read_duckduckgo(body: bytes) -> list[Result]:
+    results = []
+    for entry in BeautifulSoup(body, "lxml").select(".result:not(.result--ad)"):
+        if link := entry.select_one("a.result__a"):
+            address, snippet = str(link["href"]), entry.select_one(".result__snippet")
+            (url, *_) = parse_qs(urlsplit(address).query).get("uddg", [address])  # it may lead through a redirect
+            results.append(Result(link.get_text().strip(), url, snippet.get_text().strip() if snippet else ""))
+    return results
