@@ -44,3 +44,9 @@ class Local:
         if name not in self._models:
             self._models[name] = EmbeddedModel(name, self._settings, self._host)
         return self._models[name]
+
+import os
+
+# On Linux llama.cpp's threads spin while they wait for one another, which beside a game or a stream more than
+# doubles a turn's work. OpenMP reads this when it is loaded.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
