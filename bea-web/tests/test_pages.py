@@ -79,7 +79,8 @@ async def live_a_day(web):
             await her.advance(2)
             await web.ok("POST", "/dream/run")
             await her.advance(2)
-        her.model.will(answering(reply, number))
+        rambling = 20 if number < 5 else 1  # enough for a handoff
+        her.model.will(answering(" ".join([reply] * rambling), number))
         await (her.hear(line, author, place="#stream") if author else web.ok("POST", "/chat", {"message": line}))
         await her.advance(20)
     await her.advance(3600)  # the quiet after which she writes her diary
@@ -147,6 +148,7 @@ async def test_every_page_after_a_day(serving, visit, axe):
         await inspect(page, axe, "full-budget")
 
         await open_page(page, "window")
+        await expect(page.get_by_text("We built a lighthouse.")).to_be_visible()
         await page.get_by_role("link", name="name the cat").first.click()
         await expect(page.get_by_role("cell", name="named", exact=True)).to_be_visible()
         await expect(page.get_by_role("dialog")).to_contain_text("[RIGHT NOW]")

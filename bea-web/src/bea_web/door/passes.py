@@ -11,6 +11,8 @@ SESSION_SECONDS = 90 * 24 * 3600
 
 async def save_new_token(host: bea.Host) -> None:
     await host.owner.save({f"skills.{host.name}.token": secrets.token_urlsafe(32)})
+    if not host.settings.token:
+        raise bea.ConfigError("The variable BEA_WEB_TOKEN holds only spaces. Unset it, or give it a token.")
 
 
 def issue(token: str, until: float) -> str:
