@@ -46,7 +46,7 @@ class Call:
         """In real time, each packet once it is over, as a microphone gives it. Returns when it began."""
         began = time.perf_counter()
         for start in range(0, len(samples), PACKET):
-            await anyio.sleep(began + (start + PACKET) / RATE - time.perf_counter())
+            await anyio.sleep(max(0, began + (start + PACKET) / RATE - time.perf_counter()))
             self.room.hear(CALLER, to_pcm(samples[start : start + PACKET]))
             if enough(start / RATE):
                 break

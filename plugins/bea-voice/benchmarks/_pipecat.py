@@ -101,7 +101,7 @@ async def main() -> None:
             if played and began + end < played[-1] < time.perf_counter() - PLAN["rest"]:
                 break
         results.append(played[0] - began if played else None)
-    print(json.dumps(results))
+    print(json.dumps(results), flush=True)
     await worker.cancel()
     await running
 

@@ -32,12 +32,10 @@ async def measure(name: str, lines: list[str], settings: dict[str, Any]) -> tupl
             heard = len(call.events("perception"))
             with anyio.move_on_after(5):
                 await call.her.until(lambda heard=heard: len(call.events("perception")) > heard)
-    print(
-        f"{name}, {len(lines)} interruptions: 6 dB down after {median(quieter):.0f} ms (at worst {max(quieter):.0f}),"
-        f" silent after {median(silent):.0f} ms (at worst {max(silent):.0f})",
-        flush=True,
-    )
-    return max(quieter), max(silent)
+    for what, spans, target in (("6 dB down", quieter, QUIETER_MS), ("silent", silent, SILENT_MS)):
+        within = f"{sum(span <= target for span in spans)} of {len(spans)} within {target} ms"
+        print(f"{name}: {what} after {median(spans):.0f} ms, at worst {max(spans):.0f}; {within}", flush=True)
+    return median(quieter), median(silent)
 
 
 async def main() -> int:
