@@ -1,6 +1,7 @@
 """The way in: each perception is judged, journalled, and only then acknowledged."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import attrs
@@ -12,6 +13,7 @@ from bea._core.attention.priority import Situation, prioritise
 from bea._core.attention.threads import Threads
 from bea._core.clock import Clock
 from bea._core.config.store import ConfigStore
+from bea._core.errors import BeaError
 from bea._core.events import MAX_TEXT_CHARACTERS, Event, Perception, Trust
 from bea._core.expression.guard import Guard
 from bea._core.journal import rows
@@ -41,10 +43,13 @@ class Intake:
         self._guard = guard
         self._clock = clock
         self._reply = reply
+        self._diversions: dict[str, Callable[[Perception], Awaitable[bool]]] = {}
         self.threads = Threads()
         config.listen(self._read_names)
 
     async def perceive(self, *perceptions: Perception, settles: Sequence[int] = ()) -> list[Event]:
+        if self._diversions:
+            perceptions = tuple([line for line in perceptions if not await self._is_taken(line)])
         events = [self.judge(perception, settles) for perception in perceptions]
         images = {place: each.images for place, each in enumerate(perceptions) if each.images}
         committed = await self._journal.append(*events, images=images)
@@ -52,6 +57,19 @@ class Intake:
             if event.data.get("ignored") == "order":
                 self._reply(event, await obey(event, self._moderation))
         return committed
+
+    @contextmanager
+    def diverting(self, conversation: str, take: Callable[[Perception], Awaitable[bool]]) -> Iterator[None]:
+        if self.is_diverted(conversation):
+            raise BeaError("Something else has taken over that conversation.")
+        self._diversions[conversation] = take
+        try:
+            yield
+        finally:
+            del self._diversions[conversation]
+
+    def is_diverted(self, conversation: str) -> bool:
+        return conversation in self._diversions
 
     def judge(self, line: Perception, settles: Sequence[int] = ()) -> Event:
         line = self._with_granted_trust(line)
@@ -90,6 +108,12 @@ class Intake:
         await self._journal.append(
             *(rows.amendment(line, "retracted") for line in lines if not rows.is_retracted(line))
         )
+
+    async def _is_taken(self, line: Perception) -> bool:
+        take, line = self._diversions.get(line.conversation), self._with_granted_trust(line)
+        if take is None or line.author is None or line.kind not in ("chat", "voice") or self._why_ignored(line):
+            return False
+        return await take(attrs.evolve(line, text=self._guard.redact(line.text)[:MAX_TEXT_CHARACTERS]))
 
     def _read_names(self) -> None:
         core = self._config.core

@@ -1,8 +1,8 @@
 """The host."""
 
 import logging
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -84,7 +84,20 @@ class Host:
 
         Perceive that same perception inside the block to release the turn. Leave the block to drop it.
         """
+        if self._engine.intake.is_diverted(perception.conversation):
+            return nullcontext()
         return self._engine.mind.holding(self._engine.intake.judge(perception))
+
+    def divert(self, conversation: str, take: Callable[[Perception], Awaitable[bool]]) -> AbstractContextManager[None]:
+        """Inside the block, people's lines there go to `take` first, which has 5 s. If it says True, she never knows.
+
+        Raises BeaError if that conversation is diverted already.
+        """
+
+        async def offer(line: Perception) -> bool:
+            return bool(await self._engine.dispatcher.await_hook("divert", self.name, take(line), HOOK_SECONDS, True))
+
+        return self._engine.intake.diverting(conversation, offer)
 
     async def edit(self, conversation: str, id: str, text: str) -> None:
         await self._engine.intake.edit(conversation, id, text)
