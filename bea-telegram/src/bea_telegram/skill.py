@@ -26,6 +26,7 @@ class Telegram:
 
     Settings = TelegramSettings
     migrations = MIGRATIONS
+    setup = bea.Setup(("full",), asks=("token",))
 
     def __init__(self, settings: TelegramSettings, host: bea.Host) -> None:
         settings.check()

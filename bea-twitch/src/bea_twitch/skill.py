@@ -22,6 +22,7 @@ class Twitch:
 
     Settings = TwitchSettings
     commands = (commands.twitch,)
+    setup = bea.Setup(("stream", "full"), asks=("channel",))
 
     def __init__(self, settings: TwitchSettings, host: bea.Host) -> None:
         self._settings = settings

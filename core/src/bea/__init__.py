@@ -14,6 +14,7 @@ from bea._core.host.commands import with_host
 from bea._core.host.doctor import Finding
 from bea._core.host.host import Host
 from bea._core.host.owner import MindStatus, Owner
+from bea._core.host.profiles import Profile, Setup
 from bea._core.mind.approvals import Approval
 from bea._core.mind.tools import Lane, Tool, tool
 from bea._core.mind.turn import Turn
@@ -29,7 +30,7 @@ hookimpl = HookimplMarker("bea")
 __all__ = [
     "MIXED", "MOODS", "PUBLIC", "Approval", "Author", "BeaError", "BudgetError", "Clause", "Clock", "ConfigError",
     "DeliveryError", "Event", "Finding", "Forgetting", "Host", "Image", "Lane", "Message", "MindStatus", "Mood",
-    "Outlet", "Owner", "Perception", "Rate", "SettingView", "Signal", "SkillStatus", "Spend", "StorageError",
-    "TooLongError", "Tool", "ToolError", "Trust", "Turn", "Utterance", "clip", "estimate_tokens", "hookimpl",
-    "hookspec", "how_long", "mood_named", "printable", "quote", "setting", "tool", "with_host",
+    "Outlet", "Owner", "Perception", "Profile", "Rate", "SettingView", "Setup", "Signal", "SkillStatus", "Spend",
+    "StorageError", "TooLongError", "Tool", "ToolError", "Trust", "Turn", "Utterance", "clip", "estimate_tokens",
+    "hookimpl", "hookspec", "how_long", "mood_named", "printable", "quote", "setting", "tool", "with_host",
 ]  # fmt: skip

@@ -13,7 +13,9 @@ import anyio
 import click
 
 from bea._cli import ask, config, doctor, journal, moderation, plugins, upkeep
+from bea._cli.install.update import update
 from bea._cli.run import run
+from bea._cli.setup.command import setup
 from bea._core import logs
 from bea._core.config.inherited import inherited
 from bea._core.config.load import all_settings
@@ -28,6 +30,8 @@ _COMMANDS = [
     config.config,
     doctor.doctor,
     plugins.plugins,
+    setup,
+    update,
     *journal.COMMANDS,
     *moderation.COMMANDS,
     *upkeep.COMMANDS,
@@ -63,10 +67,14 @@ def build(skills: Sequence[Skill]) -> click.Group:
     @click.group(help=_HELP, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
     @click.version_option(package_name="bea")
     @click.option("--headless", is_flag=True, help="Run with no terminal chat, as a service does.")
+    @click.option("--setup", "runs_setup", is_flag=True, help="The same as `bea setup`.")
+    @click.option("--update", "runs_update", is_flag=True, help="The same as `bea update`.")
     @click.pass_context
-    def bea(context: click.Context, headless: bool) -> None:
+    def bea(context: click.Context, headless: bool, runs_setup: bool, runs_update: bool) -> None:
         context.obj.skill = owners.get(context.invoked_subcommand, "")
-        if context.invoked_subcommand is None:
+        if runs_setup or runs_update:
+            context.invoke(setup if runs_setup else update)
+        elif context.invoked_subcommand is None:
             anyio.run(run, context.obj, headless)
 
     bea.params += _flags(skills)

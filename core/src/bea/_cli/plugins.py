@@ -5,6 +5,7 @@ import json
 import anyio
 import click
 
+from bea._cli.install.commands import COMMANDS
 from bea._cli.tables import print_table
 from bea._core.config.load import nearest
 from bea._core.errors import ConfigError
@@ -14,7 +15,11 @@ from bea._core.host.commands import Launch
 
 @click.group()
 def plugins() -> None:
-    """List the skills, and switch them on and off. A running Bea follows at once."""
+    """List, switch, install and write skills. A running Bea follows a switch at once."""
+
+
+for command in COMMANDS:
+    plugins.add_command(command)
 
 
 @plugins.command("list")

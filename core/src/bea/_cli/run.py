@@ -5,7 +5,6 @@ import signal
 from collections.abc import Sequence
 
 from bea._core.engine import Engine
-from bea._core.errors import BeaError
 from bea._core.events import Event
 from bea._core.host.commands import Launch
 
@@ -47,6 +46,6 @@ def _stop_if_failing_to_start(engine: Engine, fronts: set[str]) -> None:
                 if event.data["state"] == "running":
                     fronts.discard(name)
                 elif event.data["state"] == "failed":
-                    engine.stop(BeaError(event.text))
+                    engine.stop(engine.supervisor.runners[name].failure_as(event.text))
 
     engine.journal.listen(notice)

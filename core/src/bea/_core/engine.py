@@ -2,8 +2,9 @@
 
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import partial
+from typing import Any
 
 import anyio
 import filelock
@@ -130,6 +131,15 @@ class Engine:
         self._start(partial(self.config.watch, self.clock, self.notices.tell))
         self._start(partial(watch_loop, self.config.skills, self._name_blocker))
         self._start(partial(take_care, self.config, self.journal, self.notices, self.clock))
+
+    @contextlib.asynccontextmanager
+    async def beside(self, changes: Mapping[str, Any]) -> AsyncIterator["Engine"]:
+        """A sleeping engine in the same home, with other settings."""
+        config = await anyio.to_thread.run_sync(self.config.trial, changes)
+        for secret in config.current.secrets - self.config.current.secrets:
+            self.guard.keep_secret(secret)  # the log is masked by this engine
+        async with open_engine(config, self.clock) as engine:
+            yield engine
 
     def stop(self, failure: BaseException | None = None) -> None:
         self._failure = self._failure or failure

@@ -146,7 +146,7 @@ async def harness(
     with contextlib.ExitStack() as cleanup:
         home = home or Path(cleanup.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         her = Harness(home, clock or MovableClock(), model or ScriptedModel(), background or ScriptedModel())
-        chosen = sorted([*_resolve(skills), Skill("test", _platform(her), "bea")], key=lambda skill: skill.name)
+        chosen = sorted([*resolve_skills(skills), Skill("test", _platform(her), "bea")], key=lambda skill: skill.name)
         switches = {f"skills.{skill.name}.enabled": True for skill in chosen}
         _write_config(Home(home), {**_DEFAULTS, **switches, **(config or {})})
         async with open_engine(ConfigStore(Home(home), chosen, environment=environment or {}), her.clock) as engine:
@@ -157,7 +157,7 @@ async def harness(
             yield her
 
 
-def _resolve(skills: tuple[type | str | Mapping[str, type], ...]) -> list[Skill]:
+def resolve_skills(skills: tuple[type | str | Mapping[str, type], ...]) -> list[Skill]:
     found = []
     for each in skills:
         if isinstance(each, str):

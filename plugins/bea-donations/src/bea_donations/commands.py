@@ -6,6 +6,8 @@ import bea
 from bea_donations import ledger
 from bea_donations.donation import Donation
 
+_REHEARSAL = "This is a rehearsal."
+
 
 @click.group()
 def donations() -> None:
@@ -20,10 +22,22 @@ async def list_(host: bea.Host) -> None:
 
 
 @donations.command()
-@click.argument("message", default="This is a rehearsal.")
+@click.argument("message", default=_REHEARSAL)
 @bea.with_host
 async def test(host: bea.Host, message: str) -> None:
     """Send her a donation that counts for nobody."""
-    donation = Donation(source="test", name="Rehearsal", amount=5, currency="EUR", message=message, counts=False)
-    await host.perceive(donation.perception())
+    await host.perceive(_pretended(message))
     click.echo("Sent. She answers it as soon as she is running.")
+
+
+async def rehearse(host: bea.Host) -> None:
+    click.echo("A test donation comes in…", err=True)
+    (donation,) = await host.perceive(_pretended(_REHEARSAL))
+    for said in await host.reply_to(donation):
+        click.echo(f"She says: {bea.printable(said.text)}", err=True)
+
+
+def _pretended(message: str) -> bea.Perception:
+    return Donation(
+        source="test", name="Rehearsal", amount=5, currency="EUR", message=message, counts=False
+    ).perception()

@@ -19,6 +19,7 @@ class Donations:
     migrations = ledger.MIGRATIONS
     commands = (commands.donations,)
     forget = staticmethod(ledger.forget)
+    setup = bea.Setup(("stream", "full"), asks=("streamelements_token", "streamlabs_token"), rehearse=commands.rehearse)
 
     def __init__(self, settings: DonationsSettings, host: bea.Host) -> None:
         self._settings = settings

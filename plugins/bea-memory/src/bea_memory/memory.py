@@ -40,6 +40,7 @@ class Memory:
     migrations = MIGRATIONS
     hookspecs = MemoryHooks
     commands = (memory,)
+    setup = bea.Setup(("solo", "local", "stream", "full"), prepare=checks.check_memory)
     forget = staticmethod(forget)
     doctor = staticmethod(checks.check_memory)
 

@@ -25,6 +25,7 @@ class Web:
     """She searches the web, and reads public pages."""
 
     Settings = WebSettings
+    setup = bea.Setup(("full",))
 
     def __init__(self, settings: WebSettings, host: bea.Host) -> None:
         self._settings = settings

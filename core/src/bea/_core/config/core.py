@@ -12,6 +12,7 @@ from bea._core.config.declare import setting
 @frozen
 class Persona:
     name: str = setting("Bea", "Her name. `{name}` in the prompts stands for it.")
+    pronouns: str = setting("she/her", "Her pronouns. `{pronouns}` in the prompts stands for them.")
     owner_name: str = setting("Owner", "What she calls you in the terminal and the dashboard.")
 
 

@@ -79,7 +79,7 @@ class Sources:
 
     def _offers(self, setting: Setting) -> list[tuple[str, Any]]:
         """Each place that gives the setting a value, and the value, strongest first."""
-        flag = [(setting.declared.flag, self.flags.get(setting.path))]
+        flag = [(setting.declared.flag or setting.path, self.flags.get(setting.path))]
         file = [(f"{self.home.config}: {key}", lookup(self.document, key)) for key in setting.keys]
         variables = [(name, self.variables.get(name) or None) for name in setting.variables]
         offers = flag + (variables + file if setting.declared.secret else file + variables)

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Callable, Mapping, Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
@@ -19,6 +18,7 @@ from bea._core.config.declare import MASK, Setting
 from bea._core.config.document import MISSING, Document, assign, lookup, read_document
 from bea._core.config.inherited import inherited
 from bea._core.config.load import Config, Sources, all_settings, nearest
+from bea._core.config.prompts import packaged, write_default
 from bea._core.errors import BeaError, ConfigError
 from bea._core.home import Home, write_atomically
 from bea._core.plugins.discovery import Skill
@@ -114,6 +114,11 @@ class ConfigStore:
             except OSError as error:
                 raise BeaError(f"Cannot save in {self.home.path}: {error.strerror}.") from None
 
+    def trial(self, changes: Mapping[str, Any]) -> "ConfigStore":
+        """As it would be with those changes, which are saved nowhere."""
+        flags = {**self._flags, **{self.setting(key).path: value for key, value in changes.items()}}
+        return ConfigStore(self.home, self.skills, flags, self._environment)
+
     def save_prompt(self, name: PromptName, text: str) -> None:
         path = self.prompt_path(name, self.core)
         if len(text.encode()) >= _MAX_PROMPT_BYTES:
@@ -170,15 +175,14 @@ class ConfigStore:
         core = config.core
         missing = [path for path in (core.soul_path, core.operating_prompt_path) if path and not path.is_file()]
         notes = tuple(f"{path} does not exist, so she uses the file in {self.home.prompts}." for path in missing)
-        prompts = Prompts(self._prompt("soul", core), self._prompt("operating", core), _packaged("operating-short"))
+        prompts = Prompts(self._prompt("soul", core), self._prompt("operating", core), packaged("operating-short"))
         return (attrs.evolve(config, warnings=config.warnings + notes), prompts, (files, self._stamp_of(core)[1]))
 
     def _prompt(self, name: str, core: CoreSettings) -> str:
         path = self.prompt_path(name, core)
         try:
             if not path.exists():
-                path.parent.mkdir(exist_ok=True)
-                write_atomically(path, _packaged(name) + "\n")
+                write_default(path)
             if path.stat().st_size > _MAX_PROMPT_BYTES:
                 raise ConfigError(f"{path} has over {_MAX_PROMPT_BYTES:,} bytes. Shorten it.")
             return path.read_text(encoding="utf-8-sig").strip()
@@ -190,10 +194,6 @@ class ConfigStore:
     def _stamp_of(self, core: CoreSettings) -> tuple[object, object]:
         prompts = (self.prompt_path(name, core) for name in ("soul", "operating"))
         return _modified(self.home.config, self.home.dotenv), _modified(*prompts)
-
-
-def _packaged(name: str) -> str:
-    return resources.files("bea").joinpath("prompts", f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 def _modified(*paths: Path) -> list[tuple[int, int] | None]:

@@ -12,6 +12,7 @@ from bea._core.config.describe import SettingView, describe
 from bea._core.config.store import PromptName
 from bea._core.events import Author, Event, Trust
 from bea._core.host.doctor import Finding, check_mind, check_skill
+from bea._core.host.profiles import Profile, profiles
 from bea._core.models.budget import Spend
 from bea._core.plugins.runner import SkillStatus
 from bea._core.upkeep.backups import make_backup
@@ -110,9 +111,19 @@ class Owner:
         await anyio.to_thread.run_sync(self._engine.config.save_prompt, name, text)
         await self._engine.config.reload()
 
-    async def check(self, skill: str | None = None) -> list[Finding]:
-        """Run that skill's `doctor`, on or off. With no skill, make one small call to the mind's model."""
-        return await (check_skill(self._engine, skill) if skill else check_mind(self._engine))
+    async def check(self, skill: str | None = None, *, trying: Mapping[str, Any] | None = None) -> list[Finding]:
+        """Run that skill's `doctor`, on or off. With no skill, make one small call to the mind's model.
+
+        `trying` holds settings, by path, that apply to this check alone.
+        """
+        if not trying:
+            return await (check_skill(self._engine, skill) if skill else check_mind(self._engine))
+        async with self._engine.beside(trying) as engine:
+            return await engine.owner.check(skill)
+
+    def profiles(self) -> list[Profile]:
+        """The ways to start that setup offers, with the skills that are installed."""
+        return profiles(self._engine.config)
 
     async def forget(self, *authors: str) -> int:
         """Remove those accounts' lines, by `platform:id`, and what came of them. Returns how many events left."""

@@ -7,6 +7,7 @@ import attrs
 
 from bea._core.attention.moderation import Moderation
 from bea._core.clock import Clock
+from bea._core.config.core import Persona
 from bea._core.config.store import ConfigStore
 from bea._core.events import Event
 from bea._core.expression.guard import Guard
@@ -63,11 +64,13 @@ class Prompter:
         language = core.language.strip()
         sections = [
             soul,
+            "Your pronouns are {pronouns}." * (core.persona.pronouns != Persona().pronouns),
             prompts.short_manual if compact else prompts.manual,
             f"Always answer in the language {quote(language)}." if language.lower() not in ("", "auto") else "",
             *(clip(rule, 150) if compact else rule for rule in rules[compact]),
         ]
         system = "\n\n".join(filter(None, sections)).replace("{name}", core.persona.name)
+        system = system.replace("{pronouns}", core.persona.pronouns)
         system = clip(self._guard.redact(system), context // 3)
         tokens, specs = estimate_tokens(system), list[ToolSpec]()
         for tool in tools:

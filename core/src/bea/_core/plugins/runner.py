@@ -111,6 +111,10 @@ class Runner:
         self._failure = self._failure or root_cause(error)
         self._stir.ring()
 
+    def failure_as(self, words: str) -> BeaError:
+        """Of the same kind as its last failure, which decides the exit code."""
+        return ConfigError(words) if isinstance(self._failure, ConfigError) else BeaError(words)
+
     def offer(self, events: Sequence[Event]) -> None:
         if self._unobserved is not None:
             if len(self._unobserved) < _MAX_UNOBSERVED <= len(self._unobserved) + len(events):

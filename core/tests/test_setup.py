@@ -1,0 +1,120 @@
+import json
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bea._core.config import prompts
+from bea._core.home import Home
+from bea.testing import ModelServer, run_bea, speak
+
+FORUM = '''
+import attrs, bea
+
+@attrs.frozen
+class Settings:
+    token: str = bea.setting("", "The forum's token.", secret=True)
+
+async def prepare(host):
+    (host.home / "fetched").touch()
+
+async def rehearse(host):
+    host.log.warning("The forum rehearses.")
+
+class Forum:
+    """She posts."""
+    Settings = Settings
+    setup = bea.Setup(("stream",), ("token",), prepare, rehearse)
+
+    @staticmethod
+    async def doctor(host):
+        return [bea.Finding("Tried.", "ok" if host.settings.token == "right-token" else "fault")]
+'''
+
+
+@pytest.fixture
+def setup(tmp_path):
+    (info := tmp_path / "forum-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: forum\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[bea.plugins]\nforum = forum:Forum\n")
+    (tmp_path / "forum.py").write_text(FORUM)
+    with ModelServer(lambda body: speak("Hi") if "tools" in body else "ready") as server:
+
+        def run(*options, answers=()):
+            # With no terminal of its own, getpass would ask on the one that runs the tests.
+            (tmp_path / "sitecustomize.py").write_text("import getpass; getpass.getpass = input")
+            typed, path = "".join(f"{answer}\n" for answer in answers), {"PYTHONPATH": str(tmp_path)}
+            options = ("--server", server.url, *options)
+            return run_bea(run.home, "setup", *options, plugins="forum", input=typed, environment=path)
+
+        run.home, run.server = tmp_path / "home", server
+        run.config = lambda: json.loads((run.home / "config.json").read_text())
+        run.address = f"openai_compat_base_url={server.url}"
+        yield run
+
+
+def test_the_stream_profile_tests_each_answer_rehearses_and_is_safe_to_run_again(setup):
+    model = ["openai_compat", setup.server.url, "", "big"]
+    done = setup(answers=["3", *model, "it", "Mars", "europe/rome", "", "wrong-token", "y", "right-token", "y"])
+    assert done.returncode == 0, done.stderr
+    assert all(text in done.stderr for text in ("privacy is strict", "timezone must be", "The forum rehearses."))
+    config = setup.config()
+    assert (config["privacy"], config["budget"], config["language"]) == ("strict", {"daily_usd": 2}, "it")
+    assert (config["models"]["mind"], config["skills"]["forum"]) == (["openai_compat:big"], {"enabled": True})
+    assert (setup.home / ".env").read_text() == "BEA_FORUM_TOKEN='right-token'\n"
+    assert (setup.home / "fetched").exists()
+    assert setup(answers=["stream", "", "", "", "", "", "n"]).returncode == 0
+    assert setup.config() == config
+    assert run_bea(setup.home, "ask", "hello").stdout == "Hi\n"
+
+
+def test_without_questions_it_saves_only_what_passes(setup):
+    options = ["-y", "--profile", "stream", "--model", "openai_compat:big", "--set", setup.address, "--language", "de"]
+    setup.server.answer, answer = (lambda body: 401), setup.server.answer
+    assert "nothing was saved" in setup(*options).stderr
+    assert not (setup.home / "config.json").exists()
+    setup.server.answer = answer
+    done = setup(*options, "--set", "skills.forum.token=wrong-token", "--set", "persona.name=Zoe")
+    assert (done.returncode, "left as they were: forum" in done.stderr) == (1, True)
+    assert (setup.config()["persona"], "forum" in setup.config()["skills"]) == ({"name": "Zoe"}, False)
+    assert not (setup.home / ".env").exists()
+
+
+def test_it_finds_a_local_server(setup):
+    def list_models(handler: BaseHTTPRequestHandler):
+        models = {"data": [{"id": "nomic-embed-text"}, {"id": "qwen3:8b"}]}
+        handler._reply(200 if handler.path == "/v1/models" else 404, "application/json", [json.dumps(models)])
+
+    setup.server._server.RequestHandlerClass.do_GET = list_models
+    assert setup("-y", "--profile", "local").returncode == 0
+    assert setup.config()["models"]["mind"] == ["local:qwen3:8b"]
+    assert setup.server.requests[-1]["model"] == "qwen3:8b"
+
+
+@pytest.mark.parametrize(
+    ("mine", "result", "beside"),
+    [
+        ("a\nb\nc", "a\nb\nC\n", False),
+        ("\ufeffA\r\nb\r\nc\r\n", "A\nb\nC\n", False),
+        ("a\nb\nmine", "a\nb\nmine", True),
+    ],
+)
+def test_a_new_prompt_is_merged_with_the_owners_edits(tmp_path, monkeypatch, mine, result, beside):
+    soul = Home(tmp_path).prompts / "soul.md"
+    monkeypatch.setattr(prompts, "packaged", lambda name: "a\nb\nc")
+    prompts.write_default(soul)
+    soul.write_bytes(mine.encode())
+    monkeypatch.setattr(prompts, "packaged", lambda name: "a\nb\nC")
+    assert len(list(prompts.bring_up_to_date(Home(tmp_path)))) == 1
+    assert (soul.read_text(), soul.with_name("soul.md.new").exists()) == (result, beside)
+    assert list(prompts.bring_up_to_date(Home(tmp_path))) == []
+
+
+lines = st.lists(st.sampled_from("abc"), max_size=8)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(lines, lines)
+def test_a_change_on_one_side_or_on_both_alike_is_kept(old, new):
+    assert prompts.merge(old, old, new) == prompts.merge(old, new, old) == prompts.merge(old, new, new) == new

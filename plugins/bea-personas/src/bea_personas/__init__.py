@@ -1,0 +1,1 @@
+"""Character cards with their lorebooks, and a whole ProjectBEA, brought into Bea."""

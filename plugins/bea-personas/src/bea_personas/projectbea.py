@@ -1,0 +1,105 @@
+"""Bringing over a ProjectBEA folder. Nothing in it is changed."""
+
+import json
+import shutil
+import sys
+from collections.abc import AsyncIterator, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import anyio
+import dotenv
+
+import bea
+
+_ART = (".png", ".gif", ".webp", ".jpg", ".jpeg", ".webm", ".mp4", ".mov", ".vrm", ".vrma")
+_MANUALS = ("soul_path", "operating_prompt_path", "system_prompt_path", "body_prompt_path")
+
+
+async def bring_over(host: bea.Host, folder: Path) -> AsyncIterator[str]:
+    """Says what it does as it goes."""
+    config, variables = await anyio.to_thread.run_sync(_read, folder)
+    yield f"What she had before is in {await host.owner.backup()}."
+    given = dict(
+        _flat(config, {key.casefold() for view in host.owner.settings() for key in (view.path, *view.aliases)})
+    )
+
+    copied = await anyio.to_thread.run_sync(_copy_files, folder, host.home, given)
+    yield f"Files: {copied} pictures, models and prompts copied."
+    soul = anyio.Path(folder, given.get("soul_path") or "data/prompts/soul.md")
+    if await soul.is_file():
+        await host.owner.save_prompt("soul", await soul.read_text(encoding="utf-8-sig", errors="replace"))
+        yield "Soul: brought over."
+    yield "Left: its operating manuals, which describe other tools."
+    async for line in _settings(host, {k: v for k, v in given.items() if not k.endswith(_MANUALS)}, variables):
+        yield line
+    yield await _memory(host, folder / (given.get("skills.memory.db_path") or "data/bea.db"))
+
+
+async def _settings(host: bea.Host, given: dict[str, Any], variables: dict[str, str]) -> AsyncIterator[str]:
+    changes = {}
+    for view in host.owner.settings():
+        in_file = [given.pop(key.casefold(), None) for key in (view.path, *view.aliases)]
+        in_env = [variables.pop(name, None) for name in view.variables]
+        offers = [value for value in (in_env + in_file if view.secret else in_file + in_env) if value not in (None, "")]
+        if offers and offers[0] != view.value:
+            changes[view.path] = offers[0]
+    try:
+        await host.owner.save(changes)
+    except bea.ConfigError:  # one by one then, the switches last
+        for path in sorted(changes, key=lambda path: path.endswith(".enabled")):
+            try:
+                await host.owner.save({path: changes[path]})
+            except bea.ConfigError as error:
+                del changes[path]
+                yield f"Left: {error}"
+    yield f"Settings: {len(changes)} changed."
+    if left := sorted([*(key for key, value in given.items() if value not in (None, "")), *variables]):
+        yield f"Left, as retired or for a skill that is not installed: {', '.join(left)}."
+
+
+async def _memory(host: bea.Host, database: Path) -> str:
+    if not await anyio.Path(database).is_file():
+        return f"Left: no memory, since there is no {database}."
+    if not any(skill.name == "memory" for skill in host.owner.skills()):
+        return "Left: its memory. Run `bea plugins install memory`, then this again."
+    command = [sys.executable, "-m", "bea", "memory", "import", str(database)]
+    done = await anyio.run_process(command, stderr=None, check=False)
+    return "Left: its memory, for the reason above." if done.returncode else f"Memory: {done.stdout.decode().strip()}"
+
+
+def _read(folder: Path) -> tuple[dict[str, Any], dict[str, str]]:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        variables = dotenv.dotenv_values(folder / ".env", encoding="utf-8-sig", interpolate=False)
+        return dict(config), {name.upper(): value for name, value in variables.items() if value}
+    except OSError as error:
+        raise bea.BeaError(f"Cannot read {error.filename}: {error.strerror}. Give ProjectBEA's own folder.") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise bea.BeaError(f"The config.json or .env in {folder} cannot be read: {error}.") from None
+
+
+def _flat(section: Mapping[str, Any], settings: set[str], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in section.items():
+        path = prefix + key.strip().casefold()
+        if isinstance(value, dict) and path not in settings:
+            yield from _flat(value, settings, f"{path}.")
+        else:
+            yield path, value
+
+
+def _copy_files(folder: Path, home: Path, given: Mapping[str, Any]) -> int:
+    """To the same places under her home, where the config's relative paths then find them."""
+    folder = folder.resolve()
+    art = (file for top in ("data", given.get("png_dir") or "data") for file in (folder / top).rglob("*"))
+    files = {file for file in art if file.suffix.lower() in _ART}
+    files |= {folder / str(path) for key, path in given.items() if key.endswith(".prompt_path") and path}
+    inside = [file.resolve() for file in files if file.is_file() and file.resolve().is_relative_to(folder)]
+    try:
+        for file in inside:
+            (target := home / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            if not target.exists():
+                shutil.copyfile(file, target)
+    except OSError as error:
+        raise bea.BeaError(f"Cannot copy {error.filename}: {error.strerror}.") from None
+    return len(inside)

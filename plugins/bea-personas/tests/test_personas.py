@@ -1,0 +1,188 @@
+import base64
+import contextlib
+import io
+import json
+import struct
+import zipfile
+import zlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import bea
+from bea.testing import harness, run_bea
+from bea_personas.adoption import adopt
+from bea_personas.card import read_card
+from bea_personas.containers import unpack
+from bea_personas.lorebook import read_lorebook
+from bea_personas.macros import Macros
+
+V1 = {"name": "Mirela", "description": "{{char}} keeps a lighthouse, and trusts <USER>.", "personality": "dry"}
+BOOK = {"entries": [{"keys": ["lamp"], "content": "{{char}} lights it at dusk.", "enabled": True}]}
+V3 = {
+    "spec": "chara_card_v3",
+    "data": V1
+    | {
+        "name": "Mirela of the Rock",
+        "nickname": "Mirela",
+        "creator_notes": "for the reader only",
+        "system_prompt": "{{original}} Be brief.{{// aside}}{{getvar::x}}",
+        "post_history_instructions": "Stay in character.",
+        "character_book": BOOK,
+        "assets": [
+            {"type": "emotion", "name": "../../happy", "uri": "embeded://../a.png", "ext": "png"},
+            {"type": "icon", "name": "main", "uri": "embeded://../a.png", "ext": "/../../.env"},
+        ],
+    },
+}
+
+
+def png(**cards):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    texts = [
+        chunk(b"tEXt", f"{key}\0".encode() + base64.b64encode(json.dumps(card).encode())) for key, card in cards.items()
+    ]
+    return b"\x89PNG\r\n\x1a\n" + b"".join(texts) + chunk(b"IEND", b"")
+
+
+def charx(files):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        json.dumps(V1).encode("utf-8-sig"),
+        json.dumps({"spec": "chara_card_v2", "data": V1}).encode("utf-16"),
+        png(Chara=V1),
+        png(ccv3=V3, chara=V1 | {"name": "Older"}),
+        charx({"card.json": json.dumps(V3)}),
+    ],
+    ids=["v1", "v2", "png", "png with both", "charx"],
+)
+def test_every_version_and_container_gives_the_character(file):
+    character = read_card(unpack(file).card, "Ana")
+    assert character.name == "Mirela"
+    assert character.soul.startswith("You are {name}.\n\ndry\n\n{name} keeps a lighthouse, and trusts Ana.")
+
+
+async def test_a_card_changes_her_everywhere_at_once_and_writes_only_in_her_home(tmp_path):
+    async with harness("personas", home=tmp_path / "home") as her:
+        report = await adopt(
+            her.host_of("personas"), charx({"card.json": json.dumps(V3), "../a.png": "png"}), "they/them"
+        )
+        assert "Left out: the macro {{getvar}}." in report
+        await her.hear("hello mirela", "ana")
+        request = her.model.requests[-1]
+        assert all(text in request.system for text in ("You are Mirela.", "Be brief.", "pronouns are they/them"))
+        assert not any(text in her.model.last for text in ("reader only", "aside", "{{", "dusk"))
+        assert "Stay in character." in request.briefing
+    async with harness("personas", home=tmp_path / "home") as her:
+        await her.hear("Who lights the LAMP?")
+        assert "Mirela lights it at dusk." in her.model.requests[-1].briefing
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert {path.name for path in tmp_path.glob("home/cards/*/*")} == {"card.json", "emotion-happy.png"}
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        (png(), "no character card in it"),
+        (b"{", "not valid JSON"),
+        (b"[" * 100_000, "no character card"),
+        (b'{"name": "x"}', "description"),
+        (charx({"other": ""}), "no card.json"),
+        (charx({"card.json": " " * 6_000_000}), "5 MB"),
+        (charx({"card.json": "{}"})[:40], "damaged"),
+        (json.dumps(V1 | {"description": "x " * 200_000}).encode(), "Shorten"),
+    ],
+    ids=range(8),
+)
+async def test_a_bad_card_is_refused_and_changes_nothing(file, cause):
+    async with harness("personas") as her:
+        soul = her.host.owner.prompt("soul")
+        with pytest.raises(bea.BeaError, match=cause):
+            await adopt(her.host_of("personas"), file)
+        assert (her.host.owner.prompt("soul"), her.host.config.persona.name) == (soul, "Bea")
+
+
+def test_macros():
+    expand = Macros("Mirela", "Ana").expand
+    assert expand("{{ CHAR }} {{reverse:{{user}}}} {{random:a\\,b}} {{roll:2d1+3}}{{comment: x}}") == "Mirela anA a,b 5"
+    assert len({expand("{{pick::a::b::c}}") for _ in range(40)}) == 1
+    assert {expand("{{random::a::b}}") for _ in range(60)} == {"a", "b"}
+
+
+def lore(text, *entries, tokens=100, **book):
+    return read_lorebook({"entries": list(entries), **book})[0].lore_for(text, tokens, str)
+
+
+def test_which_lore_comes_and_in_what_order():
+    assert lore(
+        "the Ship sails at 12",
+        {"keys": ["ship"], "content": "second", "insertion_order": 2},
+        {"keys": [r"\d+"], "use_regex": True, "content": "first", "insertion_order": 1},
+        {"keys": ["ship"], "case_sensitive": True, "content": "wrong case"},
+        {"keys": ["ship"], "selective": True, "secondary_keys": ["storm"], "content": "needs both"},
+        {"keys": ["ship"], "content": "@@exclude_keys sails\nexcluded"},
+        {"keys": ["ship"], "enabled": False, "content": "off"},
+        {"keys": ["("], "use_regex": True, "content": "broken pattern"},
+        {"keys": [], "content": "@@activate\nthird", "insertion_order": 3},
+    ) == ["first", "second", "third"]
+    chain = [{"keys": ["a"], "content": "b", "priority": 1}, {"keys": ["b"], "content": "c", "priority": 9}]
+    assert lore("a", *chain) == ["b"]
+    assert lore("a", *chain, recursive_scanning=True, token_budget=2) == ["c"]
+
+
+def test_a_pattern_that_would_take_for_ever_matches_nothing():
+    assert lore("a" * 5000 + "!", {"keys": ["/(a|aa)+$/", "/((a{99}){99}){99}/"], "content": "x"}) == []
+
+
+_KEYS = "data name description character_book entries content keys extensions depth_prompt priority scan_depth".split()
+_JSON = st.recursive(
+    st.none() | st.floats() | st.integers() | st.text("{}:a@ "),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(_KEYS), inner),
+)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.dictionaries(st.sampled_from(_KEYS), _JSON))
+def test_an_odd_card_is_read_or_refused_in_words(oddities):
+    with contextlib.suppress(bea.BeaError):
+        assert read_card(V1 | oddities, "Ana").soul.startswith("You are {name}.")
+
+
+def test_a_projectbea_is_brought_over_and_what_is_left_is_named(tmp_path):
+    old, home = tmp_path / "old", tmp_path / "home"
+    config = {
+        "soul_path": "data/prompts/soul.md",
+        "operating_prompt_path": "data/prompts/operating.md",
+        "llm_provider": "groq",
+        "attention": {"cooldown_seconds": "soon", "trigger_words": ["bee"]},
+        "skills": {"twitch": {"channel": "somewhere"}},
+    }
+    files = {
+        "config.json": json.dumps(config),
+        ".env": "GROQ_API_KEY=gsk-0123456789\nTELEGRAM_TOKEN=1:left-behind",
+        "data/prompts/soul.md": "You are smug.",
+        "data/prompts/operating.md": "Use twitch_say.",
+        "data/pngs/normal/idle.png": "png",
+    }
+    for name, text in files.items():
+        (old / name).parent.mkdir(parents=True, exist_ok=True)
+        (old / name).write_text(text, encoding="utf-8-sig")
+    done = run_bea(home, "import", "projectbea", old, plugins="personas")
+    assert done.returncode == 0, done.stderr
+    assert all(text in done.stdout for text in ("cooldown_seconds must be", "TELEGRAM_TOKEN, skills.twitch.channel"))
+    assert "left-behind" not in done.stdout
+    saved = json.loads((home / "config.json").read_text())
+    assert saved == {"llm_provider": "groq", "attention": {"trigger_words": ["bee"]}}
+    assert "gsk-0123456789" in (home / ".env").read_text()
+    assert (home / "prompts/soul.md").read_text() == "You are smug.\n"
+    assert (home / "data/pngs/normal/idle.png").exists()
