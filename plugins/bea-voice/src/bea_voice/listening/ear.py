@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _MAX_WAITING_WINDOWS = 60_000 // WINDOW_MS
 _LEAD_IN_WINDOWS = 10
 _ECHO_WINDOWS = 8
+_FAINT = 0.2
+"""Silero is slow to be sure of a soft start, so speech is dated from where it reached this share of the threshold."""
 _LATE_SECONDS = 0.1
 """A packet later than this is not coming: calls send nothing in silence."""
 
@@ -37,7 +39,7 @@ class Ear:
         self._arrived = bea.Signal()
         self._closed = self._muted = self._asking = False
         self._turn: Turn | None = None
-        self._run = 0
+        self._run = self._stirring = 0
         self._echo = echo.EchoPath()
         self._next_due = self.last_packet = self._clock.now()
 
@@ -93,7 +95,9 @@ class Ear:
 
     def _judge(self, detector: Detector, window: Samples, at: float) -> None:
         self._recent.append(window)
-        voiced = detector.chance_of_speech(window) >= self._rules.vad_threshold and not self._is_her_echo()
+        chance = detector.chance_of_speech(window) / self._rules.vad_threshold
+        voiced = chance >= 1 and not self._is_her_echo()
+        self._stirring = min(self._stirring + 1, _LEAD_IN_WINDOWS) if voiced or _FAINT <= chance < 1 else 0
         self._run = self._run + 1 if voiced else 0
         if self._run == 1 and not self._asking and self.speaker.trust < bea.Trust.OWNER:
             self._asking = True
@@ -101,7 +105,7 @@ class Ear:
         if self._turn and not self._turn.closed:
             self._turn.add(window, voiced, at)
         elif self._run >= self._rules.min_speech_windows and not self._muted:
-            self._turn = Turn(self, list(self._recent)[:-1], self._run)
+            self._turn = Turn(self, list(self._recent)[:-1], self._run, max(self._run, self._stirring))
             self._turn.add(window, voiced, at)
         if self._turn and self._turn.closed:
             self._turn, self._run = None, 0

@@ -30,7 +30,7 @@ _CAUTION = 1 / 6
 class Turn:
     """Time here is the audio's own, counted in windows, so a late packet is not taken for a pause."""
 
-    def __init__(self, ear: "Ear", lead_in: Iterable[Samples], voiced_windows: int) -> None:
+    def __init__(self, ear: "Ear", lead_in: Iterable[Samples], voiced_windows: int, age_windows: int) -> None:
         self._ear = ear
         self._room = ear.room
         self._floor = ear.room.floor
@@ -41,7 +41,7 @@ class Turn:
         self._began = self._last_voice = self._host.clock.now()
         self._run = voiced_windows
         self._quiet_ms = 0
-        self._overlap_ms = WINDOW_MS * (voiced_windows - 1) if self._floor.is_hers else 0
+        self._overlap_ms = WINDOW_MS * (age_windows - 1) if self._floor.is_hers else 0
         self._over_her = self._floor.is_hers
         self._stopped_her = self._checking = False
         self._draft: anyio.CancelScope | None = None
