@@ -219,12 +219,12 @@ async def test_with_no_model_a_guide_leads_to_one_that_answers(serving, visit):
             await page.get_by_label("Provider").select_option("openai_compat")
             await page.get_by_label("Address").fill(server.url)
             await page.get_by_label("Model").fill("big")
-            await page.get_by_role("button", name="Save and test").click()
+            await page.get_by_role("button", name="Test and save").click()
             await expect(page.get_by_role("alert")).to_contain_text("openai_compat:big")
 
             server.answer = lambda body: "ready"
             await page.get_by_label("API key").fill("the-right-key")
-            await page.get_by_role("button", name="Save and test").click()
+            await page.get_by_role("button", name="Test and save").click()
             await expect(page.get_by_text("Bea is listening")).to_be_visible()
 
             asked = len(server.requests)
@@ -232,6 +232,45 @@ async def test_with_no_model_a_guide_leads_to_one_that_answers(serving, visit):
             assert len(server.requests) == asked + 1
             server.answer = lambda body: 401
             await expect((await visit(web, entered=False)).get_by_text("Her mind does not answer")).to_be_visible()
+
+
+async def test_setup_applies_a_profile_and_saves_only_what_passes(serving, visit):
+    class Forum:
+        """She posts."""
+
+        @attrs.frozen
+        class Settings:
+            token: str = bea.setting("", "The forum's token.", secret=True)
+
+        setup = bea.Setup(("stream",), asks=("token",))
+
+        @staticmethod
+        async def doctor(host):
+            return [bea.Finding("Tried.", "ok" if host.settings.token == "right-token" else "fault")]
+
+    async with serving(Forum, "personas", config={"skills.forum.enabled": False}) as web:
+        her, page = web.her, await visit(web, "setup")
+        await page.get_by_role("button", name="Stream", exact=True).click()
+        await page.get_by_role("button", name="Use this profile").click()
+        await her.until(lambda: (her.host.config.privacy, her.host.config.budget.daily_usd) == ("strict", 2))
+        for token, outcome in (("wrong-token", "Nothing was saved."), ("right-token", "It is on.")):
+            assert not her.status("forum").enabled
+            await page.get_by_label("The forum's token.").fill(token)
+            await page.get_by_role("button", name="Test and switch on forum").click()
+            await expect(page.get_by_text(outcome)).to_be_visible()
+        await page.get_by_role("button", name="Rehearse").click()
+        await expect(page.get_by_text("She says: Testing")).to_be_visible()
+        assert her.status("forum").enabled
+
+        await page.get_by_role("link", name="Character card").click()
+        card = {
+            "name": "card.json",
+            "mimeType": "application/json",
+            "buffer": b'{"name": "Mirela", "personality": "dry"}',
+        }
+        await page.get_by_label("Card (PNG").set_input_files(card)
+        await page.get_by_role("button", name="Make her this character").click()
+        await expect(page.get_by_text("She is now Mirela")).to_be_visible()
 
 
 async def test_she_is_heard_in_the_browser_and_hears_its_microphone(serving, visit, microphone):

@@ -16,7 +16,7 @@ from bea.testing import MovableClock, ScriptedModel, call, speak, text_of
 
 pytestmark = pytest.mark.anyio
 FRONTEND = Path(__file__).parents[1] / "frontend"
-PAGES = ["", "chat", "window", "activity", "memory", "memory/diary", "plan", "approvals", "skills", "settings"]
+PAGES = ["", "chat", "window", "activity", "memory", "memory/diary", "plan", "approvals", "skills", "settings", "setup"]
 SKILLS = ("plan", "mood", "memory", "social_memory", "dream")
 CONFIG = {"skills.memory.embedding_model": "none", "attention.guest_turns_per_minute": 0}
 TALK = [

@@ -20,7 +20,7 @@ async def prepare(host):
     (host.home / "fetched").touch()
 
 async def rehearse(host):
-    host.log.warning("The forum rehearses.")
+    return "The forum rehearses."
 
 class Forum:
     """She posts."""

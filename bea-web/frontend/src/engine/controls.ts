@@ -2,7 +2,7 @@
 
 import { toast } from "../parts/toasts";
 import { post, refresh, send } from "./api";
-import type { Saved } from "./types";
+import type { Probe, Saved } from "./types";
 
 export async function interrupt() {
   await post("/interrupt");
@@ -21,6 +21,13 @@ export async function saveSettings(changes: Record<string, unknown>) {
   if (held.length) toast(`Saved, but a flag or variable holds ${held.join(", ")}. Restart her without it.`, "fault");
   await Promise.all(["/settings", "/status", "/skills"].map(refresh));
   return !held.length;
+}
+
+/** Saves them only if that skill, or else her model, works with them. */
+export async function trySettings(changes: Record<string, unknown>, skill?: string) {
+  const probe = await post<Probe>("/setup/try", { changes, skill });
+  await Promise.all(["/settings", "/status", "/skills"].map(refresh));
+  return probe;
 }
 
 export const switchSkill = (name: string, on: boolean) => saveSettings({ [`skills.${name}.enabled`]: on });

@@ -103,6 +103,14 @@ export interface Probe {
   findings: { text: string; level: "ok" | "warning" | "fault" }[];
 }
 
+export interface Profile {
+  name: string;
+  summary: string;
+  changes: Record<string, unknown>;
+  why: string;
+  skills: Record<string, string[]>;
+}
+
 export interface Schema {
   type?: string;
   enum?: (string | number)[];

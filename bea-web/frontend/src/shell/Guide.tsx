@@ -1,7 +1,7 @@
 import { useState } from "react";
-import { post, useApi } from "../engine/api";
-import { saveSettings } from "../engine/controls";
-import type { Probe, Setting } from "../engine/types";
+import { useApi } from "../engine/api";
+import { trySettings } from "../engine/controls";
+import type { Setting } from "../engine/types";
 import { Form, Submit } from "../parts/controls";
 import { Loaded } from "../parts/layout";
 
@@ -27,12 +27,11 @@ export function Guide({ done }: { done: () => void }) {
 
   async function connect({ key, address, model = "" }: Record<string, string>) {
     setFault("");
-    await saveSettings({
+    const probe = await trySettings({
       "models.mind": [`${provider}:${model.trim()}`],
       ...(key && { [`${prefix}key`]: key }),
       ...(address && { [`${prefix}base_url`]: address }),
     });
-    const probe = await post<Probe>("/test/llm");
     if (probe.ok) done();
     else setFault(probe.message);
   }
@@ -77,7 +76,7 @@ export function Guide({ done }: { done: () => void }) {
               {fault}
             </p>
           )}
-          <Submit>Save and test</Submit>
+          <Submit>Test and save</Submit>
         </Form>
       )}
     </Loaded>

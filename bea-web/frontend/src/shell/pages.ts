@@ -9,6 +9,7 @@ import {
   PanelsTopLeft,
   Settings2,
   ShieldCheck,
+  Wand,
 } from "lucide-react";
 import { useApi } from "../engine/api";
 import type { Panel } from "../engine/types";
@@ -18,6 +19,7 @@ import { ChatPage } from "../pages/chat/Chat";
 import { MemoryPage } from "../pages/memory/Memory";
 import { OverviewPage } from "../pages/Overview";
 import { PlanPage } from "../pages/Plan";
+import { SetupPage } from "../pages/Setup";
 import { SkillsPage } from "../pages/Skills";
 import { SettingsPage } from "../pages/settings/Settings";
 import { WindowPage } from "../pages/Window";
@@ -32,6 +34,7 @@ export const PAGES = [
   { id: "approvals", title: "Approvals", icon: ShieldCheck, view: ApprovalsPage },
   { id: "skills", title: "Skills", icon: Blocks, view: SkillsPage },
   { id: "settings", title: "Settings", icon: Settings2, view: SettingsPage },
+  { id: "setup", title: "Setup", icon: Wand, view: SetupPage },
 ];
 
 /** The pages that running skills add. */

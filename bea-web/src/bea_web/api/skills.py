@@ -1,5 +1,8 @@
 """The skills: their health, their switches, their tests and their panels."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from litestar import Router, get
 from litestar.exceptions import NotFoundException
 from litestar.params import FromPath, FromQuery
@@ -41,19 +44,19 @@ async def logs(host: Host, limit: Limit = 100) -> list[Entry]:
 @post("/skills/{name:str}/toggle")
 async def toggle(host: Host, name: FromPath[str], enable: FromQuery[bool]) -> Saved:
     """Switch a skill on or off, now and for later launches."""
-    return await save(host, {f"skills.{_installed(host, name)}.enabled": enable})
+    return await save(host, {f"skills.{installed(host, name)}.enabled": enable})
 
 
 @post("/skills/{name:str}/test")
 async def test_skill(desk: Desk, name: FromPath[str]) -> Probe:
     """Run a skill's own checks, whether it is on or off."""
-    return await _probe(desk, _installed(desk.host, name))
+    return await probe(desk, installed(desk.host, name))
 
 
 @post("/test/llm")
 async def test_mind(desk: Desk) -> Probe:
     """Make one small call to the mind's model."""
-    return await _probe(desk, None)
+    return await probe(desk, None)
 
 
 @get("/panels")
@@ -62,15 +65,15 @@ async def panels(desk: Desk) -> list[MenuPanel]:
     return [MenuPanel(skill, panel.title, panel.path) for skill, panel in await desk.offered("web_panels", Panel)]
 
 
-def _installed(host: bea.Host, name: str) -> str:
+def installed(host: bea.Host, name: str) -> str:
     if name not in (names := [skill.name for skill in host.owner.skills()]):
         raise NotFoundException(f"There is no such skill. There are: {', '.join(names)}.")
     return name
 
 
-async def _probe(desk: Desk, skill: str | None) -> Probe:
+async def probe(desk: Desk, skill: str | None, trying: Mapping[str, Any] | None = None) -> Probe:
     with desk.while_running():
-        findings = await desk.host.owner.check(skill)
+        findings = await desk.host.owner.check(skill, trying=trying)
     gravest = min(findings, key=lambda each: ("fault", "warning", "ok").index(each.level), default=None)
     gravest = gravest or bea.Finding("It has no test of its own.")
     return Probe(gravest.level != "fault", gravest.text, "\n".join(each.text for each in findings), findings)

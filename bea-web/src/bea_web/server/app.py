@@ -15,7 +15,7 @@ from litestar.types import Message, Receive, Scope, Send
 from litestar.utils import normalize_path
 
 import bea
-from bea_web.api import chat, config, events, memory, plan, skills, state, voice, window
+from bea_web.api import chat, config, events, memory, plan, setup, skills, state, voice, window
 from bea_web.api.common import VERSION
 from bea_web.door import signin
 from bea_web.door.door import Connection, Door
@@ -49,7 +49,7 @@ class App:
         async def openapi() -> dict[str, Any]:
             return self._spec
 
-        areas = (state, chat, voice, events, window, config, skills, plan, memory, signin)
+        areas = (state, chat, voice, events, window, config, skills, setup, plan, memory, signin)
         self._own = Litestar(
             [*(area.router for area in areas), pages.router(), openapi],
             dependencies={

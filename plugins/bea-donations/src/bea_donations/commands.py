@@ -30,11 +30,10 @@ async def test(host: bea.Host, message: str) -> None:
     click.echo("Sent. She answers it as soon as she is running.")
 
 
-async def rehearse(host: bea.Host) -> None:
-    click.echo("A test donation comes in…", err=True)
+async def rehearse(host: bea.Host) -> str:
     (donation,) = await host.perceive(_pretended(_REHEARSAL))
-    for said in await host.reply_to(donation):
-        click.echo(f"She says: {bea.printable(said.text)}", err=True)
+    answer = " ".join(said.text for said in await host.reply_to(donation))
+    return f"To a test donation she says: {answer or 'nothing'}"
 
 
 def _pretended(message: str) -> bea.Perception:

@@ -6,7 +6,8 @@ from types import ModuleType
 import anyio
 
 import bea
-from bea_donations import commands, ledger
+from bea_donations import ledger
+from bea_donations.commands import donations, rehearse
 from bea_donations.settings import DonationsSettings
 
 _MAX_DONORS_SHOWN = 50
@@ -17,9 +18,9 @@ class Donations:
 
     Settings = DonationsSettings
     migrations = ledger.MIGRATIONS
-    commands = (commands.donations,)
+    commands = (donations,)
     forget = staticmethod(ledger.forget)
-    setup = bea.Setup(("stream", "full"), asks=("streamelements_token", "streamlabs_token"), rehearse=commands.rehearse)
+    setup = bea.Setup(("stream", "full"), asks=("streamelements_token", "streamlabs_token"), rehearse=rehearse)
 
     def __init__(self, settings: DonationsSettings, host: bea.Host) -> None:
         self._settings = settings

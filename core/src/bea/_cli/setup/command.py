@@ -1,6 +1,6 @@
 """The steps of `bea setup`. Each answer is tested before it is saved, and saved as soon as it passes."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import anyio
@@ -13,6 +13,8 @@ from bea._core.errors import BeaError, ConfigError
 from bea._core.host.commands import Launch
 from bea._core.host.host import Host
 from bea._core.host.profiles import SUMMARIES, Profile
+
+_PLAYING_SECONDS = 60.0
 
 
 @click.command()
@@ -58,7 +60,7 @@ async def _set_up(
         if download:
             await _prepare(engine, chosen)
         if chosen.name == "stream" and interview.confirm("\nRehearse her voice, face and captions?", default=True):
-            await _rehearse(engine, chosen)
+            await _rehearse(engine)
         fronts = [front for skill in launch.skills if not skill.builtin and (front := skill.declares("front"))]
         ways = " or ".join(["bea", *(f"bea {front}" for front in fronts)])
         say(f"\nSaved in {engine.config.home.path}. Start her with: {ways}")
@@ -108,31 +110,19 @@ async def _prepare(engine: Engine, profile: Profile) -> None:
         is_on = skill.name in profile.skills and engine.config.current.enabled(skill.name)
         if is_on and (prepare := skill.declares("setup").prepare):
             say(f"Getting {skill.name} ready…")
-            await _survive(prepare, Host(engine, skill.name))
+            try:
+                await prepare(Host(engine, skill.name))
+            except BeaError as error:
+                say(f"  warning: {error}")
 
 
-async def _rehearse(engine: Engine, profile: Profile) -> None:
+async def _rehearse(engine: Engine) -> None:
     try:
         await engine.wake()
     except AlreadyRunningError:
-        say("She is running already. Rehearse by talking to her.")
+        say("She is running already. Rehearse on her dashboard, or by talking to her.")
         return
     await engine.supervisor.settled()
-    line = "Testing, one, two. Can you hear me, see me, and read this?"
-    say(f"She says: {line}")
-    await _survive(lambda host: host.say(line, "happy"), Host(engine, ""))
-    for skill in engine.config.skills:
-        if skill.name in profile.skills and (rehearse := skill.declares("setup").rehearse):
-            await _survive(rehearse, Host(engine, skill.name))
-    await engine.sink.flush(60)
-    for skill in engine.owner.skills():
-        if skill.name in profile.skills and (state := skill.error or skill.detail):
-            say(f"  {skill.name}: {state}")
+    say("\n".join(await engine.owner.rehearse()))
+    await engine.sink.flush(_PLAYING_SECONDS)
     say("If something was missing, `bea doctor` gives the cure.")
-
-
-async def _survive(step: Callable[[Host], Awaitable[object]], host: Host) -> None:
-    try:
-        await step(host)
-    except BeaError as error:
-        say(f"  warning: {error}")

@@ -12,7 +12,7 @@ from bea._core.config.describe import SettingView, describe
 from bea._core.config.store import PromptName
 from bea._core.events import Author, Event, Trust
 from bea._core.host.doctor import Finding, check_mind, check_skill
-from bea._core.host.profiles import Profile, profiles
+from bea._core.host.profiles import Profile, profiles, rehearse
 from bea._core.models.budget import Spend
 from bea._core.plugins.runner import SkillStatus
 from bea._core.upkeep.backups import make_backup
@@ -124,6 +124,10 @@ class Owner:
     def profiles(self) -> list[Profile]:
         """The ways to start that setup offers, with the skills that are installed."""
         return profiles(self._engine.config)
+
+    async def rehearse(self) -> list[str]:
+        """Say a line on stage, let each skill of the stream profile play its part, and tell how it went."""
+        return await rehearse(self._engine)
 
     async def forget(self, *authors: str) -> int:
         """Remove those accounts' lines, by `platform:id`, and what came of them. Returns how many events left."""

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, Literal
 from attrs import frozen
 
 from bea._core.config.store import ConfigStore
+from bea._core.errors import BeaError
 
 if TYPE_CHECKING:
+    from bea._core.engine import Engine
     from bea._core.host.host import Host
 
 ProfileName = Literal["solo", "local", "stream", "full"]
@@ -19,6 +21,8 @@ SUMMARIES: dict[ProfileName, str] = {
 }
 _WITH_AUDIENCE = ("stream", "full")
 _DAILY_USD = 2.0
+_REHEARSED_LINE = "Testing, one, two. Can you hear me, see me, and read this?"
+_REHEARSAL_SECONDS = 120.0
 _WHY = (
     "She will have an audience, so privacy is strict: what is told to her in private never enters a public turn. "
     "She also gets a daily budget, since strangers can make her call her model."
@@ -33,13 +37,13 @@ class Setup:
         profiles: those that switch it on.
         asks: its settings to ask for. If all are left empty, the skill stays off.
         prepare: fetches what it would otherwise download on first use.
-        rehearse: plays its part in the stream's rehearsal, on a running Bea.
+        rehearse: plays its part in the stream's rehearsal, on a running Bea, and says what happened.
     """
 
     profiles: tuple[ProfileName, ...]
     asks: tuple[str, ...] = ()
     prepare: Callable[["Host"], Awaitable[object]] | None = None
-    rehearse: Callable[["Host"], Awaitable[object]] | None = None
+    rehearse: Callable[["Host"], Awaitable[str]] | None = None
 
 
 @frozen
@@ -71,3 +75,17 @@ def profiles(config: ConfigStore) -> list[Profile]:
         else:
             found.append(Profile(name, summary, {}, "", skills))
     return found
+
+
+async def rehearse(engine: "Engine") -> list[str]:
+    await engine.sink.say(_REHEARSED_LINE, "happy", None)
+    report = [f"She says: {_REHEARSED_LINE}"]
+    for name, runner in engine.supervisor.runners.items():
+        if (setup := runner.skill.declares("setup")) and "stream" in setup.profiles:
+            try:
+                with engine.clock.move_on_after(_REHEARSAL_SECONDS):
+                    report += [await setup.rehearse(runner.make_host(name))] if setup.rehearse else []
+            except BeaError as error:
+                report.append(f"{name}: {error}")
+            report.append(f"{name} is {runner.state}. {runner.error or runner.detail}".strip())
+    return [engine.guard.redact(line) for line in report]

@@ -1,0 +1,43 @@
+"""The steps of `bea setup`."""
+
+from typing import Any
+
+from litestar import Router, get
+from litestar.params import JSONBody
+from msgspec import Struct
+
+import bea
+from bea_web.api.common import Desk, Host, post
+from bea_web.api.config import save
+from bea_web.api.skills import Probe, installed, probe
+
+
+class Trial(Struct):
+    """With no `skill`, the mind's model is tested."""
+
+    changes: dict[str, Any]
+    skill: str | None = None
+
+
+@get("/setup/profiles")
+async def profiles(host: Host) -> list[bea.Profile]:
+    return host.owner.profiles()
+
+
+@post("/setup/try")
+async def try_and_save(desk: Desk, data: JSONBody[Trial]) -> Probe:
+    """Test settings, by their dotted paths, and save them if they pass."""
+    outcome = await probe(desk, data.skill and installed(desk.host, data.skill), data.changes)
+    if outcome.ok:
+        await save(desk.host, data.changes)
+    return outcome
+
+
+@post("/setup/rehearse")
+async def rehearse(desk: Desk) -> list[str]:
+    """Have her say a line on stage, and each skill of the stream play its part."""
+    with desk.while_running():
+        return await desk.host.owner.rehearse()
+
+
+router = Router("/", route_handlers=[profiles, try_and_save, rehearse], tags=["Setup"])
