@@ -1,10 +1,13 @@
-"""Lets any test import a package's stand-ins for outside services, the modules named `*_peer`."""
+"""What the packages' tests share. Any of them may import a stand-in for an outside service: a module `*_peer`."""
 
 import os
 import shutil
 import socket
+import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -14,6 +17,24 @@ sys.path += sorted({str(peer.parent) for up in ("*", "plugins/*") for peer in RO
 
 @pytest.fixture
 def free_port() -> int:
+    return _free_port()
+
+
+@pytest.fixture
+def ngircd(tmp_path: Path) -> Iterator[SimpleNamespace]:
+    """A real IRC server."""
+    server = SimpleNamespace(port=_free_port(), password="oauth:static-token")
+    config = f"[Global]\nName = irc.test\nInfo = test\nListen = 127.0.0.1\nPorts = {server.port}\n"
+    config += f"Password = {server.password}\n[Limits]\nMaxPenaltyTime = 0\nMaxConnectionsIP = 0\n"
+    (tmp_path / "ngircd.conf").write_text(config + "[Options]\nDNS = no\nIdent = no\nPAM = no\n")
+    command = [shutil.which("ngircd") or "/usr/sbin/ngircd", "-n", "-f", str(tmp_path / "ngircd.conf")]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        next(said for said in process.stdout or () if "Now listening" in said)
+        yield server
+        process.kill()
+
+
+def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as taken:
         return taken.getsockname()[1]
 

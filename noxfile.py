@@ -14,7 +14,7 @@ nox.options.sessions = ["lint", "types", "imports", "tests"]
 UV = os.environ.get("UV", "uv")
 PROJECT = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))
 MEMBERS = [Path(member) for member in PROJECT["tool"]["uv"]["workspace"]["members"]]
-PACKAGES = [Path("core"), *MEMBERS]
+PACKAGES = [Path("core"), *MEMBERS, Path("examples/bea-irc"), Path()]
 PLUGIN_MODULES = [member.name.replace("-", "_") for member in MEMBERS]
 NODE_PROJECTS = [
     manifest.parent
@@ -27,11 +27,12 @@ installed: set[Path] = set()
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff on all Python, the linter of each TypeScript project, and the page of settings."""
+    """ruff on all Python, the linter of each TypeScript project, and the manual."""
     install_checks(session)
     session.run("ruff", "check", ".")
     session.run("ruff", "format", "--check", ".")
-    session.run("python", "scripts/settings_page.py", "--check")
+    session.run("python", "scripts/reference_pages.py", "--check")
+    session.run("mkdocs", "build", "--quiet")
     run_node_script(session, "lint")
 
 
@@ -66,7 +67,7 @@ def imports(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Every package's tests, or what follows `--`."""
     install_checks(session)
-    everything = ["-q", "-n", "2", "--dist", "loadfile", *folders("tests"), "tests"]
+    everything = ["-q", "-n", "2", "--dist", "loadfile", *folders("tests")]
     session.run("pytest", *(session.posargs or everything), env={"PYTHONDONTWRITEBYTECODE": None})
 
 
@@ -83,8 +84,10 @@ def bench(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write docs/settings.md again, from the declarations."""
-    session.run("python", "scripts/settings_page.py")
+    """Write the reference pages again from the code, and build the manual's site in dist/site."""
+    install_checks(session)
+    session.run("python", "scripts/reference_pages.py")
+    session.run("mkdocs", "build")
 
 
 @nox.session

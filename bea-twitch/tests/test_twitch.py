@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 import uuid
 
 import anyio
@@ -236,24 +234,12 @@ async def test_eventsub_brings_each_event_once_and_outlives_a_429_and_an_expired
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.fixture
-def ngircd(tmp_path, free_port):
-    config = f"[Global]\nName = irc.test\nInfo = test\nListen = 127.0.0.1\nPorts = {free_port}\n"
-    config += "Password = oauth:static-token\n[Limits]\nMaxPenaltyTime = 0\n[Options]\nDNS = no\nIdent = no\nPAM = no\n"
-    (tmp_path / "ngircd.conf").write_text(config)
-    command = [shutil.which("ngircd") or "/usr/sbin/ngircd", "-n", "-f", tmp_path / "ngircd.conf"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        next(said for said in server.stdout if "Now listening" in said)
-        yield free_port
-        server.kill()
-
-
 @pytest.mark.needs("ngircd")
 async def test_against_a_real_irc_server(twitch, ngircd):
-    config = twitch.config(irc_url=f"irc://127.0.0.1:{ngircd}", oauth_token="static-token", nick="bea_bot")
+    config = twitch.config(irc_url=f"irc://127.0.0.1:{ngircd.port}", oauth_token="static-token", nick="bea_bot")
     async with harness("twitch", config=config, model=ScriptedModel(send(HERE, "/quit\nçiao"))) as her:
         await joined(her)
-        async with await anyio.connect_tcp("127.0.0.1", ngircd) as ana:
+        async with await anyio.connect_tcp("127.0.0.1", ngircd.port) as ana:
             await ana.send(b"PASS oauth:static-token\r\nNICK ana\r\nUSER ana 0 * :ana\r\n")
             await ana.send(f"JOIN #{CHANNEL}\r\nPRIVMSG #{CHANNEL} :héllo bea\r\n".encode())
             seen = b""

@@ -36,3 +36,21 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.+)", target.read_text(encoding="utf-8"))
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_tutorials_skill_passes_its_tests_and_its_type_check(tmp_path):
+    skill, test = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"))
+    subprocess.run([sys.executable, "-m", "bea", "plugins", "new", "kettle"], cwd=tmp_path, check=True)
+    (tmp_path / "bea-kettle/src/bea_kettle/__init__.py").write_text(skill)
+    (tmp_path / "bea-kettle/tests/test_kettle.py").write_text(test)
+    for check in (["pytest", "-o", "pythonpath=src"], ["mypy", "--cache-dir", ROOT / ".mypy_cache"]):
+        done = subprocess.run(
+            [sys.executable, "-m", *check], cwd=tmp_path / "bea-kettle", capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout
+
+
+def test_every_hook_is_implemented_in_a_test():
+    tests = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))
+    implemented = set(re.findall(r"@bea\.hookimpl\n(?: *@.*\n)* *(?:async )?def (\w+)", tests))
+    assert {hook.__name__ for hook in HOOKS} - implemented == set()

@@ -129,3 +129,20 @@ async def test_a_deleted_line_is_not_read_out_after_its_turn_has_ended():
         assert not playing[0].cancelled
         await her.host.retract("test:lobby", "2")
         assert playing[0].cancelled
+
+
+async def test_the_first_answer_to_an_approval_wins_and_the_other_places_stop_asking():
+    stopped = []
+
+    class Away:
+        @bea.hookimpl
+        async def approve(self, approval):
+            try:
+                await anyio.sleep_forever()
+            finally:
+                stopped.append(approval.question)
+
+    async with harness(Away) as her:
+        her.approves = True
+        await her.host.approve("launch")
+        assert stopped == ["launch"]

@@ -1,0 +1,44 @@
+site_name: Bea
+site_dir: dist/site
+strict: true
+validation:
+  anchors: warn
+  omitted_files: warn
+theme:
+  name: material
+  font: false
+  palette: {primary: amber}
+  features: [navigation.sections, content.code.copy]
+markdown_extensions: [pymdownx.superfences]
+nav:
+  - Getting started: index.md
+  - Running her:
+      - config.md
+      - models.md
+      - safety.md
+      - unattended.md
+      - servers.md
+  - Skills:
+      - skills/local.md
+      - skills/life.md
+      - skills/memory.md
+      - skills/personas.md
+      - skills/voice.md
+      - skills/dashboard.md
+      - skills/discord.md
+      - skills/telegram.md
+      - skills/twitch.md
+      - skills/donations.md
+      - skills/search.md
+      - skills/mcp.md
+  - Extending her:
+      - tutorial.md
+      - plugins.md
+      - mind.md
+      - journal.md
+      - development.md
+  - Reference:
+      - commands.md
+      - reference.md
+      - settings.md
+      - benchmarks.md
