@@ -17,7 +17,7 @@ from typing import Any
 import anyio
 import platformdirs
 
-from bea.testing import run_bea
+from bea.testing import harness, run_bea
 from bea_memory.index.embedder import Embedder
 from bea_memory.settings import ENGLISH
 
@@ -47,12 +47,17 @@ def by_vectors(embedder: Embedder, lines: list[Any], asked: list[str]) -> list[l
     return [[lines[place]["id"] for place in row.argsort()[-10:]] for row in cosines]
 
 
+async def load(embedder: Embedder) -> None:
+    async with harness() as her:
+        await embedder.load(her.host)
+
+
 def main(folder: str) -> int:
     if not (files := sorted(Path(folder).glob("*.lines.jsonl")) if folder else []):
         print("Skipped: give a folder of LoCoMo conversations, or set BEA_LOCOMO.")
         return 0
     embedder = Embedder(ENGLISH, platformdirs.user_cache_path("bea", appauthor=False) / "embeddings")
-    anyio.run(embedder.load)
+    anyio.run(load, embedder)
     results: dict[str, tuple[list[float], list[float]]] = {}
     for file in files:
         name = file.name.removesuffix(".lines.jsonl")

@@ -72,7 +72,7 @@ class Chatter:
 async def build(home: Path, size: int) -> None:
     async with harness(Tables, home=home, clock=bea.Clock()) as her:
         index = Index(her.host, MemorySettings())
-        await index.embedder.load()
+        await index.embedder.load(her.host)
         vocabulary = index.embedder._model.model.tokenizer.get_vocab()
         common = " ".join(word for word in sorted(vocabulary, key=vocabulary.get) if word.isascii() and word.isalpha())
         lexicon = dict(list(spellings(common).items())[:10_000])
@@ -106,7 +106,7 @@ async def serve(home: Path) -> None:
     """Time a search for each line of input, so that the parent can time a scan between them."""
     async with harness(Tables, home=home, clock=bea.Clock(), config={"upkeep.backups_kept": 0}) as her:
         index, process, peak = Index(her.host, MemorySettings()), psutil.Process(), 0
-        await index.embedder.load()
+        await index.embedder.load(her.host)
         await index.refresh()
         while text := (await anyio.to_thread.run_sync(sys.stdin.readline)).strip():
             began = time.perf_counter()

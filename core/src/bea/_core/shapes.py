@@ -12,6 +12,7 @@ from typing import Any, Literal
 import attrs
 import cattrs
 from cattrs.errors import CattrsError
+from cattrs.strategies import configure_union_passthrough
 
 _SCALARS: dict[Any, str] = {str: "string", Path: "string", int: "integer", float: "number", bool: "boolean"}
 _WORDS = {"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false"}
@@ -117,6 +118,7 @@ def _made_from(*origins: object) -> Callable[[Any], bool]:
 
 
 _converter = cattrs.Converter(detailed_validation=False, forbid_extra_keys=True)
+configure_union_passthrough(str | int | float | bool | None, _converter)
 _converter.register_structure_hook(str, _text)
 _converter.register_structure_hook(float, _number)
 _converter.register_structure_hook(int, _whole_number)

@@ -15,7 +15,7 @@ async def check_memory(host: bea.Host) -> list[bea.Finding]:
     if index.embedder.name.casefold() == NO_MODEL:
         return [bea.Finding("Recall is by keywords only, as set.")]
     try:
-        await index.embedder.load(host.progress)
+        await index.embedder.load(host)
     except bea.BeaError as error:
         return [bea.Finding(str(error), "warning")]
     waiting = await index.unembedded()

@@ -166,7 +166,7 @@ async def _indexed(host: bea.Host, *, searching: bool) -> "Index":
     waiting = await index.unembedded()
     if index.embedder.name.casefold() != NO_MODEL and (waiting or (searching and index.size)):
         try:
-            await index.embedder.load(host.progress)
+            await index.embedder.load(host)
         except bea.BeaError as error:
             host.log.warning("%s", error)
         else:

@@ -33,6 +33,12 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
     return [*findings, bea.Finding(f"Engines: {', '.join(service.pool.order)}. `bea voice test` tries them.")]
 
 
+async def fetch_models(host: bea.Host) -> None:
+    async with open_service(host.settings, host) as service:
+        await service.pool.warm()
+        await service.hearing.load_all()
+
+
 async def _look_for(kind: Kind, wanted: str, *, needed: bool) -> bea.Finding:
     try:
         return bea.Finding(f"Audio {kind}: {(await in_thread(find_device, kind, wanted)).name}.")

@@ -1,6 +1,5 @@
 """Getting models, and running them, without ever stalling the loop."""
 
-import io
 import math
 from collections.abc import Awaitable, Callable
 from pathlib import Path
@@ -71,46 +70,3 @@ class Loader:
         except Exception as error:
             self.failure, self._since = reason(error), self._clock.now()
         ended.set()
-
-
-async def download(host: bea.Host, repository: str, file: str, folder: Path | None = None) -> Path:
-    """A file from Hugging Face, with progress. One that is here already needs no network."""
-    label = f"Downloading {repository.partition('/')[2]}: {Path(file).name}"
-    shown = False
-
-    def report(done: float, total: float) -> None:
-        nonlocal shown
-        shown = done < total
-        host.progress(label, done, total)
-
-    def fetch() -> str:
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        from tqdm import tqdm
-
-        class Progress(tqdm):  # type: ignore[type-arg]
-            def __init__(self, *, total: int | None = None, initial: int = 0, **ignored: Any) -> None:
-                super().__init__(total=total, initial=initial, file=io.StringIO())
-
-            def display(self, msg: str | None = None, pos: int | None = None) -> None:
-                if self.total and self.total > 1_000_000:
-                    anyio.from_thread.run_sync(report, self.n, self.total)
-
-            def update(self, n: float | None = 1) -> bool | None:
-                anyio.from_thread.check_cancelled()
-                return super().update(n)
-
-        if isinstance(cached := try_to_load_from_cache(repository, file, folder), str):
-            return cached
-        return hf_hub_download(repository, file, cache_dir=folder, tqdm_class=Progress)
-
-    try:
-        return Path(await in_thread(fetch))
-    except Exception as error:
-        status = getattr(getattr(error.__cause__ or error, "response", None), "status_code", None)
-        cause = f"status {status}" if status else type(error).__name__
-        raise bea.BeaError(
-            f"{file} of {repository} could not be downloaded ({cause}). Check its name, the network and the disk."
-        ) from error
-    finally:
-        if shown:
-            report(0, 0)

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 _WAKING_SECONDS = 4.0
 
 
+async def _fetch_models(host: bea.Host) -> None:
+    from bea_voice.checks import fetch_models
+
+    await fetch_models(host)
+
+
 class Voice:
     """She speaks aloud, and listens in calls or through the microphone."""
 
@@ -27,6 +33,7 @@ class Voice:
     starts_on = True
     hookspecs = Hooks
     commands = (commands.voice,)
+    setup = bea.Setup(("solo", "local", "stream", "full"), prepare=_fetch_models)
 
     def __init__(self, settings: VoiceSettings, host: bea.Host) -> None:
         self._settings = settings

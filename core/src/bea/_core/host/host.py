@@ -15,6 +15,7 @@ from bea._core.config.core import CoreSettings
 from bea._core.errors import BeaError
 from bea._core.events import Event, Perception
 from bea._core.expression.moods import Mood
+from bea._core.host.downloads import download
 from bea._core.host.lines import parse_perception
 from bea._core.host.links import Link, Session
 from bea._core.host.owner import Owner
@@ -170,6 +171,10 @@ class Host:
     async def call(self, hook: str, /, *, seconds: float = HOOK_SECONDS, **arguments: Any) -> Mapping[str, Any]:
         """Call a skill's own hook on every running skill. The results are by skill, less the Nones."""
         return dict(await self._engine.dispatcher.call(hook, seconds=seconds, **arguments))
+
+    async def download(self, repository: str, file: str, folder: Path | None = None) -> Path:
+        """A file from Hugging Face, with progress. One that is here already needs no network. Raises BeaError."""
+        return await download(self._progress, repository, file, folder)
 
     async def stay_connected(self, service: str, session: Session) -> NoReturn:
         """Run `session(connected)` again whenever it ends or raises, with backoff, and show how it stands.

@@ -1,9 +1,8 @@
 """The embedding model: fetched once, loaded off the event loop, and run on one thread."""
 
-import io
 import os
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,6 @@ Vectors = NDArray[np.float32]
 
 _MAX_CHARACTERS = 1000
 _LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
-_WORTH_SHOWING_BYTES = 5_000_000
 _TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 _FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
@@ -32,31 +30,24 @@ class Embedder:
         self._cache = cache
         self._model: Any = None
 
-    async def load(self, progress: Callable[[str, float, float], None] = lambda label, done, total: None) -> None:
-        """Raises BeaError with the cause. `progress` is as `Host.progress`."""
-        limiter, downloading = anyio.CapacityLimiter(1), False
-
-        def report(done: float, total: float) -> None:
-            nonlocal downloading
-            downloading = done < total
-            progress("Downloading the embedding model", done, total)
-
+    async def load(self, host: bea.Host) -> None:
+        """Raises BeaError with the cause. fastembed does not download it: it retries for long, then hides the cause."""
+        limiter, folder = anyio.CapacityLimiter(1), Path(self.name).expanduser()  # noqa: ASYNC240
         try:
+            # Neither thread may be abandoned: one that is in native code when Python exits aborts it.
             repository, files = await anyio.to_thread.run_sync(self._describe, limiter=limiter)
-            # Only the download may be abandoned: a thread that is in native code when Python exits aborts it.
-            folder = await anyio.to_thread.run_sync(
-                self._fetch, repository, files, report, abandon_on_cancel=True, limiter=limiter
-            )
+            if repository:
+                paths = [await host.download(repository, file, self._cache) for file in (*_TOKENIZER_FILES, *files)]
+                folder = paths[0].parent
             await anyio.to_thread.run_sync(self._open, folder, limiter=limiter)
-        except Exception as error:  # the hub, the tokenizer and the runtime each have their own
-            cause = str(error).strip().partition("\n")[0][:200].rstrip(".") or type(error).__name__
+        except Exception as error:  # the tokenizer and the runtime each have their own
+            cause = (
+                str(error).strip().partition("\n")[0].partition(". Check")[0][:200].rstrip(".") or type(error).__name__
+            )
             raise bea.BeaError(
                 f"Recall is by keywords only, because the embedding model {self.name} did not load: {cause}. "
                 "Check the connection and skills.memory.embedding_model."
             ) from None
-        finally:
-            if downloading:
-                report(0, 0)
         self.ready = True
 
     def reads(self, text: str) -> bool:
@@ -87,29 +78,6 @@ class Embedder:
             raise ValueError("it is neither a model that fastembed lists nor a folder with model.onnx")
         TextEmbedding.add_custom_model(self.name, PoolingType.MEAN, True, ModelSource(hf=self.name), 384, file)
         return self._describe()
-
-    def _fetch(self, repository: str | None, files: list[str], report: Callable[[float, float], None]) -> Path:
-        """Not left to fastembed, which retries for long and then hides the cause."""
-        if repository is None:
-            return Path(self.name).expanduser()
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        from tqdm import tqdm
-
-        class Bar(tqdm):  # type: ignore[type-arg]
-            """The hub's own would draw over her terminal."""
-
-            def __init__(self, total: int | None = None, initial: int = 0, **style: Any) -> None:
-                super().__init__(total=total, initial=initial, file=io.StringIO())
-
-            def display(self, msg: str | None = None, pos: int | None = None) -> None:
-                if self.total and self.total > _WORTH_SHOWING_BYTES:
-                    anyio.from_thread.run_sync(report, self.n, self.total)
-
-        needed = [*_TOKENIZER_FILES, *files]
-        paths = [try_to_load_from_cache(repository, file, self._cache) for file in needed]
-        if not all(isinstance(path, str) for path in paths):
-            paths = [hf_hub_download(repository, file, cache_dir=self._cache, tqdm_class=Bar) for file in needed]
-        return Path(str(paths[0])).parent
 
     def _open(self, folder: Path) -> None:
         from fastembed import TextEmbedding

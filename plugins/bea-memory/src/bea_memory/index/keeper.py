@@ -68,7 +68,7 @@ class Keeper:
         if self._host.clock.now() >= self._retry_at:
             self._host.status("keywords only, while the embedding model loads")
             try:
-                await self.index.embedder.load(self._host.progress)
+                await self.index.embedder.load(self._host)
             except bea.BeaError as error:
                 self._retry_at = self._host.clock.now() + _RETRY_SECONDS
                 self._host.status(str(error))

@@ -19,7 +19,7 @@ import bea
 from bea_voice.audio import Samples, to_pcm
 from bea_voice.door import Delivery, Sound, SpeechEngine
 from bea_voice.languages import code
-from bea_voice.loading import Loader, download, in_thread, open_onnx
+from bea_voice.loading import Loader, in_thread, open_onnx
 from bea_voice.settings import KokoroSettings, PiperSettings
 
 _KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
@@ -69,7 +69,7 @@ class Kokoro(SpeechEngine):
         self._styles = await in_thread(self._read_pack)
         await self._style(self._settings.voice)  # first, as it is small and the model is of no use without it
         own = self._settings.model
-        path = own if own and own.is_file() else await download(self._host, _KOKORO, "onnx/model.onnx")
+        path = own if own and own.is_file() else await self._host.download(_KOKORO, "onnx/model.onnx")
         self._model = await in_thread(self._open, path)
 
     async def synthesize(self, text: str, delivery: Delivery) -> Sound:
@@ -91,7 +91,7 @@ class Kokoro(SpeechEngine):
         if voice not in self._styles:
             if voice not in _KOKORO_VOICES.split():
                 raise bea.BeaError(f"It has no voice {voice}. See `bea voice voices kokoro`.")
-            path = await download(self._host, _KOKORO, f"voices/{voice}.bin")
+            path = await self._host.download(_KOKORO, f"voices/{voice}.bin")
             self._styles[voice] = await in_thread(lambda: np.fromfile(path, np.float32).reshape(-1, 1, 256))
         return self._styles[voice]
 
@@ -164,8 +164,8 @@ class Piper(SpeechEngine):
         if name.count("-") != 2:
             raise bea.BeaError(f"A voice is named like en_US-ljspeech-medium, not {name}.")
         file = f"{code(name)}/{name.replace('-', '/')}/{name}.onnx"
-        await download(self._host, _PIPER, file + ".json")
-        return await download(self._host, _PIPER, file)
+        await self._host.download(_PIPER, file + ".json")
+        return await self._host.download(_PIPER, file)
 
 
 def open_piper(path: Path) -> Any:

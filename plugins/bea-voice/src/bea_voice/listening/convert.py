@@ -11,7 +11,7 @@ import attrs
 import numpy as np
 
 import bea
-from bea_voice.loading import download, in_thread
+from bea_voice.loading import in_thread
 
 _TIMESTAMP_SECONDS = 0.02
 
@@ -31,7 +31,7 @@ def converted_folder(host: bea.Host, repository: str, root: Path | None = None) 
 async def fetch_converted(host: bea.Host, repository: str, recipe: Recipe, root: Path | None = None) -> Path:
     """It is downloaded and converted once."""
     if not (target := converted_folder(host, repository, root)).is_dir():
-        files = [await download(host, repository, file, root) for file in (*recipe.keeps, *recipe.reads)]
+        files = [await host.download(repository, file, root) for file in (*recipe.keeps, *recipe.reads)]
         host.progress(label := f"Converting {repository}", 0, 1)
         try:
             await in_thread(_convert, recipe, files[0].parent, target)

@@ -13,7 +13,7 @@ import anyio
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, to_wav
 from bea_voice.listening.convert import WHISPER, converted_folder, fetch_converted
-from bea_voice.loading import download, in_thread
+from bea_voice.loading import in_thread
 from bea_voice.settings import TranscriptionSettings
 from bea_voice.web import Web
 
@@ -82,7 +82,7 @@ class LocalWhisper:
         return await fetch_converted(self._host, original, WHISPER, root)
 
     async def _download_ready_made(self, repository: str) -> Path:
-        fetch = partial(download, self._host, repository, folder=self._settings.download_root)
+        fetch = partial(self._host.download, repository, folder=self._settings.download_root)
         is_newer = any(word in repository for word in ("v3", "turbo", "distil"))
         more = ("vocabulary.json", "preprocessor_config.json") if is_newer else ("vocabulary.txt",)
         for file in ("model.bin", "config.json", "tokenizer.json", *more):
