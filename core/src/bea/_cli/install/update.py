@@ -85,7 +85,7 @@ def _try(requirements: list[str], scratch: Path, backup: Path | None) -> None:
         with zipfile.ZipFile(backup) as archive:
             archive.extractall(home)
     environment = os.environ | {"PYTHONPATH": str(packages), "BEA_HOME": str(home)}
-    command = [sys.executable, "-S", "-P", "-m", "bea", "budget"]
+    command = [sys.executable, "-S", "-P", "-m", "bea", "log", "--type", "nothing"]
     run(command, f"The new version does not start with her config and memory. {_UNCHANGED}", env=environment)
 
 
