@@ -11,7 +11,8 @@ from attrs import field, frozen, validators
 import bea
 
 _NAME = validators.matches_re(r"[a-z0-9_-]{1,32}")
-_DESCRIPTION = [validators.min_len(1), validators.max_len(100)]
+_DESCRIPTION = validators.matches_re(r".{1,100}")
+_KINDS: list[type] = [str, int, float, bool]
 
 
 @frozen
@@ -41,7 +42,7 @@ class Option:
 
     name: str = field(validator=_NAME)
     description: str = field(validator=_DESCRIPTION)
-    kind: type = field(default=str, validator=validators.in_([str, int, float, bool]), kw_only=True)
+    kind: type = field(default=_KINDS[0], validator=validators.in_(_KINDS), kw_only=True)
     required: bool = field(default=False, kw_only=True)
     choices: Sequence[str] = field(default=(), validator=validators.max_len(25), kw_only=True)
     complete: Callable[[Invocation, str], Awaitable[Iterable[str]]] | None = field(default=None, kw_only=True)

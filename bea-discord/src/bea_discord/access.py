@@ -1,0 +1,103 @@
+"""Whom she hears and where: the settings, under what was chosen by slash command."""
+
+from typing import TYPE_CHECKING, Literal, cast
+
+import bea
+from bea_discord.settings import DiscordSettings, Mode, Reactivity, id_in
+
+if TYPE_CHECKING:
+    import hikari
+
+    from bea_discord.places import Place
+
+MIGRATIONS = ["CREATE TABLE discord_notes (kind TEXT, id INTEGER, value TEXT NOT NULL, PRIMARY KEY (kind, id))"]
+
+Kind = Literal["opted out", "mode", "reactivity", "bound", "thread"]
+"""By user; by channel; by channel; a server's bound channel; the server of each thread that she has heard."""
+
+
+class Access:
+    """Choices are kept in the database, because saving a setting would restart the skill and end a call."""
+
+    def __init__(self, settings: DiscordSettings, host: bea.Host) -> None:
+        self._host = host
+        self._notes: dict[tuple[str, int], str] = {}
+        self._users = set(map(id_in, settings.allowed_users))
+        self._roles = set(map(id_in, settings.trusted_roles))
+        self._channels = set(map(id_in, settings.allowed_channels))
+        self._private = set(map(id_in, settings.private_places))
+        self._modes = {id_in(place): mode for place, mode in settings.channels.items()}
+        self.settings = settings
+        self.owner = id_in(settings.admin_id)
+
+    async def load(self) -> None:
+        rows = await self._host.storage.read(lambda db: db.execute("SELECT * FROM discord_notes").fetchall())
+        self._notes = {(kind, id): value for kind, id, value in rows}
+
+    async def note(self, kind: Kind, id: int, value: str) -> None:
+        if self._notes.get((kind, id)) != value:
+            query = "INSERT OR REPLACE INTO discord_notes VALUES (?, ?, ?)"
+            await self._host.storage.write(lambda db: db.execute(query, [kind, int(id), value]))
+            self._notes[kind, id] = value
+
+    def threads_heard_in(self, guild: int) -> list[int]:
+        return [id for (kind, id), value in self._notes.items() if kind == "thread" and value == str(guild)]
+
+    # People
+
+    def author(self, user: "hikari.User") -> bea.Author:
+        """A member of a server has roles and a nickname too."""
+        key, granted = f"discord:{user.id}", self._host.config.trust
+        if user.id == self.owner or key in granted.owners:
+            trust = bea.Trust.OWNER
+        elif user.id in self._users or key in granted.trusted or self._roles & set(getattr(user, "role_ids", ())):
+            trust = bea.Trust.TRUSTED
+        else:
+            trust = bea.Trust.GUEST
+        return bea.Author("discord", str(user.id), user.display_name or user.username, trust, user.is_bot)
+
+    def has_opted_out(self, user: int) -> bool:
+        return bool(self._notes.get(("opted out", user)))
+
+    def hears(self, author: bea.Author, *, direct: bool = False) -> bool:
+        mode = self.settings.access_mode
+        is_strict = mode == "strict" or (mode == "auto" and bool(self._users))
+        hears_guests = mode == "open" or not (direct or is_strict)
+        return not self.has_opted_out(int(author.id)) and (author.trust > bea.Trust.GUEST or hears_guests)
+
+    # Places
+
+    def is_private(self, place: "Place") -> bool:
+        return place.closed or not self._private.isdisjoint(place.lineage)
+
+    def mode(self, place: "Place") -> Mode | Literal["bound"]:
+        """In a bound channel, as in a DM, every line is for her."""
+        if place.guild is None:
+            return "bound"
+        if not self._is_allowed(place):
+            return "off"
+        bound = self._bound_channel(place)
+        for id in place.lineage:
+            if id == bound:
+                return "bound"
+            if own := self._own_mode(id):
+                return own
+        return "off" if bound and not place.is_voice else self.settings.default_mode
+
+    def may_call(self, place: "Place") -> bool:
+        """`default_mode` is about text, so a voice channel is off only if someone said so."""
+        own = next(filter(None, map(self._own_mode, place.lineage)), None)
+        return self._is_allowed(place) and own != "off"
+
+    def reactivity(self, place: "Place") -> Reactivity:
+        chosen = (self._notes.get(("reactivity", id)) for id in place.lineage)
+        return cast(Reactivity, next(filter(None, chosen), self.settings.reactivity))
+
+    def _is_allowed(self, place: "Place") -> bool:
+        return not self._channels or not self._channels.isdisjoint(place.lineage)
+
+    def _own_mode(self, id: int) -> Mode | None:
+        return cast(Mode | None, self._notes.get(("mode", id)) or self._modes.get(id))
+
+    def _bound_channel(self, place: "Place") -> int:
+        return id_in(self._notes.get(("bound", place.lineage[-1]), self.settings.bound_channel))

@@ -1,0 +1,81 @@
+"""Joining and leaving. She has one voice, so she is in one call at most."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import anyio
+import hikari
+from anyio.abc import TaskGroup
+
+import bea
+from bea_discord.access import Access
+from bea_discord.places import TO_CALL, Places, cure_for
+
+if TYPE_CHECKING:
+    from bea_discord.calls.call import Call
+
+_JOIN_SECONDS = 25.0
+
+
+class Calls:
+    def __init__(
+        self, bot: hikari.GatewayBot, host: bea.Host, access: Access, places: Places, tasks: TaskGroup
+    ) -> None:
+        self._bot = bot
+        self._host = host
+        self._access = access
+        self._places = places
+        self._tasks = tasks
+        self._turn = anyio.Lock()
+        self.current: Call | None = None
+        bot.subscribe(hikari.VoiceStateUpdateEvent, self._on_state)
+
+    def is_private(self, channel: int) -> bool:
+        return bool(self.current and self.current.place.id == channel and self.current.private)
+
+    async def join(self, channel: int, private: bool | None = None) -> "Call":
+        """Unless told, a call is as private as its channel, or stays as it is. Raises BeaError."""
+        place = await self._places.find(channel)
+        if not place.is_voice:
+            raise bea.BeaError(f"{place.name} is not a voice channel.")
+        if not self._access.may_call(place):
+            raise bea.BeaError(f"{place.name} is off for her. See /mode and skills.discord.allowed_channels.")
+        if missing := self._places.missing(place, TO_CALL):
+            raise bea.BeaError(cure_for(missing, place.name))
+        if not (await self._host.call("voice_service")).get("voice"):
+            raise bea.BeaError("Calls need the voice skill. Install bea-voice, and run `bea plugins enable voice`.")
+        await anyio.to_thread.run_sync(import_module, "bea_discord.calls.call")
+        from bea_discord.calls.call import Call
+
+        async with self._turn:
+            if (call := self.current) and call.place.id == channel:
+                call.set_private(call.private if private is None else private)
+            else:
+                await self.leave()
+                private = self._access.is_private(place) if private is None else private
+                call = self.current = Call(self._bot, self._host, self._access, self._places, place, private)
+                self._tasks.start_soon(self._run, call)
+            with anyio.move_on_after(_JOIN_SECONDS):
+                while not (call.seat.seated or call.over.is_set()):
+                    await call.seat.changed.wait()
+            if not call.seat.seated:
+                await self.leave()
+                raise bea.BeaError(f"She could not join {place.name}. {call.seat.fault}".strip())
+            return call
+
+    async def leave(self) -> None:
+        if call := self.current:
+            call.end()
+            await call.over.wait()
+
+    async def _run(self, call: "Call") -> None:
+        try:
+            await call.run()
+        except* bea.BeaError as group:  # text goes on
+            self._host.notify(f"She left a Discord call. {group.exceptions[0]}")
+        finally:
+            self.current = None
+
+    async def _on_state(self, event: hikari.VoiceStateUpdateEvent) -> None:
+        if self.current and event.guild_id == self.current.seat.guild:
+            self.current.count_people()

@@ -1,0 +1,114 @@
+"""From datagrams to each person's sound."""
+
+from collections import deque
+from typing import Protocol
+
+import attrs
+
+from bea_discord.calls.opus import FRAME_BYTES, Decoder
+from bea_discord.calls.protocol.packets import SILENCE, Packet, UnreadableError
+from bea_discord.calls.protocol.reorder import Reorderer
+from bea_discord.calls.protocol.signalling import Signalling
+
+_MAX_EARLY = 50
+_EARLY_SECONDS = 0.5
+
+
+@attrs.define
+class Counts:
+    """Of 20 ms frames, over a whole call."""
+
+    heard: int = 0
+    lost: int = 0
+    unreadable: int = 0
+    sent: int = 0
+
+
+class Sound(Protocol):
+    """The far side of a call's transport."""
+
+    def listens_to(self, user: int) -> bool: ...
+
+    def hear(self, user: int, pcm: bytes) -> None: ...
+
+    def pull(self) -> bytes | None:
+        """The next frame of her voice. Called from the pacing thread."""
+
+
+@attrs.define
+class _Stream:
+    user: int
+    order: Reorderer = attrs.Factory(Reorderer)
+    decoder: Decoder = attrs.Factory(Decoder)
+    failures: int = 0
+
+
+class Hearing:
+    def __init__(self, signalling: Signalling, sound: Sound, counts: Counts) -> None:
+        self._signalling = signalling
+        self._sound = sound
+        self._counts = counts
+        self._streams: dict[int, _Stream] = {}
+        self._early: deque[tuple[Packet, float]] = deque(maxlen=_MAX_EARLY)
+        self._failures = 0
+
+    @property
+    def failures_in_a_row(self) -> int:
+        """Of the transport, or of whoever she hears worst."""
+        return max([self._failures, *(stream.failures for stream in self._streams.values())])
+
+    @property
+    def deadline(self) -> float | None:
+        """When to call `release`."""
+        return min(filter(None, (stream.order.deadline for stream in self._streams.values())), default=None)
+
+    def receive(self, datagram: bytes, now: float) -> None:
+        try:
+            packet = self._signalling.cipher.open(datagram) if self._signalling.cipher else None
+        except UnreadableError:
+            self._failures += 1
+            self._counts.unreadable += 1
+        else:
+            if packet:
+                self._failures = 0
+                self._route(packet, now)
+
+    def release(self, now: float) -> None:
+        for stream in self._streams.values():
+            self._play(stream, stream.order.release(now))
+
+    def catch_up(self, now: float) -> None:
+        """After a message from the gateway. A first word can outrun the news of whose it is."""
+        speakers = self._signalling.speakers
+        self._streams = {ssrc: each for ssrc, each in self._streams.items() if speakers.get(ssrc) == each.user}
+        for _ in range(len(self._early)):
+            packet, arrived = self._early.popleft()
+            if now - arrived < _EARLY_SECONDS:
+                self._route(packet, arrived)
+
+    def _route(self, packet: Packet, now: float) -> None:
+        if (user := self._signalling.speakers.get(packet.ssrc)) is None:
+            self._early.append((packet, now))
+        elif self._sound.listens_to(user):
+            if packet.ssrc not in self._streams:
+                self._streams[packet.ssrc] = _Stream(user)
+            stream = self._streams[packet.ssrc]
+            self._play(stream, stream.order.push(packet.sequence, packet.payload, now))
+
+    def _play(self, stream: _Stream, frames: list[bytes | None]) -> None:
+        for frame in frames:
+            if frame is None:
+                self._counts.lost += 1
+            if pcm := bytes(FRAME_BYTES) if frame in (None, SILENCE) else frame and self._decode(stream, frame):
+                self._sound.hear(stream.user, pcm)
+
+    def _decode(self, stream: _Stream, frame: bytes) -> bytes:
+        try:
+            pcm = stream.decoder.decode(self._signalling.keys.decrypt(stream.user, frame))
+        except UnreadableError:
+            stream.failures += 1
+            self._counts.unreadable += 1
+            return b""
+        stream.failures = 0
+        self._counts.heard += 1
+        return pcm

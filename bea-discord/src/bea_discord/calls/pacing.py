@@ -1,0 +1,61 @@
+"""Sending her voice, a frame every 20 ms."""
+
+import contextlib
+import socket
+import threading
+import time
+
+import anyio
+
+from bea_discord.calls.hearing import Counts, Sound
+from bea_discord.calls.opus import FRAME_SECONDS, RATE, Encoder
+from bea_discord.calls.protocol.packets import SILENCE
+from bea_discord.calls.protocol.signalling import Signalling
+
+_IDLE_SECONDS = 0.01
+_CATCH_UP_SECONDS = 0.1
+_TRAILING_SILENCES = 5  # or listeners' decoders smear one line into the next
+
+
+class Pacer:
+    """It has a thread, because a turn can hold up the event loop for longer than a frame."""
+
+    def __init__(self, udp: socket.socket, signalling: Signalling, sound: Sound, counts: Counts) -> None:
+        self._udp = udp
+        self._signalling = signalling
+        self._sound = sound
+        self._counts = counts
+        self._stopped = threading.Event()
+
+    async def run(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._stop_when_cancelled)
+            await anyio.to_thread.run_sync(self._pace, limiter=anyio.CapacityLimiter(1))
+
+    async def _stop_when_cancelled(self) -> None:
+        try:
+            await anyio.sleep_forever()
+        finally:
+            self._stopped.set()
+
+    def _pace(self) -> None:
+        encoder, silences_owed = Encoder(), 0
+        began = due = time.perf_counter()
+        while not self._stopped.is_set():
+            if pcm := self._sound.pull():
+                payload, silences_owed = self._signalling.keys.encrypt(encoder.encode(pcm)), _TRAILING_SILENCES
+            elif silences_owed:
+                payload, silences_owed = SILENCE, silences_owed - 1
+            else:
+                time.sleep(_IDLE_SECONDS)
+                due = max(due, time.perf_counter())
+                continue
+            cipher = self._signalling.cipher
+            datagram = cipher.seal(payload, round((due - began) * RATE)) if cipher and payload else None
+            # All the work is done before the wait, so that waking needs the interpreter only once.
+            time.sleep(max(0.0, due - time.perf_counter()))
+            if datagram:
+                with contextlib.suppress(OSError):  # a lost packet. The link notices a path that stays dead
+                    self._udp.send(datagram)
+                    self._counts.sent += 1
+            due = max(due + FRAME_SECONDS, time.perf_counter() - _CATCH_UP_SECONDS)

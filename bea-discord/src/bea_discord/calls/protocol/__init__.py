@@ -1,0 +1,1 @@
+"""Discord's voice protocol, with no socket, thread or clock in it."""

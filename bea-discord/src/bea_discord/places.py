@@ -1,0 +1,130 @@
+"""Channels as she needs to know them: their names, who can read them, and what she may do there."""
+
+from collections.abc import Collection
+
+import attrs
+import hikari
+from hikari import Permissions
+
+import bea
+from bea_discord.settings import id_in
+
+TO_WRITE = Permissions.VIEW_CHANNEL | Permissions.SEND_MESSAGES | Permissions.READ_MESSAGE_HISTORY
+TO_WRITE_IN_THREADS = TO_WRITE & ~Permissions.SEND_MESSAGES | Permissions.SEND_MESSAGES_IN_THREADS
+TO_REACT = Permissions.ADD_REACTIONS | Permissions.READ_MESSAGE_HISTORY
+TO_CALL = Permissions.VIEW_CHANNEL | Permissions.CONNECT | Permissions.SPEAK | Permissions.USE_VOICE_ACTIVITY
+TO_INVITE = Permissions.CREATE_INSTANT_INVITE
+TO_SEE_BANS = Permissions.VIEW_AUDIT_LOG
+NEEDED = TO_WRITE | TO_WRITE_IN_THREADS | TO_REACT | TO_CALL | TO_INVITE | TO_SEE_BANS
+
+_MAX_FETCHED = 2000
+
+
+@attrs.frozen
+class Place:
+    """Attributes:
+    lineage: its id, then those of its parent channel, category and server.
+    closed: @everyone cannot get in, or she cannot tell.
+    recipient: the other person, in a DM.
+    """
+
+    id: int
+    name: str
+    guild: int | None = None
+    lineage: tuple[int, ...] = ()
+    closed: bool = True
+    is_voice: bool = False
+    is_thread: bool = False
+    recipient: int | None = None
+
+    @property
+    def conversation(self) -> str:
+        return f"discord:{self.id}"
+
+
+class Places:
+    def __init__(self, rest: hikari.api.RESTClient) -> None:
+        self._rest = rest
+        self._fetched: dict[int, hikari.PartialChannel] = {}
+        self.cache: hikari.api.Cache | None = None
+        """The gateway's, while there is one."""
+
+    async def named(self, conversation: str) -> Place:
+        if not (channel := id_in(conversation)):
+            raise bea.BeaError("A Discord conversation is `discord:` and a channel's id.")
+        return await self.find(channel)
+
+    async def find(self, id: int) -> Place:
+        """Raises BeaError if there is no such channel for her."""
+        channel = await self._channel(id)
+        if isinstance(channel, hikari.GuildThreadChannel):
+            parent = await self.find(channel.parent_id)
+            closed = parent.closed or isinstance(channel, hikari.GuildPrivateThread)
+            name = f"{parent.name} › {channel.name}"
+            return Place(id, name, parent.guild, (id, *parent.lineage), closed, is_thread=True)
+        if isinstance(channel, hikari.PermissibleGuildChannel):
+            is_voice = isinstance(channel, hikari.GuildVoiceChannel)
+            to_enter = Permissions.VIEW_CHANNEL | (Permissions.CONNECT if is_voice else Permissions.NONE)
+            closed = bool(to_enter & ~self._permissions(channel, None, ()))
+            lineage = tuple(filter(None, (id, channel.parent_id, channel.guild_id)))
+            return Place(id, f"{'' if is_voice else '#'}{channel.name}", channel.guild_id, lineage, closed, is_voice)
+        return Place(id, "a DM", recipient=channel.recipient.id if isinstance(channel, hikari.DMChannel) else None)
+
+    async def direct(self, user: int) -> Place:
+        channel = await self._rest.create_dm_channel(user)
+        self._remember(channel)
+        return await self.find(channel.id)
+
+    def call_of(self, user: int) -> int | None:
+        """The voice channel that someone is in, on any server."""
+        servers = self.cache.get_voice_states_view().values() if self.cache else ()
+        states = (people.get(hikari.Snowflake(user)) for people in servers)
+        return next((state.channel_id for state in states if state), None)
+
+    def missing(self, place: Place, needed: Permissions) -> Permissions:
+        """Those that she is known to lack there."""
+        if self.cache and place.guild and (me := self.cache.get_me()):
+            channel = self.cache.get_guild_channel(place.lineage[place.is_thread])
+            if channel and (member := self.cache.get_member(place.guild, me.id)):
+                return needed & ~self._permissions(channel, me.id, member.role_ids)
+        return Permissions.NONE
+
+    def _permissions(
+        self, channel: hikari.PermissibleGuildChannel, user: int | None, roles: Collection[int]
+    ) -> Permissions:
+        """In Discord's order: the roles, then the channel's overwrites for @everyone, for the roles, for the user."""
+        everyone, granted = channel.guild_id, Permissions.NONE
+        for id in {everyone, *roles}:
+            if role := self.cache and self.cache.get_role(id):
+                granted |= role.permissions
+        if granted & Permissions.ADMINISTRATOR:
+            return Permissions.all_permissions()
+        for layer in ({everyone}, set(roles) - {everyone}, {user}):
+            overwrites = [each for id, each in channel.permission_overwrites.items() if id in layer]
+            for overwrite in overwrites:
+                granted &= ~overwrite.deny
+            for overwrite in overwrites:
+                granted |= overwrite.allow
+        return granted
+
+    async def _channel(self, id: int) -> hikari.PartialChannel:
+        cached = self.cache and (self.cache.get_guild_channel(id) or self.cache.get_thread(id))
+        if known := cached or self._fetched.get(id):
+            return known
+        try:
+            channel = await self._rest.fetch_channel(id)
+        except (hikari.NotFoundError, hikari.ForbiddenError):
+            raise bea.BeaError(f"There is no Discord channel {id} that she can see.") from None
+        self._remember(channel)
+        return channel
+
+    def _remember(self, channel: hikari.PartialChannel) -> None:
+        if not isinstance(channel, hikari.PermissibleGuildChannel):  # whose permissions would go stale
+            self._fetched[channel.id] = channel
+            if len(self._fetched) > _MAX_FETCHED:
+                del self._fetched[next(iter(self._fetched))]
+
+
+def cure_for(missing: Permissions, where: str) -> str:
+    names = ", ".join(str(permission.name).replace("_", " ").title() for permission in missing.split())
+    return f"In {where} she lacks: {names}. Grant it to her role, or add her again by `bea discord invite`."

@@ -1,0 +1,183 @@
+"""Offering commands through lightbulb, and running them: hers and other skills' alike."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import anyio
+import attrs
+import hikari
+import lightbulb
+
+import bea
+from bea_discord.hooks import Command, Invocation, Option
+from bea_discord.settings import id_in
+from bea_discord.text.delivery import MAX_LENGTH, NO_PINGS
+
+if TYPE_CHECKING:
+    from bea_discord.session import Session
+
+_OPTION_MAKERS: dict[type, Any] = {
+    str: lightbulb.string,
+    int: lightbulb.integer,
+    float: lightbulb.number,
+    bool: lightbulb.boolean,
+}
+_RUN_SECONDS = 600.0
+_SUGGEST_SECONDS = 2.0
+_MAX_SUGGESTIONS, _LONGEST_SUGGESTION = 25, 100
+_MAX_RUNNING = 5  # for one person
+_MAX_PAGES = 5
+_RETRY_SECONDS = 60.0
+
+
+class Menu:
+    def __init__(self, session: "Session", own: Sequence[Command]) -> None:
+        self._session = session
+        self._host = session.host
+        self._own = {command.name: command for command in own}
+        self._commands = dict(self._own)
+        self._registered: list[type[lightbulb.SlashCommand]] = []
+        self._running = Counter[int]()
+        guilds = list(filter(None, [id_in(session.access.settings.guild_id)]))
+        self._client = lightbulb.client_from_app(session.bot, default_enabled_guilds=guilds, sync_commands=False)
+        self.skills_changed = bea.Signal()
+
+    async def keep_current(self) -> None:
+        await self._client.start()
+        self._client.sync_commands, offered = True, None  # only now, so that a refusal cannot keep it from starting
+        try:
+            while True:
+                changed = self.skills_changed.next()
+                self._commands = await self._gather()
+                if (wanted := list(map(_outline, self._commands.values()))) == offered:
+                    await changed.wait()
+                elif await self._offer():
+                    offered = wanted
+                else:
+                    await self._host.clock.poll(_RETRY_SECONDS)
+        finally:
+            with anyio.CancelScope(shield=True):
+                await self._client.stop()
+
+    async def _gather(self) -> dict[str, Command]:
+        commands = dict(self._own)
+        for skill, given in (await self._host.call("discord_commands")).items():
+            for command in given:
+                if commands.setdefault(command.name, command) is not command:
+                    self._host.notify(f"The skill {skill} cannot add /{command.name} to Discord: that name is taken.")
+        return commands
+
+    async def _offer(self) -> bool:
+        for old in self._registered:
+            self._client.unregister(old)
+        self._registered = [self._client.register(self._as_class(command)) for command in self._commands.values()]
+        try:
+            await self._client.sync_application_commands()
+        except hikari.HTTPError as error:
+            cure = "Check skills.discord.guild_id, or add her again by `bea discord invite`."
+            self._host.notify(f"Discord did not take her slash commands: {error.message}. {cure}", key="commands")
+            return False
+        return True
+
+    def _as_class(self, command: Command) -> type[lightbulb.SlashCommand]:
+        async def invoke(_: object, context: lightbulb.Context) -> None:
+            await self._accept(command.name, context)
+
+        ordered = sorted(command.options, key=lambda option: not option.required)  # as Discord demands
+        body = {f"option_{number}": self._as_option(command.name, option) for number, option in enumerate(ordered)}
+        body["invoke"] = lightbulb.invoke(invoke)
+        make_class: Any = type(lightbulb.SlashCommand)
+        made: type[lightbulb.SlashCommand] = make_class(
+            "Slash", (lightbulb.SlashCommand,), body, name=command.name, description=command.description
+        )
+        return made
+
+    def _as_option(self, command: str, option: Option) -> object:
+        async def suggest(context: lightbulb.AutocompleteContext[str]) -> None:
+            await context.respond(await self._suggestions(command, context))
+
+        more: dict[str, Any] = {} if option.required else {"default": None}
+        if option.choices:
+            more["choices"] = [lightbulb.Choice(choice, option.kind(choice)) for choice in option.choices]
+        elif option.complete:
+            more["autocomplete"] = suggest
+        return _OPTION_MAKERS[option.kind](option.name, option.description, **more)
+
+    async def _suggestions(self, name: str, context: lightbulb.AutocompleteContext[str]) -> list[str]:
+        command = self._commands[name]
+        complete = next((option.complete for option in command.options if option.name == context.focused.name), None)
+        with anyio.move_on_after(_SUGGEST_SECONDS), contextlib.suppress(bea.BeaError):
+            used = await self._invocation(command, context.interaction)
+            values = await complete(used, str(context.focused.value or "")) if complete else ()
+            return [value for value in values if 0 < len(value) <= _LONGEST_SUGGESTION][:_MAX_SUGGESTIONS]
+        return []
+
+    async def _accept(self, name: str, context: lightbulb.Context) -> None:
+        """Discord allows 3 s, so nothing comes before the acknowledgement."""
+        command, access = self._commands[name], self._session.access
+        is_allowed = access.author(context.member or context.user).trust >= command.trust
+        if self._running[context.user.id] >= _MAX_RUNNING:
+            await context.respond("Your earlier commands are still running.", ephemeral=True)
+        else:
+            await context.defer(ephemeral=not (command.public and is_allowed))
+            self._running[context.user.id] += 1
+            self._session.tasks.start_soon(self._answer, command, context.interaction)
+
+    async def _answer(self, command: Command, interaction: hikari.CommandInteraction) -> None:
+        try:
+            first, *rest = _pages(self._host.redact(await self._run(command, interaction)))
+            await interaction.edit_initial_response(first, **NO_PINGS)
+            for page in rest:
+                flags = hikari.MessageFlag.NONE if command.public else hikari.MessageFlag.EPHEMERAL
+                await interaction.execute(page, flags=flags, **NO_PINGS)
+        except hikari.HikariError as error:
+            self._host.log.warning("Could not answer /%s: %s", command.name, error)
+        finally:
+            self._running -= Counter([interaction.user.id])
+
+    async def _run(self, command: Command, interaction: hikari.CommandInteraction) -> str:
+        try:
+            with self._host.clock.move_on_after(_RUN_SECONDS):
+                return await command.run(await self._invocation(command, interaction)) or "Done."
+            return "That took too long, and was stopped."
+        except (bea.BeaError, bea.ToolError, bea.DeliveryError) as error:
+            return str(error)
+        except Exception:
+            self._host.log.exception("/%s failed.", command.name)
+            return "That failed. Bea's log says why."
+
+    async def _invocation(
+        self, command: Command, interaction: hikari.CommandInteraction | hikari.AutocompleteInteraction
+    ) -> Invocation:
+        """Raises BeaError if they may not use it there."""
+        session = self._session
+        author = session.access.author(interaction.member or interaction.user)
+        if author.trust < command.trust:
+            whose = "her owner" if command.trust is bea.Trust.OWNER else "people whom her owner trusts"
+            raise bea.BeaError(f"/{command.name} is only for {whose}.")
+        conversation, private = f"discord:{interaction.channel_id}", True
+        if interaction.guild_id and command.name not in self._own:
+            place = await session.places.find(interaction.channel_id)
+            if session.access.mode(place) == "off":
+                raise bea.BeaError("She is off in this channel. See /mode and /bind.")
+            private = session.is_private(place)
+        call = session.places.call_of(interaction.user.id)
+        options = {option.name: option.value for option in interaction.options or ()}
+        return Invocation(author, conversation, options, private, f"discord:{call}" if call else None)
+
+
+def _outline(command: Command) -> object:
+    """What Discord knows of it. The functions are new each time that a skill restarts."""
+    options = [(attrs.evolve(option, complete=None), bool(option.complete)) for option in command.options]
+    return command.name, command.description, options
+
+
+def _pages(text: str) -> list[str]:
+    pages: list[str] = []
+    while len(text) > MAX_LENGTH and len(pages) < _MAX_PAGES - 1:
+        cut = text.rfind("\n", MAX_LENGTH // 2, MAX_LENGTH) + 1 or MAX_LENGTH
+        pages.append(text[:cut])
+        text = text[cut:]
+    return [*pages, text if len(text) <= MAX_LENGTH else text[: MAX_LENGTH - 1] + "…"]

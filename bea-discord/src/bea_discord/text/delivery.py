@@ -1,0 +1,119 @@
+"""Writing to Discord. It needs no gateway, so it works under `bea ask` too."""
+
+import re
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+import hikari
+
+import bea
+from bea_discord.access import Access
+from bea_discord.connection import BAD_TOKEN
+from bea_discord.places import TO_REACT, TO_WRITE, TO_WRITE_IN_THREADS, Place, Places, cure_for
+from bea_discord.settings import id_in
+
+MAX_LENGTH = 2000
+NO_PINGS: dict[str, Any] = {"mentions_everyone": False, "role_mentions": False, "user_mentions": False}
+
+_RATES = (bea.Rate(40, 1), bea.Rate(5, 5, per_conversation=True))
+_EMOJI_NAME = re.compile(r"(?<![<\w]):(\w{2,32}):")
+
+
+class Delivery:
+    def __init__(self, rest: hikari.api.RESTClient, host: bea.Host, access: Access, places: Places) -> None:
+        self._rest = rest
+        self._host = host
+        self._access = access
+        self._places = places
+        self.owners_dm: str | None = None
+
+    def outlet(self) -> bea.Outlet:
+        return bea.Outlet(
+            "discord",
+            self._send,
+            react=self._react,
+            typing=self._show_typing,
+            max_length=MAX_LENGTH,
+            rates=_RATES,
+            owner=self.owners_dm,
+        )
+
+    async def write(self, conversation: str, text: str, rows: Sequence[hikari.api.ComponentBuilder] = ()) -> int:
+        """One message that will be edited, so it goes past the outbox. Returns its id, or raises DeliveryError."""
+        async with self._reaching(conversation) as place:
+            return (await self._rest.create_message(place.id, self._shown(text), components=rows, **NO_PINGS)).id
+
+    async def rewrite(self, conversation: str, message: int, text: str) -> None:
+        """Its buttons go."""
+        async with self._reaching(conversation) as place:
+            await self._rest.edit_message(place.id, message, self._shown(text), components=[], **NO_PINGS)
+
+    def _shown(self, text: str) -> str:
+        text = self._host.redact(text)
+        return text if len(text) <= MAX_LENGTH else "…" + text[1 - MAX_LENGTH :]
+
+    async def _send(self, message: bea.Message) -> None:
+        async with self._reaching(message.conversation) as place:
+            if self._access.mode(place) == "off" and not message.notice:
+                raise bea.DeliveryError("That channel is off for you.", final=True)
+            text = _EMOJI_NAME.sub(lambda name: getattr(self._emoji(place, name[1]), "mention", name[0]), message.text)
+            await self._rest.create_message(
+                place.id,
+                text if len(text) <= MAX_LENGTH else message.text,
+                nonce=message.id,
+                reply=id_in(message.reply_to or "") or hikari.UNDEFINED,
+                reply_must_exist=False,
+                mentions_reply=False,
+                **NO_PINGS,
+            )
+
+    async def _react(self, conversation: str, message_id: str, emoji: str) -> None:
+        if not (message := id_in(message_id)):
+            raise bea.DeliveryError("Only a message can get a reaction.", final=True)
+        async with self._reaching(conversation, TO_REACT) as place:
+            await self._rest.add_reaction(place.id, message, self._emoji(place, emoji.strip(":")) or emoji)
+
+    async def _show_typing(self, conversation: str) -> None:
+        place = await self._places.named(conversation)
+        # In a call she answers aloud. And each refusal counts towards Discord's blocking her address.
+        if not place.is_voice and not self._places.missing(place, _to_write(place)):
+            await self._rest.trigger_typing(place.id)
+
+    def _emoji(self, place: Place, name: str) -> hikari.KnownCustomEmoji | None:
+        cache = self._places.cache
+        known = cache.get_emojis_view_for_guild(place.guild).values() if cache and place.guild else ()
+        return next((emoji for emoji in known if emoji.name == name), None)
+
+    @asynccontextmanager
+    async def _reaching(self, conversation: str, needed: hikari.Permissions | None = None) -> AsyncIterator[Place]:
+        try:
+            place = await self._places.named(conversation)
+            if place.recipient and self._access.has_opted_out(place.recipient):
+                raise bea.BeaError("They asked to be left alone.")
+            try:
+                yield place
+            except hikari.ForbiddenError as error:
+                raise bea.BeaError(self._why_forbidden(place, needed or _to_write(place), error)) from None
+        except bea.BeaError as error:
+            raise bea.DeliveryError(str(error), final=True) from None
+        except hikari.RateLimitTooLongError as error:
+            raise bea.DeliveryError("Discord asks her to slow down.", retry_after=error.retry_after) from None
+        except hikari.UnauthorizedError:
+            raise bea.DeliveryError(BAD_TOKEN, final=True) from None
+        except hikari.ClientHTTPResponseError as error:
+            raise bea.DeliveryError(f"Discord refused it: {error.message}", final=True) from None
+        except hikari.HTTPError as error:
+            raise bea.DeliveryError(f"Discord cannot be reached: {error.message}") from None
+
+    def _why_forbidden(self, place: Place, needed: hikari.Permissions, error: hikari.ForbiddenError) -> str:
+        if place.guild is None:
+            return "Their privacy settings refuse her DMs, or they share no server with her."
+        if missing := self._places.missing(place, needed):
+            self._host.notify(cure := cure_for(missing, place.name))
+            return cure
+        return f"Discord refused it: {error.message}"
+
+
+def _to_write(place: Place) -> hikari.Permissions:
+    return TO_WRITE_IN_THREADS if place.is_thread else TO_WRITE

@@ -1,0 +1,60 @@
+"""The other bots, as they announce themselves in papercup's format."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePath
+
+import hikari
+
+import bea
+from bea_discord.access import Access
+from bea_discord.settings import id_in
+
+_HEADING = "papercup-roster v1"
+_BLOCK = re.compile(rf"```\w*\s*{_HEADING}[ \t\r]*\n(.*?)```", re.DOTALL)
+_SCANNED = 100
+
+
+def parse(text: str) -> dict[str, str]:
+    block = _BLOCK.search(text)
+    pairs = (line.partition(":") for line in (block[1] if block else "").splitlines())
+    return {key.strip().lower(): value.strip() for key, colon, value in pairs if colon}
+
+
+class Roster:
+    def __init__(self, rest: hikari.api.RESTClient, host: bea.Host, access: Access) -> None:
+        self._rest = rest
+        self._host = host
+        self._access = access
+        self.channel = id_in(access.settings.roster_channel)
+        self.bots: dict[int, Mapping[str, str]] = {}
+
+    def announcement(self, me: int, reactivity: str) -> str:
+        usd = self._host.config.budget.daily_usd
+        fields = {
+            "bot_id": me,
+            "owner": self._access.owner and f"<@{self._access.owner}>",
+            "workdir": self._access.settings.workdir,
+            "reactivity": reactivity,
+            "budget": f"${usd:g}/day" if usd else "unlimited",
+        }
+        return "\n".join(["```", _HEADING, *(f"{key}: {value}" for key, value in fields.items() if value), "```"])
+
+    async def refresh(self, me: int) -> None:
+        try:
+            messages = await self._rest.fetch_messages(self.channel).limit(_SCANNED)
+        except hikari.HTTPError:
+            cure = "Check skills.discord.roster_channel, and let her view it and read its history."
+            raise bea.BeaError(f"She cannot read the roster's channel. {cure}") from None
+        bots: dict[int, Mapping[str, str]] = {}
+        for message in messages:  # the newest first
+            entry, author = parse(message.content or ""), message.author
+            if author.is_bot and not message.webhook_id and author.id != me and entry.get("bot_id") == str(author.id):
+                bots.setdefault(author.id, entry | {"name": author.username})
+        self.bots = bots
+        for rival in filter(self._shares_her_folder, bots.values()):
+            self._host.notify(f"The bot {bea.quote(rival['name'])} claims a folder that overlaps hers.")
+
+    def _shares_her_folder(self, entry: Mapping[str, str]) -> bool:
+        hers, theirs = PurePath(self._access.settings.workdir), PurePath(entry.get("workdir", ""))
+        return bool(hers.parts and theirs.parts) and (hers.is_relative_to(theirs) or theirs.is_relative_to(hers))
