@@ -146,3 +146,17 @@ async def test_the_first_answer_to_an_approval_wins_and_the_other_places_stop_as
         her.approves = True
         await her.host.approve("launch")
         assert stopped == ["launch"]
+
+
+async def test_a_connection_that_is_closed_leaves_the_status():
+    async def session(connected):
+        connected()
+        await anyio.sleep_forever()
+
+    async with harness(connecting([], [])) as her:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(her.skill("forum").host.stay_connected, "the call", session)
+            await her.settle()
+            assert "the call" in her.status("forum").detail
+            tasks.cancel_scope.cancel()
+        assert her.status("forum").detail == "Connected to the forum."

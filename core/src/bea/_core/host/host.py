@@ -190,6 +190,8 @@ class Host:
             await link.keep_up(session)
         finally:
             self._links.remove(link)
+            if self._links:
+                show()
 
     # Secrets
 
