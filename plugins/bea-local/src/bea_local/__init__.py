@@ -1,5 +1,6 @@
 """A language model inside Bea's own process, so that she talks with no key."""
 
+import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -11,6 +12,10 @@ from bea_local.model import EmbeddedModel
 from bea_local.settings import LocalSettings, default_model
 
 __all__ = ["Local"]
+
+# On Linux llama.cpp's threads spin while they wait for one another, which beside a game or a stream more than
+# doubles a turn's work. OpenMP reads this when it is loaded.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 
 
 class Local:
@@ -44,9 +49,3 @@ class Local:
         if name not in self._models:
             self._models[name] = EmbeddedModel(name, self._settings, self._host)
         return self._models[name]
-
-import os
-
-# On Linux llama.cpp's threads spin while they wait for one another, which beside a game or a stream more than
-# doubles a turn's work. OpenMP reads this when it is loaded.
-os.environ.setdefault("GOMP_SPINCOUNT", "3000")
