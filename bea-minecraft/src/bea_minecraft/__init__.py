@@ -1,0 +1,1 @@
+"""Bea in Minecraft."""

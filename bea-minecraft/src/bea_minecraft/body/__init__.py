@@ -1,0 +1,1 @@
+"""Her body: the socket to it, and the headless one's process."""

@@ -1,0 +1,123 @@
+"""Running the headless body. It lives for one visit to the server, and ends when its stdin closes."""
+
+import contextlib
+import json
+import os
+import secrets
+from collections.abc import AsyncIterator
+from typing import Any
+
+import anyio
+from anyio.abc import ByteReceiveStream, Process
+from anyio.streams.buffered import BufferedByteReceiveStream
+
+import bea
+from bea_minecraft.body.install import find_node, install
+from bea_minecraft.settings import MinecraftSettings
+
+_MAIN = ("--require", "tsx/cjs", "src/main.ts")
+_JOIN_SECONDS = 90
+_SIGN_IN_SECONDS = 900  # the life of Microsoft's code
+_VARIABLES = ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "NODE_EXTRA_CA_CERTS")
+
+
+class Sidecar:
+    """Attributes:
+    view: the address of her view, while there is one.
+    """
+
+    def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
+        self._settings = settings
+        self._host = host
+        self.view = ""
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[tuple[str, str]]:
+        """Once she is in the game, gives the socket's address and its secret. Raises when the process ends."""
+        node, folder = await find_node(), await install(self._host, self._settings.view)
+        options = await self._options()
+        process = await anyio.open_process([node, *_MAIN], cwd=folder, env=_environment())
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        reports = BufferedByteReceiveStream(process.stdout)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._log, process.stderr)
+                await process.stdin.send(json.dumps(options).encode() + b"\n")
+                with anyio.move_on_after(_JOIN_SECONDS) as patience:
+                    port = await self._read_until_port(reports, patience)
+                if patience.cancelled_caught:
+                    raise bea.BeaError("The server did not let her in, in time.")
+                tasks.start_soon(self._read_until_port, reports, patience)  # only a fault can follow
+                try:
+                    yield f"ws://127.0.0.1:{port}", options["secret"]
+                except bea.BeaError:
+                    await anyio.sleep(1)  # the process's own account of it is the better one
+                    raise
+                tasks.cancel_scope.cancel()
+        finally:
+            self.view = ""
+            await _end(process)
+
+    async def _options(self) -> dict[str, Any]:
+        settings, host = self._settings, self._host
+        await anyio.Path(host.home, "secrets").mkdir(mode=0o700, exist_ok=True)
+        options: dict[str, Any] = dict(zip(("host", "port"), settings.address, strict=True))
+        options |= {"username": settings.username, "auth": settings.auth, "version": settings.version.strip()}
+        options |= {"accounts": str(host.home.absolute() / "secrets/minecraft"), "secret": secrets.token_urlsafe()}
+        if settings.view:
+            options["view"] = {"port": settings.view_port, "key": await view_key(host)}
+        return options
+
+    async def _read_until_port(self, reports: BufferedByteReceiveStream, patience: anyio.CancelScope) -> int:
+        while True:
+            try:
+                line = await reports.receive_until(b"\n", 1_000_000)
+            except anyio.IncompleteRead:
+                raise bea.BeaError("The headless body stopped.") from None
+            match json.loads(line) if line.startswith(b'{"') else None:  # its libraries print too
+                case {"port": int(port)}:
+                    return port
+                case {"view": str(address)}:
+                    self.view = address
+                case {"warning": str(warning)}:
+                    self._host.notify(warning)
+                case {"sign_in": {"url": url, "code": code}}:
+                    patience.deadline = anyio.current_time() + _SIGN_IN_SECONDS
+                    self._host.status(ask := f"To sign her in to Minecraft, open {url} and enter {code}.")
+                    self._host.notify(ask)
+                case {"fault": str(fault), "final": final}:
+                    raise (bea.ConfigError if final else bea.BeaError)(bea.printable(fault)[:500])
+
+    async def _log(self, errors: ByteReceiveStream) -> None:
+        async for chunk in errors:
+            self._host.log.debug("The headless body: %s", chunk.decode(errors="replace").rstrip())
+
+
+async def view_key(host: bea.Host) -> str:
+    """It lasts, so that OBS is set up once."""
+    if not (key := await host.load_secret("view-key")):
+        await host.save_secret("view-key", key := secrets.token_hex(16))
+    return key
+
+
+async def ask_sidecar(host: bea.Host, question: dict[str, Any]) -> dict[str, Any]:
+    """One answer without joining a game: to `{"recipes": version}` or `{"ping": server}`."""
+    node, folder = await find_node(), await install(host, host.settings.view)
+    answer = await anyio.run_process([node, *_MAIN, json.dumps(question)], cwd=folder, env=_environment(), check=False)
+    if not answer.stdout.startswith(b"{"):
+        raise bea.BeaError(f"The headless body does not start. Delete {host.cache / 'minecraft'} to install it anew.")
+    return dict(json.loads(answer.stdout))
+
+
+def _environment() -> dict[str, str]:
+    """Without her keys: this process reads what strangers send."""
+    return {name: os.environ[name] for name in _VARIABLES if name in os.environ}
+
+
+async def _end(process: Process) -> None:
+    with anyio.CancelScope(shield=True):
+        with contextlib.suppress(ProcessLookupError):
+            process.kill()
+        await process.aclose()

@@ -1,0 +1,1 @@
+"""From layers, ops, templates and scripts to cells."""

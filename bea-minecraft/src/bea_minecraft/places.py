@@ -1,0 +1,57 @@
+"""Named places, per server."""
+
+from typing import TYPE_CHECKING
+
+import attrs
+
+import bea
+from bea_minecraft.state import Position
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+MIGRATIONS = [
+    """CREATE TABLE minecraft_places (
+        server TEXT NOT NULL, name TEXT NOT NULL, dimension TEXT NOT NULL,
+        x INTEGER NOT NULL, y INTEGER NOT NULL, z INTEGER NOT NULL,
+        audience TEXT NOT NULL, ts REAL NOT NULL,
+        PRIMARY KEY (server, name)
+    )"""
+]
+MAX_PLACES = 500
+
+
+@attrs.frozen
+class Place:
+    name: str
+    dimension: str
+    position: Position
+    audience: str = bea.PUBLIC
+
+
+def place_name(text: str) -> str:
+    if not 0 < len(name := "_".join(text.casefold().split())) <= 40:
+        raise bea.ToolError("A place's name has 1 to 40 characters.")
+    return name
+
+
+class Places:
+    def __init__(self, host: bea.Host) -> None:
+        self._host = host
+
+    async def on(self, server: str) -> list[Place]:
+        """Newest first."""
+        query = "SELECT name, dimension, x, y, z, audience FROM minecraft_places WHERE server = ? ORDER BY ts DESC"
+        rows = await self._host.storage.read(lambda db: db.execute(query, [server]).fetchall())
+        return [Place(name, dimension, (x, y, z), audience) for name, dimension, x, y, z, audience in rows]
+
+    async def save(self, server: str, place: Place) -> None:
+        row = [server, place.name, place.dimension, *place.position, place.audience, self._host.clock.now()]
+
+        def write(db: "Database") -> None:
+            others = "SELECT count(*) FROM minecraft_places WHERE server = ? AND name NOT IN (?, 'last_death')"
+            if place.name != "last_death" and db.execute(others, row[:2]).fetchone()[0] >= MAX_PLACES:
+                raise bea.ToolError(f"You know {MAX_PLACES} places here already. Use the name of an old one.")
+            db.execute("INSERT OR REPLACE INTO minecraft_places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+        await self._host.storage.write(write)

@@ -1,0 +1,99 @@
+"""The running skill: her body, her tools and her chat, put together."""
+
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+
+import bea
+from bea_minecraft.body.link import ActionError, Packet
+from bea_minecraft.body.sidecar import Sidecar, ask_sidecar
+from bea_minecraft.game import Game
+from bea_minecraft.nudges import Nudges
+from bea_minecraft.people import GAME, MAX_LINE, as_chat, game_length
+from bea_minecraft.settings import MinecraftSettings
+from bea_minecraft.tools.building import Building
+from bea_minecraft.tools.company import Company
+from bea_minecraft.tools.kit import HANDS
+from bea_minecraft.tools.making import Making
+from bea_minecraft.tools.moving import Moving
+
+_CHAT_RATE = bea.Rate(4, 5)  # a server kicks whoever keeps up more than a line a second
+
+
+class Player:
+    def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
+        settings.check()
+        self._settings, self._host = settings, host
+        self.game = Game(settings, host)
+        self.tools = [tool for kit in (Moving, Making, Building, Company) for tool in kit(self.game).tools()]
+        self.outlet = bea.Outlet(
+            "minecraft", self._send, max_length=MAX_LINE, length=game_length, single_line=True, rates=(_CHAT_RATE,)
+        )
+        self._sidecar = Sidecar(settings, host)
+        self._nudges = Nudges(self.game)
+
+    async def play(self) -> None:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._nudges.run)
+            tasks.start_soon(self._fetch_recipes)
+            await self._host.stay_connected("Minecraft", self._visit)
+
+    def observe(self, event: bea.Event) -> None:
+        if event.type == "action" and event.data.get("lane") == HANDS.name:
+            self._nudges.acted()
+
+    async def overview(self, request: object) -> dict[str, Any]:
+        """For the dashboard's panel."""
+        if (state := self.game.latest) is None:
+            return {"playing": False}
+        shown = ("name", "health", "food", "position", "dimension", "doing", "carried", "blocks", "entities")
+        extra = {"playing": True, "progress": self.game.progress, "view": self._sidecar.view}
+        return {name: getattr(state, name) for name in shown} | extra
+
+    async def stop(self, request: object) -> dict[str, str]:
+        try:
+            return {"message": await self.game.link.ask("stop_moving")}
+        except bea.ToolError:
+            raise bea.BeaError("She is not in the game.") from None
+
+    async def _visit(self, connected: Callable[[], None]) -> None:
+        async def take(packet: Packet) -> None:
+            if packet["type"] == "hello":
+                connected()
+            await self.game.take(packet)
+
+        try:
+            if not self._settings.server:
+                return await self.game.link.run(self._settings.server_url, "", take)
+            async with self._sidecar.running() as (url, secret):
+                try:
+                    await self.game.link.run(url, secret, take)
+                finally:
+                    self.game.latest = None  # at once, while the process is still being waited for
+        finally:
+            self.game.latest = None
+
+    async def _fetch_recipes(self) -> None:
+        """The mod sends none, so the first plan installs the headless body for its game data."""
+        while True:
+            await self.game.recipes_wanted.wait()
+            try:
+                version = str(self.game.link.hello.get("mc_version"))
+                await self.game.take({"type": "fault"} | await ask_sidecar(self._host, {"recipes": version}))
+            except bea.BeaError as error:
+                self._host.notify(f"Her crafting plans need the headless body's game data. {error}")
+
+    async def _send(self, message: bea.Message) -> None:
+        link, text = self.game.link, as_chat(message.text)
+        if not link.hello:
+            raise bea.DeliveryError("She is not in the game.")
+        try:
+            if message.conversation == GAME:
+                await link.ask("chat", message=text)
+            elif link.is_headless:
+                await link.ask("whisper", uuid=message.conversation.partition(":")[2], message=text)
+            else:
+                raise bea.DeliveryError(f"The mod cannot whisper. Everyone reads {GAME}.", final=True)
+        except bea.ToolError as error:
+            raise bea.DeliveryError(str(error), final=isinstance(error, ActionError)) from None

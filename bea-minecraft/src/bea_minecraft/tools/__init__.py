@@ -1,0 +1,1 @@
+"""Her 37 tools. Their names and arguments are ProjectBEA's."""
