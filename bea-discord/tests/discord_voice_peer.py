@@ -110,11 +110,11 @@ class VoicePeer(asyncio.DatagramProtocol):
         self._news, self._is_in, self._may_speak, self.settled = asyncio.Event(), False, False, False
 
     async def start(self):
-        self._udp, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: self, ("127.0.0.1", 0))
+        self.udp, _ = await asyncio.get_running_loop().create_datagram_endpoint(lambda: self, ("127.0.0.1", 0))
         self._keeper = asyncio.create_task(self._keep_group())
 
     async def stop(self):
-        self._udp.close()
+        self.udp.close()
         self._keeper.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await self._keeper
@@ -152,7 +152,7 @@ class VoicePeer(asyncio.DatagramProtocol):
 
     def deliver(self, *datagrams):
         for datagram in datagrams:
-            self._udp.sendto(datagram, self.address)
+            self.udp.sendto(datagram, self.address)
 
     async def talk(self, id, samples):
         """In real time."""
@@ -167,7 +167,7 @@ class VoicePeer(asyncio.DatagramProtocol):
             return
         if len(data) == 74 and data.startswith(b"\0\1\0F"):
             answer = struct.pack(">HH4s64sH", 2, 70, data[4:8], address[0].encode(), address[1])
-            self._udp.sendto(answer, address)
+            self.udp.sendto(answer, address)
         elif address == self.address and self._may_speak:
             arrived, header, sealed, counter = time.perf_counter(), data[:12], data[12:-4], data[-4:]
             if self.mode == AES:
@@ -225,7 +225,7 @@ class VoicePeer(asyncio.DatagramProtocol):
         elif op == 0:
             self.socket, self._sent, self._is_in, self._may_speak, self.settled = socket, [], False, False, False
             await self.send(
-                2, ssrc=HER_SSRC, ip="127.0.0.1", port=self._udp.get_extra_info("sockname")[1], modes=self.modes
+                2, ssrc=HER_SSRC, ip="127.0.0.1", port=self.udp.get_extra_info("sockname")[1], modes=self.modes
             )
         elif op == 7:
             missed, self.socket = self._sent[data["seq_ack"] + 1 :], socket

@@ -104,7 +104,7 @@ async def test_forget_me_erases_and_lasts_until_undone(discord, online, lines, t
     async with online(options={"home": tmp_path}) as her:
         await discord.write("bea, still there?")
         await discord.write(f"<@{ANA}> really?", BEN, type=19, referenced_message=secret)
-        assert [line.text for line in await lines(her)] == ["@someone really?"]
+        assert [line.text for line in await lines(her)] == [f"@someone really? [in reply to message #{secret['id']}]"]
         await discord.slash("forget-me", ANA, undo=True)
         await discord.write("back")
         assert (await lines(her))[-1].text == "back"

@@ -66,7 +66,7 @@ async def test_what_is_for_her(discord, online, lines):
         reasons = {line.text: line.data["reason"] for line in await lines(her, GENERAL, OTHER, dm(OWNER))}
     assert reasons == {
         "to her role @Bea": "for her",
-        "a reply [in reply to: earlier]": "for her",
+        "a reply [in reply to your: earlier]": "for her",
         "the owner, to others": "background",
         "small talk": "ambient",
         "a DM": "for her",

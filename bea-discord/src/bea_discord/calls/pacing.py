@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import sys
 import threading
 import time
 
@@ -14,6 +15,7 @@ from bea_discord.calls.protocol.signalling import Signalling
 
 _IDLE_SECONDS = 0.01
 _CATCH_UP_SECONDS = 0.1
+_SWITCH_SECONDS = 0.001  # by default a busy event loop keeps the interpreter from other threads for 5 ms
 _TRAILING_SILENCES = 5  # or listeners' decoders smear one line into the next
 
 
@@ -29,13 +31,17 @@ class Pacer:
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._stop_when_cancelled)
+            tasks.start_soon(self._accompany)
             await anyio.to_thread.run_sync(self._pace, limiter=anyio.CapacityLimiter(1))
 
-    async def _stop_when_cancelled(self) -> None:
+    async def _accompany(self) -> None:
+        """Make way for the thread, and stop it when cancelled."""
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(min(usual, _SWITCH_SECONDS))
         try:
             await anyio.sleep_forever()
         finally:
+            sys.setswitchinterval(usual)
             self._stopped.set()
 
     def _pace(self) -> None:

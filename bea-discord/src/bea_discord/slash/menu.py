@@ -65,7 +65,9 @@ class Menu:
         commands = dict(self._own)
         for skill, given in (await self._host.call("discord_commands")).items():
             for command in given:
-                if commands.setdefault(command.name, command) is not command:
+                if not isinstance(command, Command):
+                    self._host.notify(f"The `discord_commands` of the skill {skill} must be Command objects.")
+                elif commands.setdefault(command.name, command) is not command:
                     self._host.notify(f"The skill {skill} cannot add /{command.name} to Discord: that name is taken.")
         return commands
 

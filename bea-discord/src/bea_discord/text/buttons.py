@@ -54,7 +54,7 @@ class Buttons:
             del self._open[key]
             if message:
                 outcome = "No longer waiting." if question.choice is None else f"Answer: {labels[question.choice]}"
-                with anyio.move_on_after(2, shield=True), contextlib.suppress(bea.DeliveryError, hikari.HikariError):
+                with anyio.move_on_after(2, shield=True), contextlib.suppress(bea.DeliveryError):
                     await self._delivery.rewrite(conversation, message, f"{text}\n{outcome}")
         if question.choice is None:
             raise bea.BeaError("She lost Discord before anyone answered.")

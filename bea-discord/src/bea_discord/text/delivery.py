@@ -105,6 +105,8 @@ class Delivery:
             raise bea.DeliveryError(f"Discord refused it: {error.message}", final=True) from None
         except hikari.HTTPError as error:
             raise bea.DeliveryError(f"Discord cannot be reached: {error.message}") from None
+        except hikari.ComponentStateConflictError:
+            raise bea.DeliveryError("The discord skill is restarting.") from None
 
     def _why_forbidden(self, place: Place, needed: hikari.Permissions, error: hikari.ForbiddenError) -> str:
         if place.guild is None:

@@ -5,7 +5,6 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 
 import anyio
-import hikari
 
 import bea
 from bea_discord.text.delivery import Delivery
@@ -59,6 +58,6 @@ class Progress:
             else:
                 await self._delivery.rewrite(self._conversation, self._message, text)
             self._shown = text
-        except (bea.DeliveryError, hikari.HikariError) as error:
-            self._refused = getattr(error, "final", True)
+        except bea.DeliveryError as error:
+            self._refused = error.final
             self._host.log.warning("Could not show progress on Discord: %s", error)

@@ -14,21 +14,29 @@ _EMBED_TOKENS = 200
 
 
 def words_of(message: hikari.PartialMessage, cache: hikari.api.Cache, access: Access, transcript: str = "") -> str:
-    def plain(part: hikari.PartialMessage) -> str:
-        return _CODE.sub(lambda code: _name_for(code, part, cache, access), part.content or "")
-
-    text, quoted = plain(message), message.referenced_message
-    may_quote = quoted and quoted.author and not access.has_opted_out(quoted.author.id) and not text.startswith("!")
     parts = [
         *(f"[forwarded: {snapshot.content or 'a file'}]" for snapshot in message.message_snapshots or ()),
         *(_label(attachment) for attachment in message.attachments or ()),
         *(f"[sticker: {sticker.name}]" for sticker in message.stickers or ()),
         transcript,
-        text or _embedded(message),
+        _plain(message, cache, access) or _embedded(message),
     ]
-    if quoted and may_quote and any(parts) and (earlier := plain(quoted)):
-        parts.append(f"[in reply to: {bea.clip(earlier, _QUOTED_TOKENS)}]")
-    return " ".join(filter(None, parts))
+    words = " ".join(filter(None, parts))
+    is_order = words.startswith("!")  # which the core reads to its end
+    return words + _reply_note(message, cache, access) if words and not is_order else words
+
+
+def _reply_note(message: hikari.PartialMessage, cache: hikari.api.Cache, access: Access) -> str:
+    """Only her own words are quoted: a copy of anyone else's would outlive its deletion."""
+    if not ((earlier := message.referenced_message) and earlier.author):
+        return ""
+    if (me := cache.get_me()) and earlier.author.id == me.id:
+        return f" [in reply to your: {bea.clip(_plain(earlier, cache, access), _QUOTED_TOKENS)}]"
+    return f" [in reply to message #{earlier.id}]"
+
+
+def _plain(message: hikari.PartialMessage, cache: hikari.api.Cache, access: Access) -> str:
+    return _CODE.sub(lambda code: _name_for(code, message, cache, access), message.content or "")
 
 
 def is_voice_message(attachment: hikari.Attachment) -> bool:
