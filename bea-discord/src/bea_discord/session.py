@@ -62,13 +62,13 @@ class Session:
         self.places.cache = self.bot.cache
         try:
             async with await anyio.to_thread.run_sync(httpx.AsyncClient) as http:
-                Reception(self.bot, self.host, self.access, self.places, http, self.is_private).listen(self.tasks)
-                await connection.start(self.bot)
-                await self._find_owner()
-                connected()
-                for chore in (self.menu.keep_current, self._show_budget, self._read_roster, self._notice_outage):
-                    self.tasks.start_soon(chore)
-                with connection.setup_faults():
+                reception = Reception(self.bot, self.host, self.access, self.places, http, self.is_private)
+                with reception.listening(self.tasks), connection.setup_faults():
+                    await connection.start(self.bot)
+                    await self._find_owner()
+                    connected()
+                    for chore in (self.menu.keep_current, self._show_budget, self._read_roster, self._notice_outage):
+                        self.tasks.start_soon(chore)
                     await self.bot.join()
         finally:
             self.places.cache = None

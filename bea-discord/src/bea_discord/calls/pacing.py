@@ -1,6 +1,8 @@
 """Sending her voice, a frame every 20 ms."""
 
 import contextlib
+import functools
+import gc
 import socket
 import sys
 import threading
@@ -36,6 +38,7 @@ class Pacer:
 
     async def _accompany(self) -> None:
         """Make way for the thread, and stop it when cancelled."""
+        _shorten_collections()
         usual = sys.getswitchinterval()
         sys.setswitchinterval(min(usual, _SWITCH_SECONDS))
         try:
@@ -65,3 +68,12 @@ class Pacer:
                     self._udp.send(datagram)
                     self._counts.sent += 1
             due = max(due + FRAME_SECONDS, time.perf_counter() - _CATCH_UP_SECONDS)
+
+
+@functools.cache
+def _shorten_collections() -> None:
+    """A full collection stops every thread while it walks hikari's and PyAV's classes, for about four frames.
+
+    Only once, because what is frozen is never collected.
+    """
+    gc.freeze()

@@ -1,6 +1,7 @@
 """Turning what happens in channels into perceptions, edits and retractions."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -42,7 +43,8 @@ class Reception:
         self._turns: WeakValueDictionary[int, anyio.Lock] = WeakValueDictionary()
         self._waiting = 0
 
-    def listen(self, tasks: TaskGroup) -> None:
+    @contextmanager
+    def listening(self, tasks: TaskGroup) -> Iterator[None]:
         def on(kind: Any, handle: Callable[[Any], Awaitable[None]]) -> None:
             async def queue(event: Any) -> None:
                 if self._waiting < _MAX_WAITING:
@@ -52,13 +54,16 @@ class Reception:
                     self._host.notify("Discord's messages come faster than she can store them, and some were lost.")
 
             self._bot.subscribe(kind, queue)
+            subscriptions.callback(self._bot.unsubscribe, kind, queue)
 
-        on(hikari.MessageCreateEvent, self._created)
-        on(hikari.MessageUpdateEvent, self._edited)
-        on(hikari.MessageDeleteEvent, self._deleted)
-        on(hikari.GuildBulkMessageDeleteEvent, self._deleted)
-        on(hikari.ReactionAddEvent, self._reacted)
-        on(hikari.BanCreateEvent, self._banned)
+        with ExitStack() as subscriptions:
+            on(hikari.MessageCreateEvent, self._created)
+            on(hikari.MessageUpdateEvent, self._edited)
+            on(hikari.MessageDeleteEvent, self._deleted)
+            on(hikari.GuildBulkMessageDeleteEvent, self._deleted)
+            on(hikari.ReactionAddEvent, self._reacted)
+            on(hikari.BanCreateEvent, self._banned)
+            yield
 
     async def _in_order(self, channel: int, handle: Callable[[Any], Awaitable[None]], event: hikari.Event) -> None:
         """A deletion must not overtake the download of what it deletes. No channel holds up another."""
