@@ -100,6 +100,21 @@ async def test_a_whole_call(discord, with_voice):
         await her.until(lambda: "question" in heard("Ana"))
         assert "0 lost, 0 unreadable" in await discord.slash("status")
 
+        async def take(line):
+            taken.append((line.text.lower(), line.private))
+            return True
+
+        taken = []
+        await (await her.host.call("discord_service"))["discord"].join(here, private=True)
+        with her.host.divert(here, take):  # as a work line does
+            await discord.write("typed", BEN, LOUNGE)
+            await her.until(lambda: taken)
+            await lounge.talk(BEN, weather)
+            await her.until(lambda: any("weather" in text for text, _ in taken))
+        assert taken[0] == ("typed", True)
+        assert all(private for _, private in taken)
+        assert "weather" not in heard("Ben")
+
         recording = discord.attachment("a.wav", to_wav(speech("Good morning."), 48_000), "audio/wav", waveform="AA==")
         await discord.write("", OWNER, dm(OWNER), attachments=[recording])
         await her.until(lambda: any("[voice message] good morning" in event.text.lower() for event in her.events))
