@@ -22,7 +22,6 @@ _COMMON = ("oak_log", "stone", "sand", "coal_ore", "iron_ore")
 _TIERS = ("wooden", "stone", "iron", "diamond", "netherite")
 _UNKNOWN_COST = 200.0
 _LOOK_AHEAD = 2
-_SMELTS_AT_ONCE = 10
 
 
 @attrs.frozen
@@ -34,6 +33,12 @@ class Way:
     makes: int = 1
     using: str = ""
     tool: str = ""
+    fuel: str = ""
+
+    @property
+    def comes_after(self) -> set[str]:
+        station = self.using if self.kind in ("craft", "smelt") else ""
+        return {station, self.tool, self.fuel, *(need for need, _ in self.needs)}
 
     @property
     def effort(self) -> float:
@@ -103,7 +108,6 @@ class _Planner:
         self._book = book
         self._stock = stock
         self._nearby = nearby
-        self._fuel = ""
         self.steps: Counter[tuple[str, Way]] = Counter()
 
     def take(self, item: str, count: int, making: frozenset[str]) -> None:
@@ -119,7 +123,7 @@ class _Planner:
         for need, each in way.needs:
             self.take(need, each * times, making)
         if way.kind == "smelt":
-            self._take_fuel(times, making)
+            way = attrs.evolve(way, fuel=self._take_fuel(times, making))
         self.steps[item, way] += times * way.makes
         self._stock[item] += times * way.makes - lacking
 
@@ -132,11 +136,11 @@ class _Planner:
         return min(self._cost_by(way, lacking, making, depth - 1) for way in self._ways(item, making))
 
     def in_order(self) -> list[list[str]]:
-        """A step stands where it was first needed, unless what it is made of came later."""
+        """A step stands where it was first needed, unless something that it needs came later."""
         todo, ordered = list(self.steps), []
         while todo:
             waiting = {item for item, _ in todo}
-            step = next((each for each in todo if not any(need in waiting for need, _ in each[1].needs)), todo[0])
+            step = next((each for each in todo if not waiting & each[1].comes_after), todo[0])
             todo.remove(step)
             ordered.append(self._calls(*step, self.steps[step]))
         return ordered
@@ -159,23 +163,25 @@ class _Planner:
             self.take(name, 1, making)
             self._stock[name] += 1
 
-    def _take_fuel(self, smelts: int, making: frozenset[str]) -> None:
+    def _take_fuel(self, smelts: int, making: frozenset[str]) -> str:
         options = [
             (name, math.ceil(smelts / self._book.fuels[family]))
             for family in ("coal", "charcoal", "planks")
             for name in self._book.meaning(family)
             if name not in making and not name.startswith(("crimson", "warped"))
         ]
-        self._fuel, count = min(options, key=lambda option: self.cost(option[0], option[1], making, _LOOK_AHEAD))
-        self.take(self._fuel, count, making)
+        fuel, count = min(options, key=lambda option: self.cost(option[0], option[1], making, _LOOK_AHEAD))
+        self.take(fuel, count, making)
+        return fuel
 
     def _calls(self, item: str, way: Way, count: int) -> list[str]:
         match way.kind:
             case "craft":
                 return [f"craft_item {item} {count}"]
             case "smelt":
-                loads = [min(_SMELTS_AT_ONCE, count - done) for done in range(0, count, _SMELTS_AT_ONCE)]
-                return [f"smelt_item {way.needs[0][0]} {load} (burning {self._fuel})" for load in loads]
+                size = 8 if way.fuel.endswith("coal") else 9  # of the 10 that fit, so that no fuel burns in vain
+                loads = [min(size, count - done) for done in range(0, count, size)]
+                return [f"smelt_item {way.needs[0][0]} {load} (burning {way.fuel})" for load in loads]
             case "mine":
                 return [f"find_block {way.using} {count}" + f" (for {item})" * (way.using != item)]
             case "hunt":

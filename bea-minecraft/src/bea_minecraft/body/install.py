@@ -5,6 +5,7 @@ import json
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import anyio
@@ -17,6 +18,7 @@ SOURCE = Path(__file__).parent.parent / "sidecar"
 _FILES = ("package.json", "package-lock.json", "tsconfig.json", "furnace.json", "src/**/*.ts")
 _OLDEST_NODE = 20
 _INSTALL_SECONDS = 1800
+_UNUSED_SECONDS = 30 * 86400
 _LABEL = "Installing her Minecraft body"
 _GET_NODE = "Install Node.js 22 or newer from https://nodejs.org, then restart Bea."
 
@@ -46,6 +48,8 @@ async def install(host: bea.Host, view: bool = False) -> Path:
     """Returns the folder to run in. An install that was cut short starts again."""
     folder = await anyio.to_thread.run_sync(folder_for, host.cache, view)
     if is_ready(folder):
+        if folder != SOURCE:
+            await anyio.Path(folder, "ready").touch()  # it is in use
         return folder
     await find_node()
     await anyio.Path(folder).mkdir(parents=True, exist_ok=True)
@@ -113,3 +117,7 @@ def _finish(folder: Path) -> None:
     for edition in (folder / "node_modules/minecraft-data/minecraft-data/data/bedrock").glob("[0-9]*"):
         shutil.rmtree(edition)  # 400 MB for another game
     (folder / "ready").touch()
+    for mark in folder.parent.glob("*/ready"):  # earlier editions, unless another home still runs one
+        if time.time() - mark.stat().st_mtime > _UNUSED_SECONDS:
+            mark.unlink()
+            shutil.rmtree(mark.parent, ignore_errors=True)

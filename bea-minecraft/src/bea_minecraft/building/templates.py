@@ -60,12 +60,12 @@ TEMPLATES = {
     "small_stone_house": Template(
         "cobblestone walls, a plank roof, a door and a torch",
         """
-        |ccDcc|ccUcc|ccccc|     |
+        |ccDcc|ccUcc|ccccc| ppp |
         |c...c|c...c|c...c| ppp |
         |c...c|c...c|c...c| ppp |
         |c...c|c...c|c...c| ppp |
         |c..tc|c...c|c...c| ppp |
-        |ccccc|ccccc|ccccc|     |
+        |ccccc|ccccc|ccccc| ppp |
         """,
     ),
     "log_cabin": Template(

@@ -57,7 +57,10 @@ export class Hands {
     job.breathe = () => this.breathe(job);
     let answered = false;
     const end = await this.supervise(job, BUDGETS[action] ?? BUDGETS.default, async () => {
+      job.hasBody = false;
       while (this.reflex) await job.wait(new Promise((resolve) => setTimeout(resolve, 50)));
+      job.hasBody = true;
+      if (this.bot.isSleeping) await job.wait(this.bot.wake());
       const outcome = await run(job, parameters as never);
       if (typeof outcome === "string" || !outcome.goOn) return outcome;
       answered = true;

@@ -25,6 +25,8 @@ export class Stop extends Error {
 export class Job {
   /** How far it got, for an answer that is cut short. */
   soFar = "";
+  /** False while it waits for a reflex to end. */
+  hasBody = true;
   onProgress = (_done: number, _total: number) => {};
   /** Long work awaits this where she could take a bite. */
   breathe = async () => {};
@@ -59,6 +61,7 @@ export class Job {
   stop(why: Stop): void {
     if (this.stopped) return;
     this.ending.abort(why);
+    if (!this.hasBody) return;
     const { bot } = this;
     bot.pathfinder.setGoal(null);
     bot.stopDigging();

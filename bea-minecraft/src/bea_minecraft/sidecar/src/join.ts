@@ -4,6 +4,7 @@ import minecraftData from "minecraft-data";
 import { ping } from "minecraft-protocol";
 import { type Bot, createBot, latestSupportedVersion } from "mineflayer";
 import { pathfinder } from "mineflayer-pathfinder";
+import { standsIn } from "./motor/place";
 import { plainText } from "./senses/events";
 
 export interface Options {
@@ -43,7 +44,13 @@ export async function join(options: Options, report: (news: object) => void, fai
     }
   });
   bot.on("error", fail);
-  bot.on("kicked", (reason) => fail(new Error(`The server sent her away: ${plainText(bot, reason)}`)));
+  bot.on("kicked", (reason) => {
+    const why = `The server sent her away: ${plainText(bot, reason)}`;
+    // Coming back would throw out whoever has just signed in with her account.
+    const isFinal = /banned|another location/i.test(why);
+    fail(isFinal ? new Refusal(`${why} Switch the skill off and on to try again.`) : new Error(why));
+  });
+  bot.on("resourcePack", () => bot.acceptResourcePack());
   bot.on("end", () => fail(new Error("The server closed the connection.")));
   bot.loadPlugin(pathfinder);
   const respawn = () => bot.respawn(); // she may have left the game dead
@@ -51,6 +58,7 @@ export async function join(options: Options, report: (news: object) => void, fai
   await once(bot, "spawn");
   bot.off("death", respawn);
   mendMaterials(bot);
+  mendTowers(bot);
   await once(bot, "physicsTick"); // there is ground under her
   return { bot, online };
 }
@@ -82,4 +90,14 @@ function mendMaterials(bot: Bot): void {
   for (const block of bot.registry.blocksArray) {
     if (block.material?.startsWith("incorrect_for")) block.material = "mineable/pickaxe";
   }
+}
+
+/** The pathfinder places the block under her as her jump begins, when she is still in its way. */
+function mendTowers(bot: Bot): void {
+  const { placeBlock } = bot;
+  bot.placeBlock = async (against, face) => {
+    for (let tick = 0; tick < 15 && standsIn(bot, against.position.plus(face)); tick++) await bot.waitForTicks(1);
+    if (face.y > 0) bot.setControlState("jump", false);
+    await placeBlock(against, face);
+  };
 }

@@ -26,7 +26,7 @@ async function play(options: Options): Promise<void> {
   watchForReflexes(hands);
   setInterval(hands.beforeAnswer, 1000);
   if (options.view) {
-    const { serveView } = await import("./view");
+    const { serveView } = require("./view") as typeof import("./view"); // its libraries are installed only for this
     await serveView(bot, options.view).then(
       (view) => report({ view }),
       (error) => report({ warning: `Her view cannot be shown. ${error.message}` }),

@@ -21,6 +21,7 @@ import { at, isAir, isLiquid, isManMade, isPrecious, listed } from "../world/nam
 
 const MAX_VEIN = 32;
 const MAX_MISSES = 5;
+const SHORT_WALK = 16;
 const DROP_RADIUS = 8;
 
 export async function mine_block(job: Job, point: Point) {
@@ -45,7 +46,9 @@ export async function find_block(
   const { bot } = job;
   const names = blockNames(bot, block === "cobblestone" ? "stone" : block).filter((name) => !isPrecious(name));
   if (!names.length) throw new Failure("PROTECTED", `You do not break a ${block}: it may be someone's.`);
-  const candidates = () => findBlocks(bot, names, radius, 200).filter((each) => !isPartOfBuilding(bot, each));
+  const inPlainSight = () => findBlocks(bot, names, Math.min(radius, SHORT_WALK), 30, true);
+  const candidates = () =>
+    [...findBlocks(bot, names, radius, 200), ...inPlainSight()].filter((each) => !isPartOfBuilding(bot, each));
   const [first] = candidates();
   if (!first) throw new Failure("NONE_FOUND", `There is no ${block} within ${radius} blocks. Look somewhere else.`);
   requireTool(bot, blockAt(bot, first));

@@ -70,8 +70,11 @@ export async function collect(job: Job, centre: Vec3, radius: number): Promise<n
     const { x, y, z } = drop.position;
     const touches = (spot: Vec3) =>
       Math.max(Math.abs(spot.x + 0.5 - x), Math.abs(spot.z + 0.5 - z)) <= 1.1 && y > spot.y - 0.4 && y < spot.y + 2.2;
-    const failed = await job.attempt(walk(job, new Spot(drop.position.floored(), 1, touches), { pillaring: false }));
-    if (failed || !(await job.until(() => !drop.isValid, PICKUP_TICKS))) left.add(drop);
+    const failed = await job.attempt(
+      walk(job, new Spot(drop.position.floored(), 1, touches), { pillaring: false, minor: true }),
+    );
+    const hasMoved = () => Math.hypot(drop.position.x - x, drop.position.y - y, drop.position.z - z) > 0.7;
+    if (!(await job.until(() => !drop.isValid || hasMoved(), failed ? 0 : PICKUP_TICKS))) left.add(drop);
     job.alive();
   }
 }

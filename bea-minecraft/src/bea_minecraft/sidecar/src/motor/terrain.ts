@@ -9,6 +9,8 @@ export interface Means {
   mining?: boolean;
   pillaring?: boolean;
   bridging?: boolean;
+  /** Not worth setting off without a whole path. */
+  minor?: boolean;
   /** Cells that the path must neither break nor fill. */
   spare?: (position: Vec3) => boolean;
   /** Items that it must not spend. */

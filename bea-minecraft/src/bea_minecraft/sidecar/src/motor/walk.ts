@@ -10,6 +10,7 @@ import { type Means, Terrain } from "./terrain";
 export const REACH = 4.4;
 const EYES = 1.62;
 const STUCK_TICKS = 160;
+const CLOSE = 12;
 const FAR = 32;
 let terrain: Terrain | undefined;
 
@@ -58,6 +59,8 @@ export function setOff(bot: Bot, goal: goals.Goal, means: Means, dynamic = false
   };
   function planned({ status, path }: PartiallyComputedPath) {
     trip.search = status;
+    // Close by, half a path is more likely a pointless hole than a head start.
+    if (status === "partial" && goal.heuristic(feet(bot) as unknown as Move) < CLOSE) path.length = 0;
     doors.follow(path);
   }
   bot.on("path_update", planned);
@@ -82,7 +85,7 @@ export async function walk(job: Job, goal: Spot, means: Means = {}): Promise<voi
       }
       // A search that ends short still leads her closer, where a new one may see further.
       const endedShort = trip.search !== "partial" && !bot.pathfinder.isMoving() && !goal.isEnd(feet(bot));
-      const hopeless = trip.search === "noPath" && left() < FAR;
+      const hopeless = (trip.search === "noPath" && left() < FAR) || (trip.search === "timeout" && means.minor);
       const noCloser = endedShort && trip.search !== "success" && left() > leftAtLastSearch - 1;
       if (hopeless || noCloser || ++still > STUCK_TICKS) throw stuck(bot, goal.target);
       if (endedShort) {

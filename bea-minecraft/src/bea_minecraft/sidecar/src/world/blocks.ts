@@ -54,7 +54,7 @@ export function blockNames(bot: Bot, word: string): string[] {
 }
 
 /** Nearest first. */
-export function findBlocks(bot: Bot, names: string[], radius: number, count: number): Vec3[] {
+export function findBlocks(bot: Bot, names: string[], radius: number, count: number, exposed = false): Vec3[] {
   const states = new Set<number>();
   for (const { minStateId = 0, maxStateId = -1 } of names.flatMap((name) => bot.registry.blocksByName[name] ?? [])) {
     for (let state = minStateId; state <= maxStateId; state++) states.add(state);
@@ -70,7 +70,7 @@ export function findBlocks(bot: Bot, names: string[], radius: number, count: num
       if (!states.has(data.get(index))) continue;
       const position = corner.offset(index & 15, index >> 8, (index >> 4) & 15);
       const distance = position.distanceTo(here);
-      if (distance <= limit) found.push({ position, distance });
+      if (distance <= limit && (!exposed || isExposed(bot, position))) found.push({ position, distance });
     }
     found.sort((a, b) => a.distance - b.distance).splice(count);
     limit = found[count - 1]?.distance ?? radius;
