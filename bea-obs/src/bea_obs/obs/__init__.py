@@ -1,0 +1,1 @@
+"""Drawing through OBS's own sources."""

@@ -1,0 +1,92 @@
+"""The skill."""
+
+import importlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+import anyio
+
+import bea
+from bea_obs import commands
+from bea_obs.settings import Settings as StageSettings
+from bea_obs.web.link import save_new_key
+
+if TYPE_CHECKING:
+    from bea_obs.theatre import Theatre
+    from bea_web import Panel, Route
+
+_GESTURES_LISTED = 20
+
+
+async def _rehearse(host: bea.Host) -> str:
+    return " ".join(finding.text for finding in await Stage.doctor(host))
+
+
+class Stage:
+    """Her face and captions on stream, in OBS, a browser source or VTube Studio."""
+
+    Settings = StageSettings
+    commands = (commands.obs,)
+    setup = bea.Setup(profiles=("stream", "full"), rehearse=_rehearse)
+
+    _theatre: "Theatre"
+
+    def __init__(self, settings: StageSettings, host: bea.Host) -> None:
+        self._settings = settings
+        self._host = host
+        self._is_showing = False
+
+    @bea.hookimpl
+    @asynccontextmanager
+    async def lifecycle(self) -> AsyncIterator[None]:
+        if not self._settings.link_key:
+            await save_new_key(self._host)
+            await anyio.sleep_forever()  # the new setting restarts the skill
+        await anyio.to_thread.run_sync(importlib.import_module, "bea_obs.theatre")
+        from bea_obs.theatre import Theatre
+
+        self._theatre = Theatre(self._settings, self._host)
+        await self._theatre.dress()
+        yield
+
+    @bea.hookimpl
+    async def perceive(self) -> None:
+        self._is_showing = True
+        await self._theatre.run()
+
+    @bea.hookimpl
+    def outlets(self) -> list[bea.Outlet]:
+        return [bea.Outlet("stage", speak=self._theatre.director.speak)] if self._is_showing else []
+
+    @bea.hookimpl
+    def observe(self, event: bea.Event) -> None:
+        self._theatre.director.observe(event)
+
+    @bea.hookimpl
+    def prompt_rules(self, compact: bool) -> str | None:
+        repertoire = self._theatre.scene.repertoire
+        if compact or not (names := (*repertoire.motions, *repertoire.expressions)[:_GESTURES_LISTED]):
+            return None
+        return (
+            "You have an avatar on stream, which shows the mood of each line that you speak. Now and then, put "
+            "<do:name> in a spoken sentence to make a gesture or a face with it. The tag is never read out. "
+            f"Yours include: {bea.quote(', '.join(names))}."
+        )
+
+    @bea.hookimpl(optionalhook=True)
+    def web_routes(self) -> list["Route"]:
+        return self._theatre.routes()
+
+    @bea.hookimpl(optionalhook=True)
+    def web_panels(self) -> list["Panel"]:
+        from bea_obs.web.backstage import PANEL
+        from bea_web import Panel
+
+        return [Panel("Stage", PANEL)]
+
+    @staticmethod
+    async def doctor(host: bea.Host) -> list[bea.Finding]:
+        from bea_obs.checks import examine
+
+        return await examine(host)

@@ -1,0 +1,1 @@
+"""What is on stage at any moment, whoever draws it."""

@@ -1,0 +1,1 @@
+"""VRM models and their motion clips, as files."""

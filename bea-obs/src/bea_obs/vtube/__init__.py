@@ -1,0 +1,1 @@
+"""Live2D, through VTube Studio."""

@@ -1,0 +1,1 @@
+"""The browser source and the panel, served by the dashboard."""

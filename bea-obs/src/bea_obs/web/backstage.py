@@ -1,0 +1,102 @@
+"""The owner's routes, which the dashboard's Stage page uses."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import anyio
+import attrs
+
+import bea
+from bea_obs.settings import Settings
+from bea_obs.vrm.files import MAX_BYTES, read_model
+from bea_obs.vrm.library import FREE_MODELS, Library
+from bea_obs.wardrobe import Wardrobe
+from bea_obs.web.link import path_for
+from bea_obs.web.live import BUNDLE, NOT_FOUND, about_model
+from bea_web import Request, Route
+
+PANEL = "/stage/panel.js"
+_MODELS = "/stage/library/models"
+
+
+class Backstage:
+    def __init__(
+        self, settings: Settings, host: bea.Host, wardrobe: Wardrobe, redress: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._settings = settings
+        self._host = host
+        self._wardrobe = wardrobe
+        self._redress = redress
+        self._library = Library(settings, host)
+
+    def routes(self) -> list[Route]:
+        return [
+            Route(PANEL, BUNDLE / "panel.js"),
+            Route("/stage/config", self._config),
+            Route("/stage/say", self._say, method="POST"),
+            Route("/stage/library", self._list),
+            Route("/stage/library/download", self._download, method="POST"),
+            Route(f"{_MODELS}/upload", self._upload_model, method="POST", max_bytes=MAX_BYTES),
+            Route("/stage/library/clips/upload", self._upload_clip, method="POST", max_bytes=MAX_BYTES),
+            Route(f"{_MODELS}/{{id}}/file", self._file),
+            Route(f"{_MODELS}/{{id}}", self._remove, method="DELETE"),
+        ]
+
+    async def _config(self, request: Request) -> dict[str, Any]:
+        settings, wardrobe = self._settings, self._wardrobe
+        return {
+            "settings": {
+                name: getattr(settings, name) for name in ("avatar_backend", "png_render", "caption_backend", "shot")
+            },
+            "link": path_for(settings.link_key),
+            "model": wardrobe.model[0].name if wardrobe.model else "",
+            "moods": bea.MOODS,
+            "motions": wardrobe.repertoire.motions,
+            "problems": wardrobe.problems,
+        }
+
+    async def _say(self, request: Request) -> dict[str, Any]:
+        body = request.json()
+        if not isinstance(text := body.get("text"), str) or not text.strip():
+            raise bea.BeaError("Give the `text` for her to say.")
+        await self._host.say(text, bea.mood_named(body.get("mood")))
+        return {}
+
+    async def _list(self, request: Request) -> dict[str, Any]:
+        def describe() -> list[dict[str, Any]]:
+            return [_describe(path) for path in self._library.models().values()]
+
+        models = await anyio.to_thread.run_sync(describe)
+        free = [name for name in FREE_MODELS if all(name != model["id"] for model in models)]
+        return {"models": models, "free": free, "clips": list(self._wardrobe.clips), "max_bytes": MAX_BYTES}
+
+    async def _download(self, request: Request) -> dict[str, str]:
+        return {"id": await self._library.download(str(request.json().get("id")))}
+
+    async def _upload_model(self, request: Request) -> dict[str, str]:
+        name = request.query.get("name", "")
+        return {"id": await anyio.to_thread.run_sync(self._library.add_model, name, request.body)}
+
+    async def _upload_clip(self, request: Request) -> dict[str, str]:
+        name = await anyio.to_thread.run_sync(self._library.add_clip, request.query.get("name", ""), request.body)
+        await self._redress()
+        return {"id": name}
+
+    async def _file(self, request: Request) -> object:
+        return (await anyio.to_thread.run_sync(self._library.models)).get(request.params["id"], NOT_FOUND)
+
+    async def _remove(self, request: Request) -> object:
+        if not isinstance(path := await self._file(request), Path):
+            return NOT_FOUND
+        await anyio.to_thread.run_sync(self._library.remove_model, path)
+        return {}
+
+
+def _describe(path: Path) -> dict[str, Any]:
+    try:
+        model = read_model(path, path.name)
+    except bea.BeaError as error:
+        return {"id": path.name, "fault": str(error)}
+    return {"id": path.name, **attrs.asdict(model), **about_model(model, f"{_MODELS}/{quote(path.name, safe='')}/file")}
