@@ -117,7 +117,7 @@ class World:
             self.done[f"{where} lines"] += 1
 
     async def flood(self, lines: int) -> None:
-        with contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError, AttributeError):
             await self.twitch.send(
                 *(self.twitch.line(self.chat(), f"u{self.dice.randrange(900)}") for _ in range(lines))
             )

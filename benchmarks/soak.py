@@ -40,12 +40,16 @@ async def week(world: World, home: Path) -> bool:
     models = {"model": ScriptedModel(otherwise=answer), "background": ScriptedModel(otherwise=answer)}
     async with harness(*SKILLS, home=home, config=world.config | {"budget.daily_tokens": WEEK_CAP}, **models) as her:
 
+        def started() -> bool:
+            return all(each.state != "starting" for each in her.host.owner.skills())
+
         async def live(seconds: float) -> None:
             for _ in range(10):
                 await asyncio.sleep(0.01)  # for the sockets
                 await her.advance(seconds / 10)
 
         await her.until(lambda: her.skill("minecraft") and her.skill("minecraft").player.game.latest, timeout=600)
+        await her.until(started, timeout=120)
         for hour in range(1, 7 * 24 + 1):
             outage = hour % 17 == 0
             await live(70)
@@ -62,7 +66,7 @@ async def week(world: World, home: Path) -> bool:
                 switch = f"skills.{SKILLS[hour // 7 % len(SKILLS)]}.enabled"
                 for on in (False, True):
                     await her.configure({switch: on})
-                await her.until(lambda: all(each.state != "starting" for each in her.host.owner.skills()), timeout=120)
+                await her.until(started, timeout=120)
                 world.done["switches"] += 1
             await live(3480)
             for record in (her.events, her.spoken, her.sent, her.model.requests, her.background.requests):

@@ -5,7 +5,7 @@ from pluggy import HookimplMarker
 from bea._core.clock import Clock, Signal
 from bea._core.config.declare import setting
 from bea._core.config.describe import SettingView
-from bea._core.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError
+from bea._core.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError, explain
 from bea._core.events import MIXED, PUBLIC, Author, Event, Image, Perception, Trust
 from bea._core.expression.moods import MOODS, Mood, mood_named
 from bea._core.expression.outlet import Message, Outlet, Rate
@@ -32,5 +32,5 @@ __all__ = [
     "DeliveryError", "Event", "Finding", "Forgetting", "Host", "Image", "Lane", "Message", "MindStatus", "Mood",
     "Outlet", "Owner", "Perception", "Profile", "Rate", "SettingView", "Setup", "Signal", "SkillStatus", "Spend",
     "StorageError", "TooLongError", "Tool", "ToolError", "Trust", "Turn", "Utterance", "clip", "estimate_tokens",
-    "hookimpl", "hookspec", "how_long", "mood_named", "printable", "quote", "setting", "tool", "with_host",
+    "explain", "hookimpl", "hookspec", "how_long", "mood_named", "printable", "quote", "setting", "tool", "with_host",
 ]  # fmt: skip

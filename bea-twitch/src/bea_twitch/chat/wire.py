@@ -37,7 +37,7 @@ async def open_wire(url: str) -> AsyncIterator[Wire]:
         else:
             raise bea.ConfigError("skills.twitch.irc_url must begin with wss://, ws://, ircs:// or irc://.")
     except* (OSError, WebSocketException, anyio.IncompleteRead, anyio.BrokenResourceError) as faults:
-        raise bea.BeaError(f"No connection to {url} ({type(faults.exceptions[0]).__name__}).") from None
+        raise bea.BeaError(f"No connection to {url} ({bea.explain(faults)}).") from None
 
 
 @asynccontextmanager

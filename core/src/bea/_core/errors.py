@@ -38,6 +38,7 @@ def root_cause(error: BaseException) -> BaseException:
 
 
 def explain(error: BaseException) -> str:
+    """Any error in one line, even from inside a task group's."""
     error = root_cause(error)
     if isinstance(error, BeaError | ToolError | DeliveryError):
         return str(error)

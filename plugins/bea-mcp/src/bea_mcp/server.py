@@ -54,11 +54,8 @@ class Server:
                     connected()
                     await self._watch(client)
         except* (MCPError, TimeoutError) as faults:
-            fault: BaseException = faults
-            while isinstance(fault, BaseExceptionGroup):
-                fault = fault.exceptions[0]
             said = f" It said: {bea.quote(self._host.redact(' '.join(last_words))[-300:])}" * bool(last_words)
-            raise bea.BeaError(f"{str(fault).rstrip('.') or 'It does not answer'}.{said}") from None
+            raise bea.BeaError(f"It does not answer ({bea.explain(faults)}).{said}") from None
         finally:
             self._client = None
             self.tried.set()

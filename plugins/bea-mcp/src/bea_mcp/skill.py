@@ -35,7 +35,7 @@ class Mcp:
                     await server.session(trial.cancel)
                 findings.append(bea.Finding(f"{server.name}: {', '.join(tool.name for tool in server.tools)}"))
             except* Exception as faults:
-                findings.append(bea.Finding(f"{server.name}: {faults.exceptions[0]}", "fault"))
+                findings.append(bea.Finding(f"{server.name}: {bea.explain(faults)}", "fault"))
         return findings
 
     @bea.hookimpl

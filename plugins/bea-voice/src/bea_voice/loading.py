@@ -33,8 +33,7 @@ def open_onnx(path: Path) -> Any:
 
 
 def reason(error: BaseException) -> str:
-    text = str(error) if isinstance(error, bea.BeaError) else f"{type(error).__name__}: {error}".removesuffix(": ")
-    return bea.clip(" ".join(text.split()), 300).rstrip(".") + "."
+    return bea.clip(" ".join(bea.explain(error).split()), 300).rstrip(".") + "."
 
 
 class Loader:

@@ -58,7 +58,8 @@ class Apologies:
 
 
 def _is_human(line: Event) -> bool:
-    return line.author is not None and not line.author.bot
+    """And waits for an answer, as whoever donates or subscribes does not."""
+    return line.author is not None and not line.author.bot and line.data["kind"] != "event"
 
 
 def _first_time(told: set[str], key: str) -> bool:
