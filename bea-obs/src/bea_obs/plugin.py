@@ -28,7 +28,7 @@ class Stage:
 
     Settings = StageSettings
     commands = (commands.obs,)
-    setup = bea.Setup(profiles=("stream", "full"), rehearse=_rehearse)
+    setup = bea.Setup(profiles=("stream", "full"), asks=("obs_password",), rehearse=_rehearse)
 
     _theatre: "Theatre"
 

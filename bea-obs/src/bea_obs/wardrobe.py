@@ -8,7 +8,7 @@ import attrs
 
 import bea
 from bea_obs.pictures.album import Album
-from bea_obs.settings import Settings, by_mood
+from bea_obs.settings import Settings, as_mood, by_mood
 from bea_obs.show.scene import Repertoire
 from bea_obs.vrm.files import Model, check_clip
 from bea_obs.vrm.library import Library
@@ -31,6 +31,9 @@ class Wardrobe:
         """It blocks. A model that cannot be shown leaves her in her pictures, not without a face."""
         album, library = Album.open(settings, host.home, host.cache), Library(settings, host)
         model, clips, problems = None, {}, list(album.problems)
+        for table in ("mood_clips", "vts_expressions"):
+            strangers = [name for name in getattr(settings, table) if not as_mood(name)]
+            problems += [f"{table} has {name}, but the moods are {', '.join(bea.MOODS)}." for name in strangers]
         for name, path in library.clips().items():
             try:
                 check_clip(path, path.name)

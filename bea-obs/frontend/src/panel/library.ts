@@ -53,6 +53,7 @@ function entry(bea: Dashboard, model: Model, { onStage, tried, tryOn }: Fitting)
   const terms = Object.entries(model.terms).map(([term, value]) =>
     make("tr", {}, make("th", { scope: "row" }, term), make("td", {}, value)),
   );
+  for (const term of terms) term.style.overflowWrap = "anywhere";
   const licence = terms.length ? make("table", {}, ...terms) : note("It states no licence. Ask its author.");
   const wear = async () => {
     await save(bea, { avatar_backend: "model", model_path: model.id });

@@ -23,12 +23,14 @@ const RESTART_TRIES = 20;
 
 export default function mount(element: HTMLElement, bea: Dashboard) {
   const preview = make("iframe", { title: "Preview of the stage" });
-  Object.assign(preview.style, { width: "100%", height: "min(45vh, 36vw)", flex: "none", border: "0" });
+  Object.assign(preview.style, { width: "100%", aspectRatio: "16 / 9", flex: "none", background: "var(--line)" });
   const controls = make("div", { className: "stack" });
   const rest = make("div", { className: "stack" });
   const rehearsal: Rehearsal = {};
   let tried = "";
-  element.append(card("Preview", preview, controls), rest);
+  const columns = [card("Preview", preview, controls), rest];
+  for (const column of columns) Object.assign(column.style, { flex: "1 1 22rem", minWidth: "0", alignSelf: "start" });
+  element.append(row(...columns));
 
   const rehearse = (change: Rehearsal) =>
     preview.contentWindow?.postMessage(Object.assign(rehearsal, change), location.origin);

@@ -85,7 +85,8 @@ class Painter:
             async with connect(self._settings) as obs:
                 for source in self._sources:  # a change may have been on its way
                     source.has = {key: value for key, value in source.has.items() if key == "font"}
-                await self._paint(obs, attrs.evolve(Scene(self._settings, self._host.clock).frame(), at=0))
+                at_rest = Scene(self._settings, self._host.clock).frame()
+                await self._paint(obs, attrs.evolve(at_rest, at=0))  # a moment at which she does not blink
 
     def _picture(self, source: _Source, frame: Frame) -> dict[str, Any]:
         mood = frame.expression or frame.mood

@@ -14,6 +14,7 @@ Pose = Literal["idle", "talking", "blink", "thinking"]
 POSES: tuple[Pose, ...] = get_args(Pose)
 STILLS = (".png", ".jpg", ".jpeg", ".webp")
 VIDEOS = (".webm", ".mp4", ".mov")
+_POSE_WORDS = {**{pose: pose for pose in POSES}, "talk": "talking", "speaking": "talking", "open": "talking"}
 _KINDS = (*STILLS, ".gif", *VIDEOS)
 
 
@@ -58,7 +59,7 @@ def _named_in(folder: Path) -> dict[tuple[str, str], Path]:
     for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
         words = re.findall(r"[a-z]+", str(path.relative_to(folder)).casefold())
         mood = next(filter(None, map(as_mood, words)), None)
-        pose = next((word for word in words if word in POSES), None)
+        pose = next((_POSE_WORDS[word] for word in words if word in _POSE_WORDS), None)
         if path.suffix.casefold() in _KINDS and (mood or pose) and not path.name.startswith("."):
             found.setdefault((mood or "neutral", pose or "idle"), path)
     return found

@@ -1,6 +1,7 @@
 """From her speech and the journal's events to the scene. Nothing private gets past here."""
 
 import contextlib
+from typing import TYPE_CHECKING
 
 import anyio
 
@@ -9,6 +10,9 @@ from bea_obs.settings import Settings
 from bea_obs.show.line import Line
 from bea_obs.show.picker import Picker
 from bea_obs.show.scene import Scene
+
+if TYPE_CHECKING:
+    from bea_voice import VoiceService
 
 _GESTURES_WAITING = 8
 _GESTURE_STALE_SECONDS = 3.0
@@ -24,6 +28,7 @@ class Director:
         self._name_gesture, self._named_gestures = anyio.create_memory_object_stream[tuple[float, str]](
             _GESTURES_WAITING
         )
+        self._voice: VoiceService | None = None
         self._rooms_talking: set[str] = set()
         self._thinking = self._dreaming = self._paused = False
 
@@ -124,5 +129,6 @@ class Director:
                 self._name_gesture.send_nowait((at, name))
 
     async def _is_audible(self) -> bool:
-        voice = (await self._host.call("voice_service")).get("voice")
-        return bool(voice and voice.audible)
+        if not (self._voice and self._voice.audible):  # it may have restarted
+            self._voice = (await self._host.call("voice_service")).get("voice")
+        return bool(self._voice and self._voice.audible)

@@ -101,4 +101,5 @@ def _within(part: str, word: str) -> bool:
 def _forms(word: str) -> frozenset[str]:
     """Enough to take wave, waves and waving, or nod and nodding, for one word."""
     stems = (word.removesuffix("e"), word + word[-1])
-    return frozenset([word, f"{word}s", *(stem + ending for stem in stems for ending in ("es", "ed", "ing"))])
+    changed = (stem + ending for stem in stems for ending in ("es", "ed", "ing"))
+    return frozenset([word, f"{word}s", f"{word}ing", *changed])

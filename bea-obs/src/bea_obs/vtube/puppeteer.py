@@ -32,6 +32,8 @@ class Puppeteer:
         self._denied = False
         self._worn: set[str] = set()
         """The expressions that she has put on."""
+        self._owners: frozenset[str] = frozenset()
+        """Those that the owner has, which stay."""
         self._take = 0
         self._eased: dict[str, float] = {}
         self._eased_at = 0.0
@@ -80,6 +82,7 @@ class Puppeteer:
         rig = await Rig.read(studio, self._settings)
         self._scene.repertoire = rig.repertoire
         self._worn &= rig.active
+        self._owners = rig.active - self._worn - set(rig.faces.values())
         for problem in rig.problems:
             self._host.notify(problem)
         return rig
@@ -99,7 +102,7 @@ class Puppeteer:
             await self._try(studio, "InjectParameterData", faceFound=life, mode="set", parameterValues=values)
 
     async def _wear(self, studio: Studio, rig: Rig, expression: str) -> None:
-        wanted = {expression} & rig.files.keys()
+        wanted = ({expression} & rig.files.keys()) - self._owners
         for name in sorted(self._worn ^ wanted, key=wanted.__contains__):
             await self._try(studio, "ExpressionActivation", expressionFile=rig.files[name], active=name in wanted)
             self._worn ^= {name}

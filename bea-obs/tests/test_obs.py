@@ -1,0 +1,124 @@
+"""Against a real OBS, by its own screenshots."""
+
+import json
+import signal
+
+import anyio
+import pytest
+from obs_peer import HEIGHT, PASSWORD, WIDTH, ObsPeer
+from PIL import Image, ImageChops, ImageStat
+
+import bea
+from bea.testing import run_bea
+
+pytestmark = pytest.mark.needs("obs", "Xvfb")
+
+
+@pytest.fixture(scope="module")
+def obs(tmp_path_factory):
+    with ObsPeer(tmp_path_factory.mktemp("obs")) as obs:
+        yield obs
+
+
+async def set_up(obs, home, **more):
+    settings = {path.rpartition(".")[2]: value for path, value in obs.config(**more).items()}
+    (home / "config.json").write_text(json.dumps({"skills": {"stage": settings}}))
+    return await anyio.to_thread.run_sync(lambda: run_bea(home, "obs", "setup", plugins="stage,dashboard"))
+
+
+def likeness(first, second):
+    grey = Image.new("RGBA", (96, 96), "grey")
+    small = [Image.alpha_composite(grey, picture.resize(grey.size)) for picture in (first, second)]
+    return -sum(ImageStat.Stat(ImageChops.difference(*small)).mean)
+
+
+def shown(her, obs):
+    """Which of her moods OBS's picture of the source is most like."""
+    screenshot, album = obs.screenshot("BeaPNG"), her.skill("stage")._theatre._wardrobe.album
+    return max(bea.MOODS, key=lambda mood: likeness(screenshot, Image.open(album.picture(mood, "idle"))))
+
+
+def caption_box(obs):
+    return obs.screenshot().crop((0, 0, WIDTH * 2 // 3 - 10, HEIGHT)).getchannel("A").getbbox()
+
+
+async def test_setup_adds_her_sources_and_touches_nothing_else(obs, tmp_path):
+    obs.ask("CreateInput", sceneName="Scene", inputName="Mine", inputKind="image_source", inputSettings={})
+    assert "Added BeaPNG to Scene" in (await set_up(obs, tmp_path)).stdout
+    obs.ask("SetInputSettings", inputName="AIText", inputSettings={"color1": 0xFF00FFFF})
+    before = obs.ask("GetSceneItemList", sceneName="Scene")["sceneItems"]
+    again = await set_up(obs, tmp_path, png_render="stage")
+    assert "AIText is in Scene already" in again.stdout
+    assert "has no browser_source" in again.stderr, "Debian's build has none"
+    after = obs.ask("GetSceneItemList", sceneName="Scene")["sceneItems"]
+    assert [item["sourceName"] for item in after] == ["Mine", "BeaPNG", "AIText"]
+    assert [item["sceneItemTransform"]["positionX"] for item in after] == [
+        item["sceneItemTransform"]["positionX"] for item in before
+    ]
+    assert obs.settings("AIText")["color1"] == 0xFF00FFFF
+
+
+async def test_moods_and_captions_show_and_are_tidied_away(obs, staged, tmp_path):
+    await set_up(obs, tmp_path)
+    async with staged(config=obs.config(text_min_duration=1)) as her:
+        for mood in ("love", "angry"):
+            await her.host.say(f"I am full of {mood}.", mood)
+            await her.until(lambda mood=mood: obs.settings("AIText")["text"].endswith(f"{mood}."), advancing=0.1)
+            await her.until(lambda mood=mood: shown(her, obs) == mood)
+        await her.host.say(
+            "A long line, which has to shrink to fit on one page. " + "It goes on and on, " * 10, "happy"
+        )
+        await her.until(lambda: obs.settings("BeaPNG")["file"].endswith("happy_talking.png"), advancing=0.05)
+        await her.until(lambda: obs.settings("AIText")["text"].count("\n") == 3, advancing=0.2)
+        assert 55 <= obs.settings("AIText")["font"]["size"] < 75
+        await her.until(lambda: (box := caption_box(obs)) and box[3] - box[1] > 100)
+        obs.screenshot().save(tmp_path / "scene.png")
+        assert [finding.level for finding in await her.host.owner.check("stage")] == ["ok", "ok"]
+    await her.until(lambda: caption_box(obs) is None)
+    assert obs.settings("BeaPNG")["file"].endswith("neutral_idle.png")
+
+
+async def test_a_media_source_keeps_its_talking_video_for_the_line(obs, staged, tmp_path):
+    (folder := tmp_path / "data/pngs").mkdir(parents=True)
+    for pose, colour in (("idle", "blue"), ("talking", "red")):
+        frames = [Image.new("RGB", (64, 64), colour) for _ in range(2)]
+        frames[1].putpixel((0, 0), (0, 0, 0))
+        frames[0].save(folder / f"{pose}.gif", save_all=True, append_images=frames[1:], duration=200, loop=0)
+    await set_up(obs, tmp_path, obs_avatar_source="Video", obs_source_type="media")
+    async with staged(config=obs.config(obs_avatar_source="Video"), home=tmp_path) as her:
+        await her.host.say("Moving pictures!")
+        await her.until(lambda: obs.screenshot().getpixel((WIDTH - 50, HEIGHT - 50))[:3] == (255, 0, 0))
+        await her.until(lambda: obs.settings("Video")["local_file"].endswith("idle.gif"), advancing=0.2)
+    obs.ask("RemoveInput", inputName="Video")
+
+
+async def test_a_wrong_password_or_a_missing_source_is_named(obs, staged, caplog):
+    async with staged(config=obs.config(obs_password="not-the-password", obs_text_source="Nowhere")) as her:
+        await her.until(lambda: "refused the password" in her.status("stage").detail)
+        await her.configure({"skills.stage.obs_password": PASSWORD})
+        await her.until(lambda: any("no source named Nowhere" in notice for notice in her.notices()))
+        assert (await her.host.owner.check("stage"))[-1].level == "fault"
+    assert "the-password" not in caplog.text
+
+
+async def test_what_was_showing_comes_back_after_a_sleep_and_after_a_restart(obs, staged, tmp_path):
+    await set_up(obs, tmp_path)
+    async with staged(config=obs.config(obs_timeout=1, text_min_duration=60, typing_delay=0)) as her:
+        await her.until(lambda: "Connected" in her.status("stage").detail, advancing=0.1)
+        obs.process.send_signal(signal.SIGSTOP)
+        try:
+            await her.host.say("Is anybody there?", "sad")
+            await her.settle()
+            assert her.spoken == ["Is anybody there?"]
+            await her.until(lambda: "no answer" in her.status("stage").detail)
+        finally:
+            obs.process.send_signal(signal.SIGCONT)
+        await her.until(lambda: obs.settings("AIText")["text"] == "Is anybody there?", advancing=0.2)
+
+        obs.stop()
+        await her.until(lambda: "is not at" in her.status("stage").detail, advancing=0.2)
+        await anyio.to_thread.run_sync(obs.start)
+        await set_up(obs, tmp_path)  # killed, it may not have saved its sources
+        obs.ask("SetInputSettings", inputName="AIText", inputSettings={"text": "Stale"})
+        await her.until(lambda: obs.settings("AIText")["text"] == "Is anybody there?", advancing=0.5)
+        await her.until(lambda: caption_box(obs))
