@@ -152,7 +152,7 @@ async def test_the_library_keeps_only_good_files_and_replaces_none(served, tmp_p
     assert sorted(path.name for path in tmp_path.glob("data/*/*")) == ["My_Girl.vrm", "reach.vrma"]
 
 
-async def test_the_panel_fetches_a_model_shows_its_licence_and_tries_it_on_first(served, page, tmp_path):
+async def test_the_panel_fetches_a_model_shows_its_licence_and_tries_it_on_first(served, page):
     async def sample(request):
         return web.Response(body=humanoid(title="<i>Free</i>"), status=200 if "Seed-san" in request.path else 404)
 
@@ -177,7 +177,6 @@ async def test_the_panel_fetches_a_model_shows_its_licence_and_tries_it_on_first
         await expect(page.get_by_text("personalNonProfit")).to_be_visible()
         await expect(preview).to_have_attribute("data-avatar", "model")
         assert her.host_of("stage").settings.avatar_backend == "png"
-        await page.screenshot(path=tmp_path / "panel.png")
 
         await page.get_by_role("button", name="Put on stage").click()
         await expect(page.get_by_text("On stage", exact=True)).to_be_visible()

@@ -72,7 +72,6 @@ async def test_moods_and_captions_show_and_are_tidied_away(obs, staged, tmp_path
         await her.until(lambda: obs.settings("AIText")["text"].count("\n") == 3, advancing=0.2)
         assert 55 <= obs.settings("AIText")["font"]["size"] < 75
         await her.until(lambda: (box := caption_box(obs)) and box[3] - box[1] > 100)
-        obs.screenshot().save(tmp_path / "scene.png")
         assert [finding.level for finding in await her.host.owner.check("stage")] == ["ok", "ok"]
     await her.until(lambda: caption_box(obs) is None)
     assert obs.settings("BeaPNG")["file"].endswith("neutral_idle.png")

@@ -19,6 +19,12 @@ if TYPE_CHECKING:
 _GESTURES_LISTED = 20
 
 
+async def _draw_pictures(host: bea.Host) -> None:
+    from bea_obs.pictures.album import Album
+
+    await anyio.to_thread.run_sync(Album.open, host.settings, host.home, host.cache)
+
+
 async def _rehearse(host: bea.Host) -> str:
     return " ".join(finding.text for finding in await Stage.doctor(host))
 
@@ -28,7 +34,7 @@ class Stage:
 
     Settings = StageSettings
     commands = (commands.obs,)
-    setup = bea.Setup(profiles=("stream", "full"), asks=("obs_password",), rehearse=_rehearse)
+    setup = bea.Setup(profiles=("stream", "full"), asks=("obs_password",), prepare=_draw_pictures, rehearse=_rehearse)
 
     _theatre: "Theatre"
 

@@ -23,7 +23,7 @@ const RESTART_TRIES = 20;
 
 export default function mount(element: HTMLElement, bea: Dashboard) {
   const preview = make("iframe", { title: "Preview of the stage" });
-  Object.assign(preview.style, { width: "100%", aspectRatio: "16 / 9", flex: "none", background: "var(--line)" });
+  Object.assign(preview.style, { width: "100%", aspectRatio: "16 / 9", border: "0", background: "var(--line)" });
   const controls = make("div", { className: "stack" });
   const rest = make("div", { className: "stack" });
   const rehearsal: Rehearsal = {};

@@ -28,8 +28,8 @@ export const GESTURES = new Map<string, Gesture>([
       seconds: 2.2,
       at: (swing) => ({
         turns: {
-          rightUpperArm: [0, 0.3, -0.8],
-          rightLowerArm: [0, 0, -1.9 + 0.3 * swing],
+          rightUpperArm: [0, 0.4, -0.2],
+          rightLowerArm: [0, 0, -2.4 + 0.25 * swing],
           rightHand: [-1.2, 0, 0],
           head: [0, 0, 0.1],
         },

@@ -14,7 +14,8 @@ Pose = Literal["idle", "talking", "blink", "thinking"]
 POSES: tuple[Pose, ...] = get_args(Pose)
 STILLS = (".png", ".jpg", ".jpeg", ".webp")
 VIDEOS = (".webm", ".mp4", ".mov")
-_POSE_WORDS = {**{pose: pose for pose in POSES}, "talk": "talking", "speaking": "talking", "open": "talking"}
+_POSE_WORDS: dict[str, str] = {pose: pose for pose in POSES}
+_POSE_WORDS |= dict.fromkeys(("talk", "speaking", "open"), "talking")
 _KINDS = (*STILLS, ".gif", *VIDEOS)
 
 
