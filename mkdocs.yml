@@ -24,6 +24,7 @@ nav:
       - skills/memory.md
       - skills/personas.md
       - skills/voice.md
+      - skills/stage.md
       - skills/dashboard.md
       - skills/discord.md
       - skills/telegram.md
