@@ -134,3 +134,25 @@ async def test_the_reported_cost_wins_then_the_owners_price_and_unknown_is_never
 async def test_the_owners_check_tries_a_resting_model_again():
     async with harness(model=ScriptedModel(ModelError("key", "No credit."), "ready")) as her:
         assert [(await her.host.owner.check())[0].level for _ in range(2)] == ["fault", "ok"]
+
+
+async def test_a_skill_asks_a_named_model_with_as_much_history_as_fits():
+    async with harness() as her:
+        named = her.models["named"] = ScriptedModel("Four.", context_tokens=2000)
+        history = [("old " * 2000, "Too long."), ("One and one?", "Two.")]
+        assert await her.host.complete("Add.", "Twice?", max_tokens=50, model="Test:named", history=history) == "Four."
+        said = [(message.role, message.text) for message in named.requests[0].messages]
+        assert said == [("user", "One and one?"), ("assistant", "Two."), ("user", "Twice?")]
+        assert not her.background.requests
+
+
+async def test_what_a_skill_spends_elsewhere_counts_toward_the_budget():
+    config = {"budget.daily_usd": 1, "budget.prices": {"other:big": {"input": 0.5, "output": 2}}}
+    async with harness(config=config) as her:
+        her.host.record_spend("other:big", Usage(1_000_000))
+        her.host.check_budget()
+        her.host.record_spend("other:small", Usage(10, usd=0.5))
+        with pytest.raises(bea.BudgetError):
+            her.host.check_budget()
+        await her.settle()
+        assert [(row.role, row.usd) for row in await her.host.owner.spend()] == [("test", 0.5), ("test", 0.5)]

@@ -1,7 +1,7 @@
 """The host."""
 
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -12,7 +12,7 @@ import attrs
 from bea._core.attention.schedule import quiet_until
 from bea._core.clock import Clock
 from bea._core.config.core import CoreSettings
-from bea._core.errors import BeaError
+from bea._core.errors import BeaError, BudgetError
 from bea._core.events import Event, Perception
 from bea._core.expression.moods import Mood
 from bea._core.host.downloads import download
@@ -25,6 +25,7 @@ from bea._core.journal.database import Storage
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.approvals import Approval
 from bea._core.plugins.dispatch import HOOK_SECONDS
+from bea.llm import Usage
 
 if TYPE_CHECKING:
     from bea._core.engine import Engine
@@ -156,9 +157,31 @@ class Host:
 
     # Asking
 
-    async def complete(self, instructions: str, text: str, *, max_tokens: int = 1000) -> str:
-        """Text from the background pool, within the budget. Raises BeaError, or TooLongError among them."""
-        return await self._engine.chores.complete(instructions, text, max_tokens)
+    async def complete(
+        self,
+        instructions: str,
+        text: str,
+        *,
+        max_tokens: int = 1000,
+        model: str = "",
+        history: Sequence[tuple[str, str]] = (),
+    ) -> str:
+        """Text from the background pool, within the budget. Raises BeaError, or TooLongError among them.
+
+        Args:
+            model: a `provider:model` to ask instead. `provider:` is that provider's usual one.
+            history: earlier questions with their answers. The oldest are left out if they do not fit.
+        """
+        return await self._engine.chores.complete(instructions, text, max_tokens, model, history)
+
+    def check_budget(self) -> None:
+        """Before paid work that Bea's models do not do. Raises BudgetError when `complete` would have no budget."""
+        if not self._engine.budget.allows("background"):
+            raise BudgetError("Today's budget is spent. It renews at midnight UTC.")
+
+    def record_spend(self, model: str, usage: Usage) -> None:
+        """Count such work toward the budget. Without `usage.usd`, the price is that of `model` in `budget.prices`."""
+        self._engine.budget.record(self.name, model, None, usage, turn="", estimated=False)
 
     async def context_tokens(self) -> int:
         """What one `complete` may hold, in and out, as `estimate_tokens` counts."""

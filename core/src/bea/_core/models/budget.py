@@ -57,7 +57,7 @@ class Budget:
         self._clock = clock
         self._day = ""
         self._spent = Amount()
-        self._last_call: dict[Role, Amount] = {}
+        self._last_call: dict[str, Amount] = {}
         self._under_way: list[Role] = []
         self._process = new_id()
         journal.listen(self._count_other_processes)
@@ -104,7 +104,8 @@ class Budget:
         finally:
             self._under_way.remove(role)
 
-    def record(self, role: Role, spec: str, model: Model, usage: Usage, *, turn: str, estimated: bool) -> None:
+    def record(self, role: str, spec: str, model: Model | None, usage: Usage, *, turn: str, estimated: bool) -> None:
+        """For what a skill spent outside the pools, the role is its name and there is no model."""
         usd = self._price(spec, model, usage)
         self._last_call[role] = amount = Amount(usd or 0.0, usage.input_tokens + usage.output_tokens)
         self._spent = self.spent + amount
@@ -127,11 +128,11 @@ class Budget:
                 tokens = cost.data["input_tokens"] + cost.data["output_tokens"]
                 self._spent = self.spent + Amount(cost.data["usd"] or 0.0, tokens)
 
-    def _price(self, spec: str, model: Model, usage: Usage) -> float | None:
+    def _price(self, spec: str, model: Model | None, usage: Usage) -> float | None:
         if usage.usd is not None:
             return usage.usd
         if (own := self._config.core.budget.prices.get(spec)) is None:
-            return model.price(usage)
+            return model.price(usage) if model else None
         cached = usage.cached_tokens * (own.input if own.cached is None else own.cached)
         return (
             (usage.input_tokens - usage.cached_tokens) * own.input + cached + usage.output_tokens * own.output

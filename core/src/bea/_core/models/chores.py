@@ -1,5 +1,7 @@
 """Plain text from the background pool: recaps, diaries and the like."""
 
+from collections.abc import Sequence
+
 import attrs
 
 from bea._core.errors import BeaError
@@ -22,6 +24,7 @@ class _Chore:
     instructions: str
     text: str
     max_tokens: int
+    history: Sequence[Message]
     reached_someone = False
 
     def request(self, limits: Limits) -> tuple[Request, int]:
@@ -29,7 +32,13 @@ class _Chore:
         if tokens + self.max_tokens > limits.tokens:
             raise TooLongError(f"{tokens:,} tokens do not fit the background model's {limits.tokens:,}.")
         room = min(limits.tokens - tokens, max(self.max_tokens * _THINKING_ROOM, limits.reply_tokens))
-        return Request(self.instructions, (Message("user", self.text),), max_tokens=room), tokens
+        messages = [Message("user", self.text)]
+        for start in range(len(self.history) - 2, -1, -2):  # whole exchanges, the newest first
+            exchange = self.history[start : start + 2]
+            if tokens + (more := sum(estimate_tokens(message.text) for message in exchange)) + room > limits.tokens:
+                break
+            messages[:0], tokens = exchange, tokens + more
+        return Request(self.instructions, tuple(messages), max_tokens=room), tokens
 
     async def on_delta(self, delta: CallDelta) -> None:
         """It has no tools."""
@@ -43,9 +52,14 @@ class Chores:
     async def context_tokens(self) -> int:
         return (await self._pools.limits("background")).tokens
 
-    async def complete(self, instructions: str, text: str, max_tokens: int) -> str:
-        chore = _Chore(instructions, self._guard.redact(text), max_tokens)
-        answer = await self._pools.complete("background", chore, "background")
+    async def complete(
+        self, instructions: str, text: str, max_tokens: int, spec: str = "", history: Sequence[tuple[str, str]] = ()
+    ) -> str:
+        redact, earlier = self._guard.redact, []
+        for asked, answered in history:
+            earlier += [Message("user", redact(asked)), Message("assistant", redact(answered))]
+        chore = _Chore(instructions, redact(text), max_tokens, earlier)
+        answer = await self._pools.complete("background", chore, "background", spec=spec)
         if written := without_reasoning(answer.reply.text).strip():
             return written
         raise ModelError("refused", f"{answer.spec} answered with no text.")

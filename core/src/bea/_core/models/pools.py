@@ -99,9 +99,10 @@ class Pools:
         """The mind keeps to one member while its cache is warm, unless told to rotate."""
         self._place["mind"] += self._config.core.models.rotate
 
-    async def complete(self, role: Role, job: Job, purpose: Purpose, turn: str = "") -> Answer:
-        self._place["background"] += role == "background"
-        members = await self._roster.members(role)
+    async def complete(self, role: Role, job: Job, purpose: Purpose, turn: str = "", spec: str = "") -> Answer:
+        """With a `spec`, that model alone is asked."""
+        self._place["background"] += role == "background" and not spec
+        members = [await self._roster.guest(spec)] if spec else await self._roster.members(role)
         patience = self._clock.now() + _PATIENCE_SECONDS
         for round_ in range(1, _ATTEMPTS_PER_MEMBER + 1):
             for member in self._in_order(members, role):

@@ -43,6 +43,14 @@ class Roster:
         self._members = {spec: self._members.get(spec) or Member(spec) for spec in (*mind, *background)}
         return [self._members[spec] for spec in (mind if role == "mind" else background)]
 
+    async def guest(self, spec: str) -> Member:
+        """A model that is named for one call, and so carries no rest over from another."""
+        await self.members("mind")
+        name, _, model = self._normal([spec])[0].partition(":")
+        usual = self._providers[name][1].default_model if name in self._providers else ""
+        pooled = self._members.get(spec := f"{name}:{model or usual}")
+        return Member(spec, pooled.model, pooled.info) if pooled else Member(spec)
+
     async def ready(self, member: Member) -> Model:
         async with member.preparing:
             if member.model and member.info:
