@@ -13,6 +13,7 @@ import anyio
 from anyio.streams.buffered import BufferedByteReceiveStream
 from filelock import FileLock
 from websockets.asyncio.server import serve
+from websockets.exceptions import ConnectionClosed
 
 from bea_minecraft.body.install import SOURCE
 
@@ -125,10 +126,11 @@ class Mod:
         self.sockets.append(socket)
         await self.send(self.hello)
         await self.send(self.state)
-        async for frame in socket:
-            self.requests.append(request := json.loads(frame))
-            if answer := self.answers.get(request["action"], {"result": "SUCCESS", "message": "Done."}):
-                await self.send({"status": "FINISHED", "id": request["id"], "action": request["action"], **answer})
+        with contextlib.suppress(ConnectionClosed):
+            async for frame in socket:
+                self.requests.append(request := json.loads(frame))
+                if answer := self.answers.get(request["action"], {"result": "SUCCESS", "message": "Done."}):
+                    await self.send({"status": "FINISHED", "id": request["id"], "action": request["action"], **answer})
 
 
 @contextlib.asynccontextmanager

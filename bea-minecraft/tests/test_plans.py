@@ -73,7 +73,7 @@ def play_through(plan, packet):
 )
 @pytest.mark.parametrize("count", [1, 5])
 def test_a_plan_from_nothing_can_be_carried_out(book, packet, item, count):
-    assert play_through(book.plan(item, count, {}, ()), packet)[item] >= count
+    assert play_through(book.plan(item, count, {}, ["oak_log"]), packet)[item] >= count
 
 
 @needs_node
@@ -87,6 +87,7 @@ def test_a_plan_starts_from_what_she_has(book):
     ]
     assert steps(book.plan("cobblestone", 2, {"diamond_pickaxe": 1}, ())) == ["find_block stone 2"]
     assert steps(book.plan("planks", 4, {}, ["spruce_log"]))[0] == "find_block spruce_log 1"
+    assert steps(book.plan("stick", 1, {}, ())) == ["find_block log 1", "craft_item planks 4", "craft_item stick 4"]
     with pytest.raises(bea.ToolError, match="Did you mean iron_pickaxe"):
         book.plan("iron_pikaxe", 1, {}, ())
 

@@ -56,6 +56,7 @@ async def a_cabin_in_two_goes(here):
     await here.does("move_to", **here.xyz(13, 0, 5), range=0)
     await here.does("move_to", **here.xyz(6, 0, 5), range=0)  # in, by the door
     assert await here.position() == (6, 0, 5)
+    assert (await here.block(9, 0, 5))["open"] is False
     assert not await here.wrong_cells("log_cabin", (9, 0, 2), 90)
 
 
@@ -87,6 +88,7 @@ async def building_by_layers_ops_and_script(here):
     ] * 8
 
     await here.give(oak_planks=18, oak_door=1, torch=1, dirt=10)
+    await here.fill("air", (4, -2, -11), (6, -1, -10))  # a ditch under the door
     for template, corner in [("dirt_shelter", (-3, 0, -8)), ("small_stone_house", (3, 0, -10))]:
         await here.does("build_template", name=template, **here.xyz(*corner))
         assert not await here.wrong_cells(template, corner)
@@ -120,6 +122,9 @@ async def getting_about(here):
     assert (await report()).splitlines() == ["move_to: FAILED. INTERRUPTED: Stopped on request.", "eat_food: skipped"]
     assert await here.ask("stop_moving") == "You stopped."
 
+    await here.fill("water", (-8, -4, 6), (-3, -1, 10))
+    await here.teleport(-5, -4, 8)
+    await here.does("move_to", **here.xyz(0, 0, 8), range=0)  # from the bottom of a pond
     for wall in ("bedrock", "chest", "red_bed"):  # boxed in, and told to walk
         await here.fill(wall, (-9, -1, -9), (-7, 2, -7))
         await here.fill("air", (-8, 0, -8), (-8, 1, -8))
@@ -137,7 +142,7 @@ async def mining_and_keeping(here):
     assert ",".join(map(str, here.at(0, 0, 4))) in await here.ask("scan", block="iron ore")
     assert "without a stone_pickaxe" in await here.do("mine_block", **here.xyz(0, 0, 4))
     assert "NONE_FOUND" in await here.do("find_block", block="diamond_ore")
-    assert "find_block oak_log" in await here.do("craft_item", item="stick")
+    assert "2. craft_item" in await here.do("craft_item", item="stick")
     await here.does("mine_block", **here.xyz(4, 0, 0))
     assert await here.items() == {"oak_log": 5}
     await here.fill("dirt", (2, 0, -2))
@@ -164,6 +169,9 @@ async def mining_and_keeping(here):
     await here.does("eat_food")
     me = await here.me()
     assert (me["head"], me["food"], me["items"]["cooked_beef"]) == ("iron_helmet", 20, 1)
+    await here.give(spruce_planks=1, birch_planks=3)
+    await here.does("craft_item", item="crafting_table")
+    assert (await here.items())["crafting_table"] == 1
     await here.fill("lever", (0, 0, -4))
     await here.does("use_block", **here.xyz(0, 0, -4))
     assert (await here.block(0, 0, -4))["powered"]
@@ -171,11 +179,7 @@ async def mining_and_keeping(here):
 
 async def reflexes(here):
     async def noted(words):
-        async def briefing():
-            await here.ask("list_templates")
-            return here.her.model.last
-
-        await here.eventually(briefing, lambda text: words in text)
+        await here.her.until(lambda: any(words in note for _, note in here.game._notes), timeout=60)
 
     def alarms():
         return [line.text for line in here.lines("event") if line.data["priority"] == 1]

@@ -97,7 +97,9 @@ class RecipeBook:
         planner.take(item, count, frozenset())
         if not planner.steps:
             return f"You have {count} {item} already."
-        lines = (line for step in planner.in_order() for line in step)
+        lines = [line for step in planner.in_order() for line in step]
+        if "oak" not in item and "oak_log" not in nearby and "oak_log" not in carried:  # oak only stood for any wood
+            lines = [line.replace(" oak_log", " log").replace(" oak_planks", " planks") for line in lines]
         return f"For {count} {item}, in this order:\n" + "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))
 
 

@@ -45,6 +45,7 @@ export default function mount(element, bea) {
   const [health, food, doing, where] = [gauge(), gauge(), make("p"), make("p", { className: "muted" })];
   const items = make("div", { className: "row" });
   const map = make("canvas", { width: SIZE, height: SIZE, role: "img", ariaLabel: "Map around her, north up" });
+  map.style.maxWidth = "100%";
   const view = make("a", { target: "_blank", rel: "noreferrer" }, "Open her view");
   const onclick = () => bea.send("POST", "/minecraft/stop", {}).catch((error) => bea.toast(error.message));
   const stop = make("button", { className: "danger", onclick }, "Stop");

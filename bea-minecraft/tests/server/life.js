@@ -78,9 +78,12 @@ module.exports = (server) => {
       player.updateHealth(Math.max(0, player.health - damage));
     };
 
+    client.on("teleport_confirm", () => {
+      player.isTeleporting = false;
+    });
     function moved({ x, y, z, yaw, pitch: newPitch, flags }) {
       if (yaw !== undefined) [player.yawDegrees, pitch] = [yaw, newPitch];
-      if (y === undefined) return;
+      if (y === undefined || player.isTeleporting) return;
       const isWet = server.at(new Vec3(x, y, z)).name === "water";
       if (flags.onGround && !isWet && player.peak - y > 3.5) player.hurt(Math.floor(player.peak - y - 3));
       player.peak = flags.onGround || isWet ? y : Math.max(player.peak, y);
@@ -127,7 +130,7 @@ module.exports = (server) => {
         worldState: { ...registry.loginPacket.worldState, gamemode: "survival" },
         copyMetadata: 0,
       });
-      player.peak = 0;
+      Object.assign(player, { peak: 0, isTeleporting: true });
       player.sendSelfPosition(player.spawnPoint);
       player.updateHealth(20);
     });

@@ -56,7 +56,7 @@ const controls = {
   },
   drop: (item, count, position) => void server.drop(item, count, new Vec3(...position)),
   teleport(name, position) {
-    player(name).peak = position[1];
+    Object.assign(player(name), { peak: position[1], isTeleporting: true });
     player(name).sendSelfPosition(new Vec3(...position));
   },
   vitals(name, health, food) {

@@ -8,6 +8,7 @@ module.exports = ({ registry }) => {
   for (let index = 0; index < 256 * layers.length; index++) {
     const position = new Vec3(index & 15, index >> 8, (index >> 4) & 15);
     model.setBlockStateId(position, registry.blocksByName[layers[position.y]].defaultState);
+    model.setBiome(position, registry.biomesByName.plains.id);
   }
   const json = model.toJson();
   return () => Chunk.fromJson(json);

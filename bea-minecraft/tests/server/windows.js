@@ -26,6 +26,11 @@ module.exports = (server) => {
       .flat()
       .map(({ inShape, ingredients, result }) => [inShape ? pattern(inShape) : heap(ingredients), result]),
   );
+  const ofAnyWood = (rows) => {
+    const asOak = (id) => (registry.items[id]?.name.endsWith("_planks") ? registry.itemsByName.oak_planks.id : id);
+    const result = recipes.get(pattern(rows.map((row) => row.map(asOak))));
+    return result && !registry.items[result.id].name.startsWith("oak") ? result : undefined;
+  };
   const stores = new Map();
   server.storeAt = (position) => {
     if (!stores.has(String(position))) stores.set(String(position), { slots: [], fire: 0, cooked: 0 });
@@ -130,7 +135,7 @@ module.exports = (server) => {
       if (side && click.slot >= 0 && click.slot <= grid.length) {
         const ids = grid.map((slot) => window.slots[slot]?.type ?? null);
         const rows = [...Array(side).keys()].map((y) => ids.slice(y * side, (y + 1) * side));
-        const result = recipes.get(pattern(rows)) ?? recipes.get(heap(ids));
+        const result = recipes.get(pattern(rows)) ?? recipes.get(heap(ids)) ?? ofAnyWood(rows);
         set(window, 0, result && new Item(result.id, result.count));
         sendSlot(window, 0);
       }

@@ -60,6 +60,7 @@ export class Hands {
       job.hasBody = false;
       while (this.reflex) await job.wait(new Promise((resolve) => setTimeout(resolve, 50)));
       job.hasBody = true;
+      this.bot.clearControlStates();
       if (this.bot.isSleeping) await job.wait(this.bot.wake());
       const outcome = await run(job, parameters as never);
       if (typeof outcome === "string" || !outcome.goOn) return outcome;

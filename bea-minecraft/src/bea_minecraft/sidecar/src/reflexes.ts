@@ -6,6 +6,7 @@ import type { Job } from "./job";
 import { dig } from "./motor/dig";
 import { bestFood, eat } from "./motor/eat";
 import { bestWeapon, fight, getAway, nameOf } from "./motor/fight";
+import { treadWater } from "./motor/walk";
 import { feet, isSolid, nameAt } from "./world/blocks";
 import { hold } from "./world/inventory";
 import { at, isPrecious } from "./world/names";
@@ -33,6 +34,7 @@ export function watchForReflexes(hands: Hands): void {
   const restUntil: Record<string, number> = {}; // one that cannot succeed must not hold her for ever
   bot.on("physicsTick", () => {
     if (!bot.isAlive || hands.reflex?.name === "respawn") return;
+    if (!hands.doing) treadWater(bot);
     for (const [name, trigger] of Object.entries(triggers)) {
       if (name === hands.reflex?.name) return;
       const reaction = Date.now() < (restUntil[name] ?? 0) ? undefined : trigger();
@@ -70,14 +72,6 @@ function snack(bot: Bot): Reaction | undefined {
 function unstuck(bot: Bot): Reaction | undefined {
   const head = () => bot.entity.position.offset(0, 1.62, 0).floored();
   const block = bot.blockAt(head());
-  if (block?.name === "water" && !bot.pathfinder.isMoving() && !bot.targetDigBlock) {
-    const run = async (job: Job) => {
-      bot.setControlState("jump", true);
-      const surfaced = await job.until(() => nameAt(bot, head()) !== "water", 200);
-      return surfaced ? "You came up for air." : "You are still under water.";
-    };
-    return bot.oxygenLevel < 10 ? { message: "You are running out of air.", run } : undefined;
-  }
   if (block?.boundingBox !== "block" || block.transparent || !block.diggable || isPrecious(block.name)) return;
   if (block.shapes.length !== 1 || block.shapes[0]?.join() !== "0,0,0,1,1,1") return;
   const run = async (job: Job) => {

@@ -1,5 +1,6 @@
 // Her view as a web page. prismarine-viewer's own server listens on every interface, so this one takes its place.
 import { EventEmitter, once } from "node:events";
+import { readFile } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
 import { dirname, join } from "node:path";
 import express from "express";
@@ -19,7 +20,10 @@ export async function serveView(bot: Bot, { port, key }: { port: number; key: st
   if (!drawnAs) throw new Error(`It draws Minecraft ${supportedVersions.slice(-3).join(", ")}, not ${bot.version}.`);
 
   const files = join(dirname(require.resolve("prismarine-viewer/package.json")), "public");
-  const server = express().use(`/${key}/`, express.static(files)).listen(port, "127.0.0.1");
+  const server = express()
+    .get(`/${key}/worker.js`, async (_, response) => response.type("js").end(await mendedWorker(files)))
+    .use(`/${key}/`, express.static(files))
+    .listen(port, "127.0.0.1");
   await once(server, "listening");
   new Server(server, { path: `/${key}/socket.io` }).on("connection", (socket) => {
     const toPage = Object.assign(new EventEmitter(), { emit: socket.emit.bind(socket) }); // and nothing back
@@ -40,4 +44,12 @@ export async function serveView(bot: Bot, { port, key }: { port: number; key: st
     });
   });
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}/${key}/`;
+}
+
+/** It leaves out every block with "air" in its name, and so all stairs. */
+async function mendedWorker(files: string): Promise<Buffer> {
+  const script = await readFile(join(files, "worker.js"));
+  const place = script.indexOf('.includes("air")');
+  if (place >= 0) script.write('.endsWith("air")', place);
+  return script;
 }

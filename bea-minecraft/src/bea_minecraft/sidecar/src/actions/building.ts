@@ -6,8 +6,8 @@ import { Failure, type Job } from "../job";
 import { dig } from "../motor/dig";
 import { place, type States, standsIn, supportFor } from "../motor/place";
 import { inReach } from "../motor/walk";
-import { blockAt, blockNames, cell, nameAt, type Point } from "../world/blocks";
-import { carried } from "../world/inventory";
+import { blockAt, blockNames, cell, isSolid, nameAt, type Point } from "../world/blocks";
+import { carried, spareBlock } from "../world/inventory";
 import { at, isAir, isLiquid, isPrecious, isReplaceable, listed } from "../world/names";
 
 interface Order {
@@ -51,7 +51,7 @@ class Site {
   placed = 0;
   private readonly bot: Bot;
   private readonly plan: Map<string, Cell>;
-  private failuresInARow = 0;
+  private readonly footings = new Set<string>();
 
   constructor(
     private readonly job: Job,
@@ -92,12 +92,13 @@ class Site {
       for (let pass = 0; pass < PASSES && this.wrong.length; pass++) {
         await this.clear();
         await this.raise();
+        if (this.order.clear) await this.underpin();
         await this.job.confirm();
       }
     } finally {
       this.bot.off("blockPlaced" as never, note as never);
     }
-    for (const position of scaffolding.reverse()) {
+    for (const position of scaffolding.filter((each) => !this.footings.has(at(each))).reverse()) {
       await this.job.attempt(dig(this.job, position, { ...this.means, pillaring: false, bridging: false }));
     }
   }
@@ -156,6 +157,27 @@ class Site {
     );
   }
 
+  /** On a slope, fills the gap under what has nothing to stand on. */
+  private async underpin(): Promise<void> {
+    const { bot, job } = this;
+    for (const each of this.wrong.filter((each) => takesItem(each) && this.itemOf(each) && !this.isReady(each))) {
+      const below = [1, 2, 3, 4].map((depth) => each.position.offset(0, -depth, 0));
+      const gap = below.slice(
+        0,
+        Math.max(
+          0,
+          below.findIndex((position) => isSolid(bot, position)),
+        ),
+      );
+      if (gap.some((position) => this.plan.has(at(position)))) continue;
+      for (const position of gap.reverse()) {
+        const item = spareBlock(bot);
+        this.footings.add(at(position));
+        if (item) await job.attempt(place(job, position, item, {}, this.means));
+      }
+    }
+  }
+
   /** Layer by layer, going up or down, and in each the nearest cell first. */
   private async each(
     todo: Set<Cell>,
@@ -169,13 +191,13 @@ class Site {
       const mustMove = !inReach(bot, position) || standsIn(bot, position);
       return upwards * position.y * 1000 + position.distanceTo(bot.entity.position) + (mustMove ? 100 : 0);
     };
-    this.failuresInARow = 0;
-    while (this.failuresInARow < MAX_FAILURES_IN_A_ROW) {
+    let failuresInARow = 0;
+    while (failuresInARow < MAX_FAILURES_IN_A_ROW) {
       const next = [...todo].sort((a, b) => effort(a) - effort(b)).find(ready);
       if (!next) return;
       todo.delete(next);
       next.trouble = (await job.attempt(act(next)))?.message;
-      this.failuresInARow = next.trouble ? this.failuresInARow + 1 : 0;
+      failuresInARow = next.trouble ? failuresInARow + 1 : 0;
       const done = total - todo.size;
       job.progress(done, total, `${upwards > 0 ? "Placed" : "Cleared"} ${done} of ${total} cells.`);
     }

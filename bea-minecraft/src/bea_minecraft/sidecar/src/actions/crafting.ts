@@ -8,6 +8,8 @@ import { blockAt, findBlocks, middle } from "../world/blocks";
 import { carried, gainedSince, itemCalled, matching } from "../world/inventory";
 import { at, listed, meaning, tidy } from "../world/names";
 
+type Recipe = ReturnType<Bot["recipesAll"]>[number];
+
 const SMELTS: Record<string, string> = furnaceData.smelts;
 const FUELS = Object.entries(furnaceData.fuels);
 const SMELT_TICKS = 200;
@@ -24,11 +26,12 @@ export async function craft_item(job: Job, { item, count = 1 }: { item: string; 
   };
   let table: Vec3 | undefined;
   while (made() < count) {
-    const recipe = recipes.find(
-      ({ delta }) =>
-        delta.every(({ id, count: change }) => bot.inventory.count(id, null) + change >= 0) &&
-        !delta.some(({ id, count: change }) => change < 0 && kinds.some((kind) => kind.id === id)),
-    );
+    const recipe =
+      recipes.find(
+        ({ delta }) =>
+          delta.every(({ id, count: change }) => bot.inventory.count(id, null) + change >= 0) &&
+          !delta.some(({ id, count: change }) => change < 0 && kinds.some((kind) => kind.id === id)),
+      ) ?? ofMixedWood(bot, recipes);
     if (!recipe)
       throw new Failure("MISSING_INGREDIENTS", `You made ${made()} of ${count}, and lack ingredients.`, {
         made: made(),
@@ -42,7 +45,8 @@ export async function craft_item(job: Job, { item, count = 1 }: { item: string; 
     if (made() === soFar) throw new Failure("NO_RECIPE", `The server did not accept the recipe for ${tidy(item)}.`);
     job.progress(made(), count, `Made ${made()} of ${count}.`);
   }
-  return `You made ${listed(gainedSince(bot, before))}.`;
+  const gained = gainedSince(bot, before);
+  return `You made ${listed(Object.fromEntries(kinds.map(({ name }) => [name, gained[name] ?? 0])))}.`;
 }
 
 export async function smelt_item(job: Job, order: { item: string; count?: number; fuel?: string }) {
@@ -78,6 +82,21 @@ export async function smelt_item(job: Job, order: { item: string; count?: number
   await job.confirm();
   furnace.close();
   return `You took ${listed(gainedSince(bot, before))} from the furnace at ${at(position)}.`;
+}
+
+/** The game data lists a recipe once for each wood, though the game takes any mixture. */
+function ofMixedWood(bot: Bot, recipes: Recipe[]): Recipe | undefined {
+  const isPlanks = ({ id }: { id: number }) => bot.registry.items[id]?.name.endsWith("_planks");
+  const wooden = recipes.filter(({ inShape }) => inShape?.flat().some(isPlanks));
+  const [recipe] = wooden.filter(({ result }) => wooden.filter((other) => other.result.id === result.id).length > 1);
+  const planks = matching(bot, "planks").flatMap(({ type, count }) => Array<number>(count).fill(type));
+  const lacks = (part: Recipe["result"]) =>
+    (isPlanks(part) ? planks.length : bot.inventory.count(part.id, null)) + part.count < 0;
+  if (!recipe || recipe.delta.some(lacks)) return;
+  const inShape = recipe.inShape.map((row) =>
+    row.map((part) => (isPlanks(part) ? { ...part, id: planks.pop() ?? -1 } : part)),
+  );
+  return { ...recipe, inShape };
 }
 
 function fuelFor(bot: Bot, count: number, input: string, wanted?: string): { type: number; count: number } {

@@ -5,8 +5,8 @@ import { dig } from "../motor/dig";
 import { centre, place, placeAgainst } from "../motor/place";
 import { approach, near, walk } from "../motor/walk";
 import { blockAt, cell, DIRECTIONS, type Direction, feet, isSolid, middle, nameAt, type Point } from "../world/blocks";
-import { hold, itemCalled, tally } from "../world/inventory";
-import { at, isAir, isPrecious, isReplaceable, listed, SCAFFOLDING } from "../world/names";
+import { hold, itemCalled, spareBlock, tally } from "../world/inventory";
+import { at, isAir, isPrecious, isReplaceable, listed } from "../world/names";
 
 export async function place_block(job: Job, order: Point & { block?: string; facing?: string; replace?: boolean }) {
   const { bot } = job;
@@ -81,11 +81,8 @@ export async function use_block(job: Job, point: Point) {
   return `You used the ${before.name}. It is ${state}.`;
 }
 
-/** A block of little worth. */
 function filler(bot: Bot, soFar = ""): Item {
-  const items = bot.inventory.items();
-  const item =
-    items.find(({ name }) => SCAFFOLDING.includes(name)) ?? items.find(({ name }) => /_planks$|^stone$/.test(name));
+  const item = spareBlock(bot);
   if (!item) throw new Failure("NO_BLOCKS", `You have no dirt, cobblestone or planks to place. ${soFar}`.trim());
   return item;
 }

@@ -51,12 +51,19 @@ export class Terrain extends Movements {
 
   override getBlock(position: Vec3, dx: number, dy: number, dz: number): SafeBlock {
     const block = super.getBlock(position, dx, dy, dz);
+    if (block.name === "water") block.height += 1; // it holds her up, so a bank is one step and not two
     if (!this.doors.has(block.type)) return block;
     return Object.assign(block, { safe: true, physical: false, height: block.position.y });
   }
 
   override getNeighbors(from: Move): Move[] {
     const isDoor = ({ x, y, z }: Move) => opensByHand(nameAt(this.body, new Vec3(x, y, z)));
+    const isWater = (up: number) => nameAt(this.body, new Vec3(from.x, from.y + up, from.z)) === "water";
+    if (isWater(0) && isWater(1)) {
+      // The pathfinder knows no way up through water, and she should take no other.
+      const Step = from.constructor as new (...parts: number[]) => Move;
+      return [new Step(from.x, from.y + 1, from.z, from.remainingBlocks, 1)];
+    }
     return super.getNeighbors(from).filter((to) => {
       if (from.x !== to.x && from.z !== to.z) return !isDoor(from) && !isDoor(to);
       return this.bridging || !to.toPlace.length || (from.x === to.x && from.z === to.z);

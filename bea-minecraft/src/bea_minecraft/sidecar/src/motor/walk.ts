@@ -13,6 +13,8 @@ const STUCK_TICKS = 160;
 const CLOSE = 12;
 const FAR = 32;
 let terrain: Terrain | undefined;
+/** The doors that she has yet to shut. A trip may end in one. */
+const opened = new Map<string, Vec3>();
 
 /** Any cell that passes a test. The search heads for `target`, and expects to end within `slack` of it. */
 export class Spot extends goals.Goal {
@@ -54,7 +56,10 @@ export function setOff(bot: Bot, goal: goals.Goal, means: Means, dynamic = false
   const doors = new Doors(bot);
   const trip = {
     search: "partial",
-    tick: () => doors.tend(),
+    tick() {
+      doors.tend();
+      if (!bot.pathfinder.isMoving()) treadWater(bot);
+    },
     end: () => bot.off("path_update", planned),
   };
   function planned({ status, path }: PartiallyComputedPath) {
@@ -99,6 +104,10 @@ export async function walk(job: Job, goal: Spot, means: Means = {}): Promise<voi
   }
 }
 
+export function treadWater(bot: Bot): void {
+  bot.setControlState("jump", nameAt(bot, bot.entity.position.offset(0, 0.4, 0).floored()) === "water");
+}
+
 function stuck(bot: Bot, target: Vec3): Failure {
   const here = feet(bot);
   const { north, south, east, west, up } = DIRECTIONS;
@@ -111,7 +120,6 @@ function stuck(bot: Bot, target: Vec3): Failure {
 /** Opens the doors on her path, and shuts them behind her. */
 class Doors {
   private path: Move[] = [];
-  private readonly opened = new Map<string, Vec3>();
 
   constructor(private readonly bot: Bot) {}
 
@@ -127,12 +135,14 @@ class Doors {
   tend(): void {
     const ahead = this.path.slice(0, 2).flatMap((step) => this.doorAt(step) ?? []);
     for (const door of ahead) {
-      if (!this.opened.has(at(door)) && this.set(door, true)) this.opened.set(at(door), door);
+      if (opened.has(at(door)) || !inReach(this.bot, door)) continue;
+      opened.set(at(door), door);
+      this.set(door, true);
     }
-    for (const [key, door] of this.opened) {
+    for (const [key, door] of opened) {
       const passed =
         this.bot.entity.position.xzDistanceTo(middle(door)) > 1.2 && !ahead.some((each) => each.equals(door));
-      if (passed && this.opened.delete(key)) this.set(door, false);
+      if (passed && opened.delete(key)) this.set(door, false);
     }
   }
 
@@ -142,10 +152,9 @@ class Doors {
     return opensByHand(nameAt(this.bot, position)) ? position : undefined;
   }
 
-  private set(position: Vec3, open: boolean): boolean {
+  private set(position: Vec3, open: boolean): void {
     const door = this.bot.blockAt(position);
-    if (!door || door.getProperties().open === open || !inReach(this.bot, position)) return false;
-    this.bot.activateBlock(door);
-    return true;
+    if (!door || !opensByHand(door.name) || !inReach(this.bot, position)) return;
+    if (door.getProperties().open !== open) this.bot.activateBlock(door);
   }
 }

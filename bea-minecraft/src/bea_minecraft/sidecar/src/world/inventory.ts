@@ -2,7 +2,7 @@
 import type { Bot } from "mineflayer";
 import type { Item } from "prismarine-item";
 import { Failure, type Job } from "../job";
-import { meaning, tidy } from "./names";
+import { meaning, SCAFFOLDING, tidy } from "./names";
 
 export function tally(items: Item[]): Record<string, number> {
   const counts: Record<string, number> = {};
@@ -25,6 +25,14 @@ export function itemCalled(bot: Bot, word: string): Item {
   const [item] = matching(bot, word).sort((a, b) => b.count - a.count);
   if (!item) throw new Failure("NO_ITEM", `You have no ${tidy(word)}.`);
   return item;
+}
+
+/** One of little worth. */
+export function spareBlock(bot: Bot): Item | undefined {
+  const items = bot.inventory.items();
+  return (
+    items.find(({ name }) => SCAFFOLDING.includes(name)) ?? items.find(({ name }) => /_planks$|^stone$/.test(name))
+  );
 }
 
 export async function hold(job: Job, item: Item): Promise<void> {
