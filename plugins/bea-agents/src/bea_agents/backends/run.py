@@ -1,0 +1,65 @@
+"""One turn of an agent: what a backend is given, and what it fills in."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import attrs
+
+from bea.llm import Usage
+from bea_agents.settings import AgentsSettings
+
+
+class Listener(Protocol):
+    """Whoever the agent works for."""
+
+    def step(self, text: str) -> None:
+        """It has begun something."""
+
+    async def permit(self, request: str) -> bool: ...
+
+    async def choose(self, question: str, choices: Sequence[str]) -> str | None:
+        """None if nobody answered."""
+
+
+@attrs.define(kw_only=True)
+class Run:
+    """Attributes:
+    state: a folder for what the backend keeps of this line, apart from its work.
+    scratch: a folder that lasts for this turn.
+    usage: so far, so that a turn that is cut short is paid for too.
+    totals: of the whole thread, for a backend that reports nothing else.
+    """
+
+    prompt: str
+    listener: Listener
+    settings: AgentsSettings
+    folder: Path
+    state: Path
+    scratch: Path
+    model: str
+    effort: str
+    permissions: str
+    servers: dict[str, dict[str, Any]]
+    is_job: bool
+    is_call: bool
+    thread: str
+    totals: Usage
+    usage: Usage = attrs.Factory(Usage)
+
+    def count_totals(self, totals: Usage) -> None:
+        """Totals that fell were started afresh."""
+        now, before = attrs.astuple(totals), attrs.astuple(self.totals)
+        if any((new or 0) < (old or 0) for new, old in zip(now, before, strict=True)):
+            before = attrs.astuple(Usage())
+        used: list[Any] = [new and new - (old or 0) for new, old in zip(now, before, strict=True)]
+        self.usage, self.totals = Usage(*used), totals
+
+    def file(self, name: str, text: str) -> str:
+        """For what must stay off the command line, where other users could read it."""
+        (path := self.scratch / name).write_text(text, encoding="utf-8")
+        return str(path)
+
+    async def permit(self, title: str, details: object) -> bool:
+        return await self.listener.permit(f"{title}\n{json.dumps(details, ensure_ascii=False, indent=1)}")

@@ -1,0 +1,142 @@
+"""Lines, jobs and processes, as they are kept in bea.db."""
+
+import json
+import secrets
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+import attrs
+
+import bea
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+MIGRATIONS = [
+    """
+    CREATE TABLE agents_lines (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE agents_jobs (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+    CREATE TABLE agents_processes (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+    """
+]
+
+
+@attrs.frozen(kw_only=True)
+class Record:
+    table: ClassVar[str]
+    id: str = attrs.field(factory=lambda: secrets.token_hex(4))
+
+
+@attrs.frozen(kw_only=True)
+class Line(Record):
+    """A named thread with an agent. An empty setting follows the skill's.
+
+    Attributes:
+        creator: the `platform:id` of whoever picked it up first.
+        conversation: where it is open, or was last.
+        thread: the backend's own name for it.
+        totals: what the backend last said that the whole thread had used.
+        history: the questions, answers and askers, for a backend that keeps none.
+    """
+
+    table = "agents_lines"
+    name: str
+    creator: str
+    backend: str
+    conversation: str = ""
+    is_open: bool = False
+    is_busy: bool = False
+    voice: bool = False
+    used_at: float = 0.0
+    model: str = ""
+    effort: str = ""
+    permissions: str = ""
+    streaming: str = ""
+    notify: bool = False
+    mcp: list[str] = attrs.Factory(list)
+    thread: str = ""
+    totals: dict[str, Any] = attrs.Factory(dict)
+    history: list[list[str]] = attrs.Factory(list)
+
+
+@attrs.frozen(kw_only=True)
+class Job(Record):
+    table = "agents_jobs"
+    name: str
+    task: str
+    backend: str
+    conversation: str
+    audience: str
+    trust: int
+    askers: list[str]
+    started_at: float
+    ended_at: float = 0.0
+    status: Literal["running", "completed", "failed", "cancelled", "interrupted"] = "running"
+    result: str = ""
+    usd: float | None = None
+    is_reported: bool = False
+
+
+@attrs.frozen(kw_only=True)
+class Spawned(Record):
+    """The process that works for the line or job of that id. A pid is reused; with its start time it is not."""
+
+    table = "agents_processes"
+    pid: int
+    started_at: float
+    parent_pid: int
+    parent_started_at: float
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Shelf(Generic[R]):
+    """Nothing is cached, since `bea agents` changes the same rows from another process."""
+
+    def __init__(self, host: bea.Host, kind: type[R]) -> None:
+        self._storage = host.storage
+        self._kind = kind
+
+    async def where(self, **wanted: object) -> list[R]:
+        """Oldest first."""
+        return await self._storage.read(lambda db: _select(db, self._kind, **wanted))
+
+    async def add(self, record: R) -> R:
+        await self._storage.write(lambda db: _put(db, record))
+        return record
+
+    async def change(self, id: str, only_if: dict[str, object] | None = None, /, **changes: Any) -> None:
+        def write(db: "Database") -> None:
+            for record in _select(db, self._kind, id=id, **only_if or {}):
+                _put(db, attrs.evolve(record, **changes))
+
+        await self._storage.write(write)
+
+    async def remove(self, record: R) -> None:
+        await self._storage.write(lambda db: _delete(db, record))
+
+
+def forget(db: "Database", forgetting: bea.Forgetting) -> None:
+    for line in _select(db, Line):
+        if line.creator in forgetting.authors or line.conversation in forgetting.audiences:
+            _delete(db, line)
+        elif (kept := [each for each in line.history if each[2] not in forgetting.authors]) != line.history:
+            _put(db, attrs.evolve(line, history=kept))
+    for job in _select(db, Job):
+        if forgetting.authors & set(job.askers) or job.audience in forgetting.audiences:
+            _delete(db, job)
+
+
+def _select(db: "Database", kind: type[R], **wanted: object) -> list[R]:
+    conditions = "".join(f" AND json_extract(record, '$.{name}') = :{name}" for name in wanted)
+    rows = db.execute(f"SELECT record FROM {kind.table} WHERE true{conditions} ORDER BY rowid", wanted)
+    return [kind(**json.loads(record)) for (record,) in rows]
+
+
+def _put(db: "Database", record: Record) -> None:
+    statement = f"INSERT INTO {record.table} VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET record = excluded.record"
+    db.execute(statement, [record.id, json.dumps(attrs.asdict(record))])
+
+
+def _delete(db: "Database", record: Record) -> None:
+    db.execute(f"DELETE FROM {record.table} WHERE id = ?", [record.id])

@@ -1,0 +1,110 @@
+"""An agent's presence in a conversation: its progress, its questions and its answer."""
+
+import re
+from collections import deque
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING
+
+import bea
+from bea_agents.settings import AgentsSettings
+
+if TYPE_CHECKING:
+    from bea_discord.hooks import DiscordService
+
+_SHOWN_STEPS = 8
+_STEP_CHARACTERS = 160
+_QUESTION_CHARACTERS = 1700
+_MESSAGE_CHARACTERS = 30_000
+_GIST_CHARACTERS = 400
+_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCES = re.compile(r".*[.!?。！？](?!\w)", re.DOTALL)
+
+
+async def discord_of(host: bea.Host) -> "DiscordService | None":
+    service: DiscordService | None = (await host.call("discord_service")).get("discord")
+    return service
+
+
+def gist(text: str) -> str:
+    """What is worth saying aloud: the first paragraph that is not code, in whole sentences."""
+    paragraphs = (" ".join(each.split()) for each in _CODE.sub("\n\n", text).split("\n\n"))
+    first = next(filter(None, paragraphs), "The answer is in the chat.")
+    if len(first) > _GIST_CHARACTERS and (whole := _SENTENCES.match(first[:_GIST_CHARACTERS])):
+        return whole[0]
+    return first[:_GIST_CHARACTERS]
+
+
+def _verbatim(text: str) -> str:
+    """So that no markup can hide a part of what is to be allowed."""
+    return "```\n" + bea.printable(text).replace("``", "`\u200b`\u200b") + "\n```"
+
+
+class Room:
+    def __init__(self, host: bea.Host, settings: AgentsSettings, conversation: str) -> None:
+        self._host = host
+        self._settings = settings
+        self._conversation = conversation
+        self._steps: deque[str] = deque(maxlen=1)
+        self._count = 0
+        self._show: Callable[[str], None] = lambda text: None
+
+    @asynccontextmanager
+    async def showing_progress(self, streaming: str) -> AsyncIterator[None]:
+        if streaming == "off" or not (discord := await self._discord()):
+            yield
+            return
+        self._steps = deque(maxlen=_SHOWN_STEPS if streaming == "full" else 1)
+        began = self._host.clock.now()
+        async with discord.progress(self._conversation) as self._show:
+            self._draw("Working…")
+            try:
+                yield
+            finally:
+                self._draw(f"Worked for {bea.how_long(self._host.clock.now() - began)}.")
+
+    def step(self, text: str) -> None:
+        self._count += 1
+        self._steps.append(" ".join(self._host.redact(text).split())[:_STEP_CHARACTERS])
+        self._draw(f"Working… step {self._count}")
+
+    async def permit(self, request: str) -> bool:
+        if len(request) > _MESSAGE_CHARACTERS:  # nobody should allow what they cannot read
+            self.post(f"The agent's request was denied: it is longer than {_MESSAGE_CHARACTERS:,} characters.")
+            return False
+        await self._say("The agent needs permission. The buttons are in the chat.")
+        return await self._ask(f"The agent asks to use:\n{_verbatim(request)}", ["Allow", "Deny"]) == "Allow"
+
+    async def choose(self, question: str, choices: Sequence[str]) -> str | None:
+        await self._say(gist(question.partition("\n")[0]))
+        return await self._ask(question, choices)
+
+    async def tell(self, text: str) -> None:
+        self.post(text)
+        await self._say(gist(text))
+
+    def post(self, text: str) -> None:
+        text = self._host.redact(text)  # before a cut could split a secret
+        for start in range(0, len(text), _MESSAGE_CHARACTERS):
+            self._host.post(self._conversation, text[start : start + _MESSAGE_CHARACTERS])
+
+    async def _ask(self, question: str, choices: Sequence[str]) -> str | None:
+        if not (discord := await self._discord()):
+            return None
+        if len(question) > _QUESTION_CHARACTERS:
+            self.post(question)
+            question = "Your answer to the agent's long request, which has messages of its own:"
+        with suppress(bea.BeaError), self._host.clock.move_on_after(self._settings.answer_seconds):
+            return await discord.ask(self._conversation, question, choices, may_answer=self._settings.allows)
+        return None
+
+    async def _say(self, text: str) -> None:
+        if (discord := await self._discord()) and discord.call == self._conversation:
+            with suppress(bea.BeaError):  # she is paused, or the guard objects; the chat has it
+                await self._host.say(text, room=self._conversation)
+
+    def _draw(self, heading: str) -> None:
+        self._show(heading + "\n" + _verbatim("\n".join(self._steps)) if self._steps else heading)
+
+    async def _discord(self) -> "DiscordService | None":
+        return await discord_of(self._host) if self._conversation.startswith("discord:") else None
