@@ -62,7 +62,8 @@ async def play_line(her: Harness) -> list[float]:
     await her.host.say(LINE)
     with anyio.move_on_after(WORDS / 2 + 2):
         async for pcm in room.stream(RATE // 50):
-            sound.append((time.time() + LATENCY, any(pcm or b"")))
+            silent_samples = (len(pcm) - len(pcm.lstrip(b"\0"))) // 2 if pcm else 0
+            sound.append((time.time() + LATENCY + silent_samples / RATE, any(pcm or b"")))
     heard = onsets(sound)
     assert len(heard) == WORDS, "the sound itself broke up"
     return heard
