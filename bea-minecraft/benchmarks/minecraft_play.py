@@ -1,4 +1,4 @@
-"""A scripted mind plays on the test server at the game's own speeds: `python minecraft_play.py`, about 4 minutes."""
+"""A scripted mind plays on the test server at the game's own speeds: `python minecraft_play.py`, about 2 minutes."""
 
 import statistics
 import sys

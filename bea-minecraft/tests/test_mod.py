@@ -3,8 +3,9 @@
 import json
 import uuid
 
+import anyio
 import pytest
-from minecraft_peer import HER_UUID, beacraft
+from minecraft_peer import HER_UUID, beacraft, install_sidecar
 from minecraft_play_peer import QUIET, Mind
 
 import bea
@@ -234,6 +235,15 @@ async def test_the_mod_gets_cells_of_her_own_wood_and_never_code(mod, mind):
     walls = [{"op": "walls", "block": "planks", "from": [0, 0, 0], "to": [4, 0, 4]}]
     assert "You lack 7 planks." in await mind.ask("plan_build", origin=cells["origin"], ops=walls)
     assert "small_wood_house" in await mind.ask("list_templates")
+
+
+@pytest.mark.needs("node", "npm")
+async def test_plans_for_the_mod_use_the_newest_recipes_known(mind):
+    await anyio.to_thread.run_sync(install_sidecar)
+    await mind.ask("crafting_plan", item="stick")
+    await mind.her.until(lambda: mind.game.book, timeout=60)
+    plan = await mind.ask("crafting_plan", item="iron_pickaxe")
+    assert all(step in plan for step in ("find_block stone 11", "smelt_item raw_iron 3", "craft_item iron_pickaxe 1"))
 
 
 async def test_her_rules_can_be_a_file(mod, tmp_path):

@@ -80,7 +80,9 @@ class Player:
             await self.game.recipes_wanted.wait()
             try:
                 version = str(self.game.link.hello.get("mc_version"))
-                await self.game.take({"type": "fault"} | await ask_sidecar(self._host, {"recipes": version}))
+                if "fault" in (recipes := await ask_sidecar(self._host, {"recipes": version})):
+                    raise bea.BeaError(recipes["fault"])
+                await self.game.take(recipes)
             except bea.BeaError as error:
                 self._host.notify(f"Her crafting plans need the headless body's game data. {error}")
 

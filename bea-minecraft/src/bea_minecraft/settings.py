@@ -49,7 +49,7 @@ class MinecraftSettings:
 
     def check(self) -> None:
         if self.server:
-            self.address  # noqa: B018
+            _ = self.address  # it raises for a bad one
             if self.auth == "offline" and not _is_player_name(self.username):
                 raise bea.ConfigError("skills.minecraft.username may have 3 to 16 letters, digits and underscores.")
         elif not self.server_url:

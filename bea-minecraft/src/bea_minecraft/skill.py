@@ -58,7 +58,7 @@ class Minecraft:
     async def lifecycle(self) -> AsyncIterator[None]:
         if path := self._settings.system_prompt_path:
             try:
-                self._rules = (await anyio.Path(path).read_text(encoding="utf-8-sig")).strip()
+                self._rules = (await anyio.Path(path).read_text(encoding="utf-8-sig")).strip() or _RULES
             except FileNotFoundError:  # as in a config brought over from ProjectBEA
                 self._host.log.warning("%s does not exist, so Minecraft uses its built-in text.", path)
             except UnicodeDecodeError:

@@ -20,7 +20,7 @@ const UNNATURAL =
 
 /** For a version that is not known yet, the newest that is. */
 export function recipeBook(version: string): object {
-  const data = minecraftData(version) ?? minecraftData(latestSupportedVersion);
+  const data = minecraftData(minecraftData.supportedVersions.pc.includes(version) ? version : latestSupportedVersion);
   const nameOf = (part: Part) => data.items[typeof part === "number" ? part : (part?.id ?? -1)]?.name;
   const crafting: Record<string, object[]> = {};
   for (const [id, recipes] of Object.entries(data.recipes as unknown as Record<string, Recipe[]>)) {
