@@ -20,7 +20,7 @@ import bea
 from bea_agents.records import Shelf, Spawned
 
 _GRACE_SECONDS = 2.0
-_EXIT_SECONDS = 5.0
+_EXIT_SECONDS = 1.0
 _MAX_BYTES = 32_000_000
 _STDERR_BYTES = 1200
 _INHERITED = """
@@ -41,7 +41,7 @@ class Child:
         self._stderr = b""
 
     async def write(self, text: str, *, last: bool = False) -> None:
-        with suppress(anyio.BrokenResourceError, OSError):  # it has died, and reading tells why
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError, OSError):  # reading tells why it died
             await self._stdin.send(text.encode())
             if last:
                 await self._stdin.aclose()
@@ -74,7 +74,7 @@ class Child:
         return output.decode(errors="replace")
 
     async def let_finish(self) -> None:
-        """It may still be saving its thread."""
+        """It may still be saving its thread. If it lingers, it is asked to end, and has the grace period too."""
         with anyio.move_on_after(_EXIT_SECONDS):
             await self.write("", last=True)
             await self._process.wait()

@@ -61,7 +61,7 @@ class Room:
             try:
                 yield
             finally:
-                self._draw(f"Worked for {bea.how_long(self._host.clock.now() - began)}.")
+                self._draw(f"Worked for {self._host.clock.now() - began:,.0f} s.")
 
     def step(self, text: str) -> None:
         self._count += 1

@@ -78,7 +78,9 @@ class Runner:
                 return await self._run_program(line, prompt, listener, is_job)
             except OSError as error:
                 raise bea.BeaError(f"{error.filename} could not be written: {error.strerror}.") from None
-            except (KeyError, TypeError, AttributeError) as error:
+            except bea.BeaError:
+                raise
+            except Exception as error:  # one program's odd output must not end the other lines and jobs
                 self._host.log.debug("%s was not understood:", line.backend, exc_info=error)
                 raise bea.BeaError(f"Its output was not understood ({error!r}). Try another version of it.") from None
         raise bea.BeaError(f"The turn timed out after {seconds:g} s. See skills.agents.turn_timeout_seconds.")

@@ -75,7 +75,8 @@ class _Client:
 
     async def _decide(self, request: Json) -> Json:
         call, run = request["toolCall"], self._run
-        details = call.get("rawInput") or call.get("content") or call.get("locations") or {}
+        shown = [each.get("content", {}).get("text", each) for each in call.get("content") or ()]
+        details = call.get("rawInput") or shown or call.get("locations") or {}
         is_allowed = run.permissions != "plan" and await run.permit(call.get("title") or "A tool", details)
         self._answer.clear()
         for option in request["options"]:

@@ -120,9 +120,10 @@ def _opencode(run: Run) -> Iterator[str]:
 
 def _opencode_rules(run: Run) -> dict[str, str]:
     """Left alone, it would ask about next to nothing."""
-    free = ["read", "glob", "grep", "list", "todowrite", *["edit"] * (run.permissions in ("acceptEdits", "auto"))]
+    free = ["glob", "grep", "list", "todowrite", *["edit"] * (run.permissions in ("acceptEdits", "auto"))]
     rules = {"*": "allow" if run.permissions == "bypassPermissions" else "ask"} | dict.fromkeys(free, "allow")
-    return {"OPENCODE_PERMISSION": json.dumps(rules | {"question": "deny"})}
+    reading = {"*": "allow", "*.env": rules["*"], "*.env.*": rules["*"]}
+    return {"OPENCODE_PERMISSION": json.dumps(rules | {"read": reading, "question": "deny"})}
 
 
 def _crush(run: Run) -> Iterator[str]:
