@@ -150,7 +150,7 @@ class World:
             ).fetchone()
             kinds = dict(db.execute("SELECT type, count(*) FROM events GROUP BY type"))
             results = Counter(
-                text.partition(":")[0] + " failed" * ("FAILED" in text)
+                text[:150] if "FAILED" in text else text.partition(":")[0]
                 for (text,) in db.execute("SELECT text FROM events WHERE json_extract(data, '$.kind') = 'action'")
             )
             (aloud,) = db.execute("SELECT count(*) FROM events WHERE json_extract(data, '$.kind') = 'voice'").fetchone()
@@ -200,5 +200,7 @@ async def open_world() -> AsyncIterator[World]:
 
 async def build_a_house(world: World, number: int) -> str:
     """Gives her the materials, and returns the order."""
-    await asyncio.wait_for(world.minecraft.give("Bea", {"oak_planks": 128, "oak_door": 1, "torch": 2}), 10)
+    await asyncio.wait_for(
+        world.minecraft.give("Bea", {"oak_planks": 128, "oak_log": 8, "oak_door": 1, "torch": 2}), 10
+    )
     return world.order("build_template", name="small_wood_house", x=4 + 9 * number, y=minecraft_peer.GROUND, z=6)

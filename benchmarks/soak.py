@@ -106,14 +106,17 @@ class Running:
 
 async def call_her(world: World, speech: Any) -> None:
     discord, ana, owner, lounge = world.discord, discord_peer.ANA, discord_peer.OWNER, discord_peer.LOUNGE
-    await discord.sit(ana, lounge)
-    await discord.write(world.order("discord_join_voice", channel_id=lounge), owner)
-    await asyncio.sleep(15)
+    for person in (ana, owner):
+        await discord.sit(person, lounge)
+    with contextlib.suppress(TimeoutError):  # her gateway may just have been dropped
+        await discord.slash("join")
+    await asyncio.sleep(10)
     for _ in range(3 * bool(discord.calls[lounge].settled)):
         await discord.calls[lounge].talk(ana, speech)
         await asyncio.sleep(6)
     world.done["frames heard in calls"] += len(discord.calls[lounge].people[ana].heard)
-    await discord.sit(ana, None)
+    for person in (ana, owner):
+        await discord.sit(person, None)
 
 
 def recorded_speech() -> Any:
@@ -157,7 +160,7 @@ async def real(world: World, home: Path, minutes: int) -> bool:
                     for verb in ("disable", "enable"):
                         await her.command("plugins", verb, SKILLS[minute * 7 // 3 % len(SKILLS)])
                     world.done["switches"] += 1
-                if minute == minutes - 2:
+                if minute == minutes - 1:
                     spend = json.loads(await her.command("budget", "--json"))
                     cap = sum(row["input_tokens"] + row["output_tokens"] for row in spend) + 3 * WINDOW_TOKENS
                     await her.command("config", "set", "budget.daily_tokens", cap)
