@@ -30,6 +30,7 @@ nav:
       - skills/telegram.md
       - skills/twitch.md
       - skills/donations.md
+      - skills/minecraft.md
       - skills/search.md
       - skills/mcp.md
   - Extending her:

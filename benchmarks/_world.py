@@ -200,7 +200,6 @@ async def open_world() -> AsyncIterator[World]:
 
 async def build_a_house(world: World, number: int) -> str:
     """Gives her the materials, and returns the order."""
-    await asyncio.wait_for(
-        world.minecraft.give("Bea", {"oak_planks": 128, "oak_log": 8, "oak_door": 1, "torch": 2}), 10
-    )
+    materials = {"oak_planks": 128, "oak_log": 8, "oak_door": 1, "torch": 2}
+    await asyncio.wait_for(world.minecraft.give("Bea", materials), 10)
     return world.order("build_template", name="small_wood_house", x=4 + 9 * number, y=minecraft_peer.GROUND, z=6)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import attrs
 import pytest
+from discord_peer import DiscordPeer
 from telegram_peer import TelegramPeer
 from twitch_peer import TwitchPeer
 
@@ -77,3 +78,8 @@ async def test_the_check_finds_a_careless_skill(fault, monkeypatch):
             await check_conformance(Careless, config={"skills.careless.key": SECRET})
     finally:
         over.set()
+
+
+async def test_discord_conforms():
+    async with DiscordPeer() as discord:
+        await check_conformance("discord", config=discord.config())
