@@ -143,3 +143,12 @@ async def test_a_database_from_a_newer_bea_is_left_alone(tmp_path):
     result = run_bea(tmp_path, "log", "--json")
     assert (result.returncode, "newer version" in result.stderr) == (1, True)
     assert json.loads((tmp_path / "config.json").read_text())
+
+
+def test_restoring_keeps_a_key_that_was_only_in_the_config(tmp_path):
+    (tmp_path / "config.json").write_text('{"groq_key": "gsk-0123456789"}')
+    assert run_bea(tmp_path, "backup").returncode == 0
+    assert run_bea(tmp_path, "restore").returncode == 0
+    assert "gsk-0123456789" in (tmp_path / ".env").read_text()
+    (tmp_path / "config.json").write_text("{broken")
+    assert run_bea(tmp_path, "restore").returncode == 0

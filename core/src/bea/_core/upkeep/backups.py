@@ -14,7 +14,7 @@ from pathlib import Path
 import filelock
 
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError
+from bea._core.errors import BeaError, ConfigError
 from bea._core.home import Home
 from bea._core.journal.database import DamagedError, connect, damaged, migrate, translating
 from bea._core.journal.schema import MIGRATIONS
@@ -65,14 +65,17 @@ def back_up_daily(config: ConfigStore, now: float) -> None:
 
 def restore_backup(home: Home, skills: Sequence[Skill], backup: Path, now: float) -> Path:
     """Nothing is overwritten: it returns the folder to which the old files were moved."""
-    aside = home.path / f"replaced-{_stamp(now)}"
+    aside, skills = home.path / f"replaced-{_stamp(now)}", every_skill(skills)
     try:
         with home.lock("mind").acquire(timeout=0), tempfile.TemporaryDirectory(dir=home.path) as folder:
             with zipfile.ZipFile(backup) as archive:
                 if archive.getinfo(_DATABASE).file_size > shutil.disk_usage(folder).free:
                     raise BeaError(f"There is no room to unpack {backup}. Free some space.")
                 archive.extractall(folder, [_DATABASE, *_TEXTS])
-            _prepare(Path(folder, _DATABASE), home, every_skill(skills), now)
+            _prepare(Path(folder, _DATABASE), home, skills, now)
+            if home.config.exists():
+                with suppress(ConfigError):  # a broken config may be the very reason for restoring
+                    ConfigStore(home, skills).save({})  # moves its keys to .env, since the backup's config has none
             aside = Path(tempfile.mkdtemp(dir=home.path, prefix=f"{aside.name}-"))
             for name in (_DATABASE, f"{_DATABASE}-wal", f"{_DATABASE}-shm", *_TEXTS):
                 with suppress(FileNotFoundError):
