@@ -167,3 +167,10 @@ def test_killed_at_any_moment_she_loses_no_acknowledged_line_and_answers_each(tm
     logged = events_of(run_bea(tmp_path, "log", "--json"))
     answered = {seq for event in logged if event["type"] == "turn" for seq in event["data"]["settles"]}
     assert acknowledged <= {event["id"] for event in logged if event["seq"] in answered}
+
+
+def test_a_slip_in_the_private_command_does_not_put_the_line_on_stage(tmp_path, server):
+    result = run_bea(tmp_path, input="/privat axolotl\n/private\n/Private\tbees\n/image no.png\n")
+    assert (result.stdout.count("type /private TEXT"), 'no file "no.png"' in result.stdout) == (2, True)
+    logged = events_of(run_bea(tmp_path, "log", "--json", "--type", "perception"))
+    assert [(event["text"], event["audience"]) for event in logged] == [("bees", "terminal:private")]

@@ -1,5 +1,6 @@
 """Plain `bea`."""
 
+import difflib
 import mimetypes
 import sys
 from collections.abc import AsyncIterator
@@ -66,15 +67,17 @@ class Terminal:
         return await self._screen.approve(approval)
 
     async def _take(self, text: str) -> bea.Event | None:
-        command, _, rest = text.partition(" ")
-        command, owner = command.lower(), self._host.owner.author
+        word = text.split()[0]
+        command, rest, owner = word.lower(), text[len(word) :].strip(), self._host.owner.author
         try:
             if command == "/help":
                 await self._screen.show_note(_HELP)
             elif command in ("/quit", "/exit"):
                 self._host.stop()
-            elif command == "/private":
+            elif command == "/private" and rest:
                 return (await self._host.perceive(bea.Perception(rest, _PRIVATE, owner, private=True)))[0]
+            elif command.startswith("/") and difflib.get_close_matches(command, ["/private"], cutoff=0.7):
+                await self._screen.show_note("She did not get that. To say it off the stage, type /private TEXT.")
             else:
                 text, images = await _with_image(rest) if command == "/image" else (text, ())
                 return (await self._host.perceive(bea.Perception(text, _MAIN, owner, images=images)))[0]
@@ -88,6 +91,8 @@ async def _with_image(arguments: str) -> tuple[str, tuple[bea.Image, ...]]:
     quoted = arguments[:1] in ('"', "'")
     name, _, text = arguments[1:].partition(arguments[0]) if quoted else arguments.partition(" ")
     path = await anyio.Path(name).expanduser()
+    if not await path.is_file():
+        raise ValueError(f'there is no file "{name}". Put a path with spaces in quotes.')
     media_type = mimetypes.guess_type(name)[0] or "unknown"
     bea.Image(media_type, b"")  # refuses a film before it is read
     return text.strip() or "Look at this.", (bea.Image(media_type, await path.read_bytes()),)
