@@ -8,7 +8,7 @@ from telegram_peer import BOT, GROUP, OWNER, TOKEN, TelegramPeer
 
 import bea
 from bea._core.journal import rows
-from bea.testing import ScriptedModel, call, harness, send
+from bea.testing import ScriptedModel, call, harness, run_bea, send
 from bea_telegram.clients import bot_api
 from bea_telegram.clients.bot_api_updates import read_update
 from bea_telegram.clients.client import Bot
@@ -260,3 +260,9 @@ def test_an_odd_message_is_read_or_skipped(oddities):
     message = {"message_id": 1, "date": 1, "chat": {"id": 1}, "from": {"id": 1}, "text": "hi"} | oddities
     post = read_update({"message": message}, client)
     assert post is None or post.text or post.media
+
+
+def test_a_groups_negative_id_can_be_allowed_from_the_shell(tmp_path):
+    key = "skills.telegram.allowed_chats"
+    assert run_bea(tmp_path, "config", "set", key, "-100123", plugins="telegram").returncode == 0
+    assert '["-100123"]' in run_bea(tmp_path, "config", "show", key, plugins="telegram").stdout

@@ -94,3 +94,9 @@ async def test_edits_apply_without_a_restart_and_a_broken_file_keeps_the_last_go
     await her.hear("hi")
     assert len(her.model.requests) == 2
     assert "last good settings" in (await her.journal("notice"))[0].text
+
+
+def test_a_wrong_value_for_a_skill_that_is_off_is_not_saved(load, tmp_path):
+    with pytest.raises(bea.ConfigError, match="station must be text"):
+        load({}).save({"skills.radio.station": ["jazz"]})
+    assert (tmp_path / "config.json").read_text() == "{}"

@@ -39,7 +39,7 @@ def show(launch: Launch, prefix: str) -> None:
         )
 
 
-@config.command("set")
+@config.command("set", context_settings={"ignore_unknown_options": True})  # a chat's id may be negative
 @click.argument("key")
 @click.argument("value", required=False)
 @click.pass_obj

@@ -105,6 +105,8 @@ def _choice(value: Any, hint: Any) -> Any:
 def _sequence(value: Any, hint: Any) -> Any:
     if isinstance(value, str):  # as variables and flags give lists
         value = [item.strip() for item in value.split(",") if item.strip()]
+    elif type(value) is int:  # one id
+        value = [value]
     if not isinstance(value, list | tuple):
         raise ValueError(value)
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)

@@ -60,14 +60,14 @@ class Sources:
     def load(self, skills: Sequence[Skill]) -> Config:
         settings = all_settings(skills)
         warnings = tuple(self._strangers(settings, skills))
-        values = {setting.path: self._value(setting) for setting in settings_of(CoreSettings)}
+        values = {setting.path: self.value(setting) for setting in settings_of(CoreSettings)}
         core = self._build(CoreSettings, "", values)
         built: dict[str, object] = {}
         for skill in skills:
             switch, *own = skill.settings
-            values[switch.path] = self._value(switch)
+            values[switch.path] = self.value(switch)
             try:
-                values |= {setting.path: self._value(setting) for setting in own}
+                values |= {setting.path: self.value(setting) for setting in own}
                 declared = skill.settings_class
                 blocks = {s.path: self._expanded(s, values[s.path], set()) for s in own if s.declared.holds_secrets}
                 built[skill.name] = declared and self._build(declared, f"skills.{skill.name}.", values | blocks)
@@ -91,7 +91,7 @@ class Sources:
             if value is not MISSING and value is not None and value != MASK and (value != "" or empty_counts)
         ]
 
-    def _value(self, setting: Setting) -> Any:
+    def value(self, setting: Setting) -> Any:
         place, given = next(iter(self._offers(setting)), ("", setting.default))
         try:
             value = convert(given, setting.type) if place else given

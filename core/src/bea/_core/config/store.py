@@ -105,7 +105,10 @@ class ConfigStore:
                 elif value != MASK:
                     secrets[setting.variables[0]] = str(value or "")
             secrets |= self._take_secrets_within(document)
-            Sources(self.home, document, {**saved, **secrets}, {}).load(self.skills)
+            sources = Sources(self.home, document, {**saved, **secrets}, {})
+            sources.load(self.skills)
+            for key in changes:  # loading passes over the faults of a skill that is off
+                sources.value(self.setting(key))
             try:
                 for name, secret in secrets.items():  # first, so that a crash in between loses no key
                     self.home.dotenv.touch(mode=0o600)
