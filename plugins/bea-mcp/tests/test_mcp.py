@@ -132,3 +132,14 @@ async def test_secrets_in_the_block_are_never_shown_saved_or_backed_up(tmp_path)
         assert her.host.redact("hush-header hush-env") == "[secret] [secret]"
     saved = (tmp_path / "config.json").read_text()
     assert ("hush" in saved, "plain" in saved) == (False, True)
+
+
+async def test_secrets_in_docker_variables_and_header_arguments_are_kept_too(tmp_path):
+    args = ["-e", "HUB_TOKEN=hush-docker", "--header", "Authorization: Bearer hush-header", "--token=hush-joined"]
+    config = kitchen(command="no-such-program", args=args, env={"GIT_AUTHOR_NAME": "Ana Rossi-Bianchi"})
+    async with harness("mcp", config=config, home=tmp_path) as her:
+        with zipfile.ZipFile(await her.host.owner.backup()) as backup:
+            assert b"hush" not in backup.read("config.json")
+        assert her.host_of("mcp").settings.servers["kitchen"]["args"] == args
+        told = her.host.redact("hush-docker hush-header hush-joined Ana Rossi-Bianchi")
+        assert told == "[secret] [secret] [secret] Ana Rossi-Bianchi"

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
-_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|auth|cookie|credential|dsn")
-# The value after `--api-key`, or `--api-key=…` itself.
-_SECRET_FLAG = re.compile(r"(?i)--?[\w-]*(?:key|token|secret|password)\n[^-]|.*\n-[\w-]*(?:key|token|secret|password)=")
+_SECRET_NAME = re.compile(r"(?i)key|token|secret|pass|auth(?!or(?!i[sz]))|cookie|credential|dsn")
+_SECRET_FLAG = re.compile(r"(?i)--?[\w-]*(?:key|token|secret|password)")
+# `--api-key=…`, Docker's `TOKEN=…`, or the header `Authorization: …`.
+_NAMED_VALUE = re.compile(r"([\w-]+)(?:=|:(?!//))\s*(\S.*)")
 _SECRET_ADDRESS = re.compile(r"(?i)://[^/\s]*:[^/\s]*@|[?&][\w-]*(?:key|token|secret)=")
 _REFERENCE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 
@@ -21,7 +22,7 @@ def take_secrets(block: Any, name: str, taken: dict[str, str], *, secret: bool =
         }
     if isinstance(block, list):
         return [
-            take_secrets(item, f"{name}_{place}", taken, secret=bool(_SECRET_FLAG.match(f"{before}\n{item}")))
+            take_secrets(item, f"{name}_{place}", taken, secret=_is_secret_argument(str(before), str(item)))
             for place, (before, item) in enumerate(pairwise(["", *block]))
         ]
     if not isinstance(block, str) or not block or _REFERENCE.search(block):
@@ -34,13 +35,21 @@ def take_secrets(block: Any, name: str, taken: dict[str, str], *, secret: bool =
     return f"${{{variable}}}"
 
 
+def _is_secret_argument(before: str, argument: str) -> bool:
+    if _SECRET_FLAG.fullmatch(before) and not argument.startswith("-"):
+        return True
+    named = _NAMED_VALUE.fullmatch(argument)
+    return bool(named and (_SECRET_FLAG.fullmatch if argument.startswith("-") else _SECRET_NAME.search)(named[1]))
+
+
 def expand(block: Any, variables: Mapping[str, str | None], secrets: set[str]) -> Any:
     """A reference to a variable that is not set stays as it is. Secret values go into `secrets`."""
 
     def value_of(reference: re.Match[str]) -> str:
         value = variables.get(reference[1]) or variables.get(reference[1].upper())
         if value and _SECRET_NAME.search(reference[1]):
-            secrets.update((value, value.rpartition(" ")[2]))  # the second is for "Bearer …"
+            named = _NAMED_VALUE.fullmatch(value)
+            secrets.update((value, (named[2] if named else value).rpartition(" ")[2]))  # without "TOKEN=" or "Bearer "
         return value or (reference[0] if reference[2] is None else reference[2])
 
     if isinstance(block, dict):
