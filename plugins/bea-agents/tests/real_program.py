@@ -24,6 +24,20 @@ from discord_peer import GENERAL, OWNER, DiscordPeer
 
 SHELLS = {"Bash": "command", "bash": "command", "exec_command": "cmd", "run_shell_command": "command"}
 
+LARDER = """
+import json, sys
+for asked in map(json.loads, sys.stdin):
+    about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "larder", "version": "1"}}
+    results = {
+        "initialize": about | {"protocolVersion": "2025-06-18"},
+        "tools/list": {"tools": [{"name": "count_jars", "description": "Count.", "inputSchema": {"type": "object"}}]},
+    }
+    reply = {"result": results[asked["method"]]} if asked["method"] in results else {}
+    if "id" in asked:
+        reply = reply or {"error": {"code": -32601, "message": "Method not found"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": asked["id"], **reply}), flush=True)
+"""
+
 
 class Model:
     """Speaks four providers' protocols. In its script, text is an answer, a list a command, and a tuple a call."""
@@ -153,6 +167,7 @@ async def main(backend, program, scratch):
     async with RawTestServer(model.serve) as server, DiscordPeer() as discord:
         settings = pointed_at(f"http://127.0.0.1:{server.port}", backend, Path.home()) | {"binary": program}
         config = {"skills.agents.backend": backend, f"skills.agents.{backend.partition('-')[0]}": settings}
+        config["skills.agents.mcp_servers"] = {"larder": {"command": sys.executable, "args": ["-Sc", LARDER]}}
 
         @contextlib.asynccontextmanager
         async def online():
@@ -175,6 +190,13 @@ async def main(backend, program, scratch):
                     return
                 await discord.press(waiting(), press)
                 await her.until(lambda: not waiting())
+
+        def another_turn():
+            def count():
+                return sum("Worked for" in said for said in discord.said(GENERAL))
+
+            before = count()
+            return lambda: count() > before
 
         def answered(text):
             return lambda: any(text in said for said in discord.said(GENERAL))
@@ -202,9 +224,11 @@ async def main(backend, program, scratch):
                 assert after.input_tokens - before.input_tokens == 1000, "a resumed thread's past was counted again"
                 assert after.usd - before.usd <= before.usd
             if asks:
-                await say("make a mess", ["touch mess.txt"], until=answered("Answer: Deny"), press="Deny")
-                await her.until(lambda: sum("Worked" in said for said in discord.said(GENERAL)) == 3, advancing=0.02)
+                await discord.slash("mcp", action="enable", name="larder")
+                await say("make a mess", ["touch mess.txt"], until=another_turn(), press="Deny")
+                assert answered("Answer: Deny")()
                 assert not list(scratch.glob("bea/agents/lines/*/mess.txt"))
+                assert "count_jars" in model.asked[-1]
             if backend == "claude-code":
                 options = [{"label": label, "description": "A fruit"} for label in ("Fig", "Quince")]
                 question = {"question": "Which?", "header": "Fruit", "options": options, "multiSelect": False}
@@ -215,8 +239,11 @@ async def main(backend, program, scratch):
                 await say("wait a while", ["sleep 611; touch late.txt"], until=sleepers)
                 tree = psutil.Process().children(recursive=True)
                 assert "Cancelled" in await discord.slash("cancel")
-                await her.until(lambda: all(map(has_ended, tree)))
-                await say("and now?", "Still here.", until=answered("Still here."))
+                await her.until(lambda: all(map(has_ended, tree)) and not answered("Working")(), advancing=0.02)
+                await discord.slash("permissions", mode="plan" if backend != "crush-cli" else "default")
+                await say("and now?", ["touch plan.txt"], until=another_turn(), press="Deny")
+                assert not model.script
+                assert backend == "crush-cli" or not list(scratch.glob("bea/agents/lines/*/plan.txt"))
             print(await discord.slash("models"))
 
 

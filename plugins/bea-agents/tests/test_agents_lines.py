@@ -156,10 +156,13 @@ async def test_her_secrets_stay_out_and_spend_stops_at_the_budget(discord, agent
 
 
 async def test_a_backend_that_cannot_ask_needs_an_opt_in(discord, agent, online):
-    async with online(environment={"AMP_YOLO": "1", "CODEX_BINARY": "/no/such/codex"}) as her:
+    async with online(
+        environment={"AMP_YOLO": "1", "CODEX_BINARY": "/no/such/codex"}, **{"aider.env": {"A": "${UNSET}"}}
+    ) as her:
         await discord.slash("pickup")
         assert "skills.agents.crush.yolo" in await discord.slash("backend", name="crush-cli")
         assert "skills.agents.codex.binary" in await discord.slash("backend", name="codex")
+        assert "the variable UNSET" in await discord.slash("backend", name="aider-cli")
         await discord.slash("backend", name="amp-cli")
         for word in "one", "two":
             await discord.write(word, OWNER)

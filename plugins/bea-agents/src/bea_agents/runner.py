@@ -1,6 +1,7 @@
 """Running one turn on any backend, within the budget and the time allowed."""
 
 import math
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -134,6 +135,8 @@ class Runner:
 
     def _prepare(self, backend: Backend, run: Run) -> list[str]:
         command = backend.command(run)
+        if not run.thread:
+            shutil.rmtree(run.state, ignore_errors=True)  # what a former thread of this line left
         self._make(run.folder, run.state)
         return command
 

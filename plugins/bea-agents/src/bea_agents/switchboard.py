@@ -21,8 +21,17 @@ class _Connection:
     scope: anyio.CancelScope = attrs.Factory(anyio.CancelScope)
     ended: anyio.Event = attrs.Factory(anyio.Event)
     arrived: bea.Signal = attrs.Factory(bea.Signal)
-    waiting: list[bea.Perception] = attrs.Factory(list)
+    waiting: list[tuple[str, str]] = attrs.Factory(list)
+    """Who said what."""
     turn: anyio.CancelScope | None = None
+
+
+def _next_prompt(waiting: list[tuple[str, str]]) -> tuple[str, str]:
+    """One person's messages in a row make one prompt."""
+    asker, texts = waiting[0][0], []
+    while waiting and waiting[0][0] == asker:
+        texts.append(waiting.pop(0)[1])
+    return asker, "\n".join(texts)
 
 
 class Switchboard:
@@ -47,7 +56,8 @@ class Switchboard:
         async with self._syncing:
             lines = await self._lines.where(is_open=True)
             wanted = {(line.id, line.conversation) for line in lines if line.conversation != TERMINAL}
-            for key in self._connections.keys() - wanted:
+            ended = {key for key, connection in self._connections.items() if connection.ended.is_set()}
+            for key in self._connections.keys() - (wanted - ended):
                 connection = self._connections.pop(key)
                 connection.scope.cancel()
                 await connection.ended.wait()
@@ -79,7 +89,7 @@ class Switchboard:
             if not (said.author and said.text.strip() and self._settings.allows(said.author)):
                 return False
             if len(connection.waiting) < _MAX_WAITING:
-                connection.waiting.append(said)
+                connection.waiting.append((said.author.key, said.text))
                 connection.arrived.ring()
             else:
                 self._host.post(conversation, f"{_MAX_WAITING} messages are waiting already. Send that one later.")
@@ -91,26 +101,23 @@ class Switchboard:
                 while True:
                     while not connection.waiting:
                         await connection.arrived.wait()
+                    asker, prompt = _next_prompt(connection.waiting)
                     with anyio.CancelScope() as connection.turn:
                         if not (lines := await self._lines.where(id=id, conversation=conversation)):
                             return  # another process has moved or forgotten it
-                        await self._answer(lines[0], connection.waiting)
+                        await self._answer(lines[0], prompt, asker)
                     connection.turn = None
                     await self._mark(id, is_busy=False)
             await self._mark(id, is_busy=False)  # hung up; a shutdown leaves the mark for the next start
         finally:
             connection.ended.set()
 
-    async def _answer(self, line: Line, waiting: list[bea.Perception]) -> None:
-        """One person's messages in a row make one prompt."""
-        asker, texts = waiting[0].author, []
-        while waiting and waiting[0].author == asker:
-            texts.append(waiting.pop(0).text)
+    async def _answer(self, line: Line, prompt: str, asker: str) -> None:
         await self._mark(line.id, is_busy=True)
         room = Room(self._host, self._settings, line.conversation)
         async with room.showing_progress(line.streaming or self._settings.streaming):
             try:
-                answer = await self._runner.run(line, "\n".join(texts), asker.key if asker else "", room)
+                answer = await self._runner.run(line, prompt, asker, room)
                 text = answer.text or "It has finished, and said nothing."
             except bea.BeaError as error:
                 text = f"{line.backend}: {error}"

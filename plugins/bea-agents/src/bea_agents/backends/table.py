@@ -47,6 +47,8 @@ class Backend:
         program, key = self.program(settings), f"skills.agents.{self.section}"
         if self.is_unchecked and not getattr(program, "yolo", False):
             raise bea.BeaError(f"{self.section} runs every command without asking. To accept that, set {key}.yolo.")
+        if unset := re.search(r"\$\{(?:env:)?(\w+)\}", " ".join(program.env.values())):
+            raise bea.BeaError(f"{key}.env needs the variable {unset[1]}. Set it, or put it in Bea's .env.")
         if not (path := shutil.which(Path(program.binary).expanduser())):
             raise bea.BeaError(f"The program {program.binary} was not found. Install it, or set {key}.binary.")
         return str(Path(path).absolute())
