@@ -33,6 +33,7 @@ nav:
       - skills/minecraft.md
       - skills/search.md
       - skills/mcp.md
+      - skills/agents.md
   - Extending her:
       - tutorial.md
       - plugins.md
