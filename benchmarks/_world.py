@@ -8,6 +8,7 @@ import random
 import re
 import sqlite3
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -21,7 +22,8 @@ from bea.llm import ToolCall
 from bea.testing import call, send, speak
 
 ROOT = Path(__file__).parents[1]
-sys.path += [str(folder) for folder in ROOT.glob("bea-*/tests")]
+sys.path += [str(folder) for folder in (*ROOT.glob("bea-*/tests"), ROOT / "plugins/bea-agents/tests")]
+import agents_peer  # noqa: E402
 import discord_peer  # noqa: E402
 import minecraft_peer  # noqa: E402
 import telegram_peer  # noqa: E402
@@ -90,6 +92,7 @@ class World:
             ("web_search", {"query": next(self.numbers)}),
             ("kitchen__add", {"a": 1, "b": 2}),
             ("recall_donors", {}),
+            ("start_job", {"task": f"tidy{next(self.numbers)}"}),
         ]
         tool, arguments = self.dice.choice(tools)
         return self.order(tool, **arguments)
@@ -195,6 +198,8 @@ async def open_world() -> AsyncIterator[World]:
         world.config |= {"privacy": "strict", "language": "en", "consciousness.context_max_tokens": WINDOW_TOKENS}
         world.config |= world.discord.config() | world.telegram.config() | world.minecraft.config()
         world.config |= world.twitch.config(oauth_token="static-token")
+        agent = agents_peer.AgentPeer(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        world.config |= agent.config() | {"trust.waive_approval": ["start_job"]}
         yield world
 
 
