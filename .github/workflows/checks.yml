@@ -8,7 +8,9 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    container: python:${{ matrix.python }}-bookworm
+    container:
+      image: python:${{ matrix.python }}-bookworm
+      options: --cap-add SYS_ADMIN # the coding agents are tested in a network namespace
     timeout-minutes: 40
     strategy:
       fail-fast: false
