@@ -95,6 +95,15 @@ async def test_a_private_job_stays_in_its_conversation(agent):
         assert await use(her, "list_jobs") == "There are no jobs."
 
 
+async def test_a_running_job_ends_when_its_asker_is_forgotten(agent):
+    async with harness("agents", config=agent.config() | {"trust.waive_approval": ["start_job"]}) as her:
+        await use(her, "start_job", task="hang")
+        await her.until(agent.living)
+        await her.host.owner.forget(her.host.owner.author.key)
+        await her.until(lambda: not agent.living())
+        assert await use(her, "list_jobs") == "There are no jobs."
+
+
 async def test_after_a_crash_recorded_orphans_are_ended_and_no_others(agent, tmp_path):
     script, home = [call("start_job", task="hang")], tmp_path / "home"
     with ModelServer(lambda body: script.pop() if script else speak("On it.")) as server:

@@ -126,6 +126,12 @@ class Jobs:
             supervisor.scope.cancel()
         return supervisor is not None
 
+    async def end_forgotten(self) -> None:
+        """Without its record, nobody could see or cancel it."""
+        for id, supervisor in list(self._running.items()):
+            if not await self._jobs.where(id=id):
+                supervisor.scope.cancel()
+
     async def recover(self) -> None:
         """A job that a restart cut off is never run again."""
         for job in await self._jobs.where(status="running"):

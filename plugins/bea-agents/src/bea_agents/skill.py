@@ -69,6 +69,11 @@ class Agents:
         await self._jobs.report_endings()
 
     @bea.hookimpl
+    async def observe(self, event: bea.Event) -> None:
+        if event.type == "forgotten":
+            await self._jobs.end_forgotten()
+
+    @bea.hookimpl
     def tools(self) -> list[bea.Tool]:
         return self._jobs.tools()
 
