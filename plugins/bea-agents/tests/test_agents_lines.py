@@ -8,6 +8,7 @@ import bea
 import bea_voice
 from bea.testing import ModelServer, harness, run_bea, text_of
 from bea_agents.room import gist
+from bea_agents.settings import AgentsSettings
 
 
 @pytest.fixture
@@ -228,6 +229,18 @@ def test_a_gist_is_whole_sentences_and_never_code():
     assert gist("```\nx = 1\n\ny = 2\n```\nIt is set.\n\nMore.") == "It is set."
     assert gist("```\nx = 1") == "The answer is in the chat."
     assert gist("It uses v1.2 now. " * 50).endswith("now.")
+    assert gist("这个循环已经写好了吗。" * 50).endswith("。")
+    assert gist("Done. " + "x" * 391 + " 4.75 now") == "Done."
+
+
+@pytest.mark.parametrize("written", ["1", " 1", "discord:1", "<@1>", "<@!1>"])
+def test_an_allowed_user_is_written_as_for_discord(written):
+    assert AgentsSettings(allowed_users=(written,)).allows(bea.Author("discord", "1", "Ana"))
+
+
+def test_a_name_in_place_of_an_allowed_users_id_is_refused():
+    with pytest.raises(ValueError, match="numeric"):
+        AgentsSettings(allowed_users=("@ana",))
 
 
 def test_the_same_commands_work_in_a_terminal(agent, tmp_path):

@@ -18,7 +18,7 @@ _QUESTION_CHARACTERS = 1700
 _MESSAGE_CHARACTERS = 30_000
 _GIST_CHARACTERS = 400
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCES = re.compile(r".*[.!?。！？](?!\w)", re.DOTALL)
+_SENTENCES = re.compile(r".*(?:[.!?](?=\W)|[。！？])", re.DOTALL)
 
 
 async def discord_of(host: bea.Host) -> "DiscordService | None":

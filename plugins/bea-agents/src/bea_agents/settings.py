@@ -27,6 +27,14 @@ def checked_model(name: str) -> str:
     return name
 
 
+def _key_of(user: str) -> str:
+    if found := re.fullmatch(r"(?:<@!?)?([0-9]+)>?", user.strip()):
+        return f"discord:{found[1]}"
+    if ":" not in user:
+        raise ValueError(f"allowed_users takes numeric Discord ids or platform:id, not {user!r}")
+    return user.strip()
+
+
 def _binary(name: str) -> str:
     return bea.setting(name, "The program's name or path.", env=f"{name.upper()}_BINARY")
 
@@ -150,10 +158,11 @@ class AgentsSettings:
 
     def __attrs_post_init__(self) -> None:
         checked_model(self.model)
+        for user in self.allowed_users:
+            _key_of(user)
         for name, server in self.mcp_servers.items():
             if ("command" in server) == ("url" in server):
                 raise ValueError(f'the server {name} needs either a "command" or a "url"')
 
     def allows(self, author: bea.Author) -> bool:
-        listed = (each if ":" in each else f"discord:{each}" for each in self.allowed_users)
-        return author.trust is bea.Trust.OWNER or author.key in listed
+        return author.trust is bea.Trust.OWNER or author.key in map(_key_of, self.allowed_users)
