@@ -191,6 +191,28 @@ async def test_a_guests_wish_for_a_dm_waits_for_a_button_that_only_the_owner_can
         assert await discord.press(question, "Deny") == "That is no longer waiting."
 
 
+async def test_a_long_request_is_shown_whole_before_its_buttons(discord, online):
+    text = "a `long` letter " * 300 + "ending"
+    async with online() as her:
+        her.model.will(call("discord_send_dm", user_id="ana", text=text))
+        await discord.write("bea, DM me")
+        await her.until(lambda: discord.posted and discord.posted[-1].get("components"))
+        blocks = [message.split("```")[1].strip("\n") for message in discord.said(dm(OWNER))]
+        assert text in "".join(blocks).replace("\u200b", "")
+        await discord.press(discord.posted[-1], "Allow")
+        await her.until(lambda: discord.said(dm(ANA)), advancing=0.1)
+        with pytest.raises(bea.ToolError):
+            await her.host.approve("x" * 100_000)
+        await her.until(lambda: "too long to show" in discord.said(dm(OWNER))[-1], advancing=0.1)
+
+
+async def test_code_keeps_what_looks_like_an_emoji(discord, online):
+    code = "`:wave:` and a::wave::b\n```ruby\n{ a: :wave: }\n```"
+    async with online() as her:
+        her.host.post(HERE, f":wave::wave: {code} :wave:")
+        assert await her.until(lambda: discord.said(GENERAL)) == [f"<:wave:77><:wave:77> {code} <:wave:77>"]
+
+
 async def test_she_invites_someone_to_a_call(discord, online):
     async with online() as her:
         her.model.will(call("discord_summon", user_id=str(BEN), channel_id=str(LOUNGE), text="Come!"))

@@ -17,6 +17,9 @@ from bea_discord.settings import DiscordSettings
 if TYPE_CHECKING:
     from bea_discord.session import Session
 
+_PAGE_CHARACTERS = 1600  # which leaves room for a heading, the askers and the answer
+_MAX_PAGES = 10
+
 
 class Discord:
     """She lives in Discord: channels, threads, DMs and calls."""
@@ -84,12 +87,16 @@ class Discord:
     async def approve(self, approval: bea.Approval) -> bool | None:
         if not (self._session and (dm := self._delivery.owners_dm)):
             return None
-        question = approval.question.replace("`", "`\u200b")  # so that it cannot close the block and style itself
+        session, pages = self._session, _pages_of(self._host.redact(approval.question))
+        if len(pages) > _MAX_PAGES:  # nobody should allow what they cannot read whole
+            self._host.notify("A request for your approval was too long to show on Discord.")
+            return None
         askers = f"Asked for by {', '.join(approval.asked_by[:3])}." * bool(approval.asked_by)
-        text = f"She asks to run:\n```\n{question}\n```{askers}"
         try:
-            return await self._session.ask(dm, text, ["Allow", "Deny"], may_answer=_is_owner) == "Allow"
-        except bea.BeaError:
+            for page in pages[:-1]:
+                await self._delivery.write(dm, page)
+            return await session.ask(dm, pages[-1] + askers, ["Allow", "Deny"], may_answer=_is_owner) == "Allow"
+        except (bea.BeaError, bea.DeliveryError):
             return None
 
     @bea.hookimpl
@@ -111,6 +118,15 @@ class Discord:
             finally:
                 self._session = None
             tasks.cancel_scope.cancel()
+
+
+def _pages_of(question: str) -> list[str]:
+    text = question.replace("`", "`\u200b")  # so that it cannot close the block and style itself
+    parts = [text[start : start + _PAGE_CHARACTERS] for start in range(0, len(text) or 1, _PAGE_CHARACTERS)]
+    return [
+        f"She asks to run{f' (part {number} of {len(parts)})' * (len(parts) > 1)}:\n```\n{part}\n```"
+        for number, part in enumerate(parts, 1)
+    ]
 
 
 def _is_owner(author: bea.Author) -> bool:

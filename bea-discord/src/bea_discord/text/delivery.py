@@ -17,7 +17,7 @@ MAX_LENGTH = 2000
 NO_PINGS: dict[str, Any] = {"mentions_everyone": False, "role_mentions": False, "user_mentions": False}
 
 _RATES = (bea.Rate(40, 1), bea.Rate(5, 5, per_conversation=True))
-_EMOJI_NAME = re.compile(r"(?<![<\w]):(\w{2,32}):")
+_CODE_OR_EMOJI = re.compile(r"(`+).*?\1|(?<!:)\b\w+(?:::\w+)+|(?<![<\w]):(?P<name>\w{2,32}):", re.DOTALL)
 
 
 class Delivery:
@@ -57,7 +57,9 @@ class Delivery:
         async with self._reaching(message.conversation) as place:
             if self._access.mode(place) == "off" and not message.notice:
                 raise bea.DeliveryError("That channel is off for you.", final=True)
-            text = _EMOJI_NAME.sub(lambda name: getattr(self._emoji(place, name[1]), "mention", name[0]), message.text)
+            text = _CODE_OR_EMOJI.sub(
+                lambda found: getattr(self._emoji(place, found["name"]), "mention", found[0]), message.text
+            )
             await self._rest.create_message(
                 place.id,
                 text if len(text) <= MAX_LENGTH else message.text,
