@@ -51,3 +51,22 @@ async def test_a_failed_install_is_explained_and_a_finished_one_is_kept(program,
         (call,) = (folder / "calls").read_text().splitlines()
         assert {"ci", "--ignore-scripts", "--omit=dev", "--omit=peer"} <= set(call.split())
         assert any("Installing her Minecraft body" in event.text for event in her.events)
+
+
+async def test_npm_gets_its_own_settings_and_none_of_her_keys(program, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "her-own-key-0123")
+    monkeypatch.setenv("npm_config_fund", "false")
+    program("node", "echo v22.1.0")
+    program("npm", 'echo "$OPENAI_API_KEY,$npm_config_fund" > seen')
+    async with harness() as her:
+        her.host.keep_secret("her-own-key-0123")
+        her.host.cache = tmp_path / "cache"
+        assert (await install.install(her.host) / "seen").read_text() == ",false\n"
+
+
+async def test_a_body_that_cannot_start_says_why(program, free_port):
+    (install.SOURCE / "node_modules").mkdir()
+    program("node", """[ "$1" = --version ] && echo v22.1.0 || echo "Error: Cannot find module 'tsx/cjs'" >&2""")
+    async with harness(Minecraft, config={"skills.minecraft.server": f"127.0.0.1:{free_port}"}) as her:
+        await her.until(lambda: "Cannot find module" in her.status("minecraft").detail)
+        assert "to install it anew" in her.status("minecraft").detail

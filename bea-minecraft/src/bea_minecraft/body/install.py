@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -95,11 +96,12 @@ async def _npm_ci(host: bea.Host, folder: Path, view: bool) -> None:
     total = sum(not any(package.get(kind) for kind in [*left_out, "optional"]) for package in locked)
     command = [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=http"]
     command += [f"--omit={kind}" for kind in left_out]
+    variables = {name: value for name, value in os.environ.items() if host.redact(value) == value}
     fetched, said, succeeded = 0, "", False
     host.progress(_LABEL, 0, total)
     try:
         async with await anyio.open_process(
-            command, cwd=folder, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
+            command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
         ) as process:
             assert process.stdout
             async for text in TextReceiveStream(process.stdout, errors="replace"):

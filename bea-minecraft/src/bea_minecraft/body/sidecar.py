@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import secrets
 from collections.abc import AsyncIterator
 from typing import Any
@@ -18,7 +19,12 @@ from bea_minecraft.settings import MinecraftSettings
 _MAIN = ("--require", "tsx/cjs", "src/main.ts")
 _JOIN_SECONDS = 90
 _SIGN_IN_SECONDS = 900  # the life of Microsoft's code
+_ERROR_BYTES = 8000
 _VARIABLES = ("PATH", "HOME", "USERPROFILE", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR", "NODE_EXTRA_CA_CERTS")
+
+
+class _StoppedError(bea.BeaError):
+    """The process ended with no report of why."""
 
 
 class Sidecar:
@@ -29,6 +35,7 @@ class Sidecar:
     def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
+        self._errors = b""
         self.view = ""
 
     @contextlib.asynccontextmanager
@@ -44,9 +51,13 @@ class Sidecar:
         try:
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._log, process.stderr)
-                await process.stdin.send(json.dumps(options).encode() + b"\n")
-                with anyio.move_on_after(_JOIN_SECONDS) as patience:
-                    port = await self._read_until_port(reports, patience)
+                try:
+                    with anyio.move_on_after(_JOIN_SECONDS) as patience:
+                        await process.stdin.send(json.dumps(options).encode() + b"\n")
+                        port = await self._read_until_port(reports, patience)
+                except (_StoppedError, anyio.BrokenResourceError, ConnectionError):
+                    await anyio.sleep(0.2)  # for its last words
+                    raise _does_not_start(self._host, self._errors) from None
                 if patience.cancelled_caught:
                     raise bea.BeaError("The server did not let her in, in time.")
                 tasks.start_soon(self._read_until_port, reports, patience)  # only a fault can follow
@@ -75,7 +86,7 @@ class Sidecar:
             try:
                 line = await reports.receive_until(b"\n", 1_000_000)
             except anyio.IncompleteRead:
-                raise bea.BeaError("The headless body stopped.") from None
+                raise _StoppedError("The headless body stopped.") from None
             match json.loads(line) if line.startswith(b'{"') else None:  # its libraries print too
                 case {"port": int(port)}:
                     return port
@@ -91,7 +102,9 @@ class Sidecar:
                     raise (bea.ConfigError if final else bea.BeaError)(bea.printable(fault)[:500])
 
     async def _log(self, errors: ByteReceiveStream) -> None:
+        self._errors = b""
         async for chunk in errors:
+            self._errors = (self._errors + chunk)[-_ERROR_BYTES:]
             self._host.log.debug("The headless body: %s", chunk.decode(errors="replace").rstrip())
 
 
@@ -107,8 +120,14 @@ async def ask_sidecar(host: bea.Host, question: dict[str, Any]) -> dict[str, Any
     node, folder = await find_node(), await install(host, host.settings.view)
     answer = await anyio.run_process([node, *_MAIN, json.dumps(question)], cwd=folder, env=_environment(), check=False)
     if not answer.stdout.startswith(b"{"):
-        raise bea.BeaError(f"The headless body does not start. Delete {host.cache / 'minecraft'} to install it anew.")
+        raise _does_not_start(host, answer.stderr)
     return dict(json.loads(answer.stdout))
+
+
+def _does_not_start(host: bea.Host, errors: bytes) -> bea.BeaError:
+    said = re.search(r"^\w*Error\b.{0,200}", bea.printable(errors.decode(errors="replace")), re.MULTILINE)
+    cure = f"Delete {host.cache / 'minecraft'} to install it anew."
+    return bea.BeaError(f"The headless body does not start{f' ({said[0]})' if said else ''}. {cure}")
 
 
 def _environment() -> dict[str, str]:
