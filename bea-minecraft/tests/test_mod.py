@@ -119,6 +119,9 @@ async def test_an_old_mod_is_named(mod):
         ({"server": "ws://127.0.0.1:1"}, "goes in server_url"),
         ({"server": "127.0.0.1:port"}, "host:port"),
         ({"server_url": "127.0.0.1:1"}, "begins with ws://"),
+        ({"server_url": "ws://127.0.0.1:80a"}, "ws://127.0.0.1:8080"),
+        ({"server_url": "ws://"}, "ws://127.0.0.1:8080"),
+        ({"server_url": "ws://127.0.0.1:1", "system_prompt_path": "."}, "Check skills.minecraft.system_prompt_path"),
         ({"server": "127.0.0.1:1", "username": "Béa"}, "3 to 16 letters"),
         ({"server": "127.0.0.1:1", "owner_uuid": "Ana"}, "not their names"),
     ],
@@ -150,6 +153,18 @@ async def test_only_a_proven_uuid_is_the_owner(mod, who, more, world, trust):
         mind = await joined(her)
         await tell(mod, mind, chat("my own echo", HER_UUID), chat("hello", who, **more))
         assert [line.author for line in mind.lines("chat")] == [bea.Author("minecraft", who, "Ana", trust)]
+
+
+@pytest.mark.parametrize("setting", ["trust.owners", "trust.trusted"])
+async def test_trust_that_is_granted_by_id_needs_the_same_proof(mod, setting):
+    async with harness(
+        Minecraft, config=mod.config() | {setting: [f"minecraft:{ONLINE}", f"minecraft:{OFFLINE}"]}
+    ) as her:
+        mind = await joined(her)
+        whisper = chat("a secret", OFFLINE, kind="whisper")
+        await tell(mod, mind, chat("signed"), chat("relayed", verified=False), whisper)
+        assert [line.author.trust > bea.Trust.GUEST for line in mind.lines("chat")] == [True, False, False]
+        assert mind.lines("chat")[-1].conversation == f"minecraft:{OFFLINE}"
 
 
 async def test_a_whisper_is_never_answered_in_public(mod, mind):
@@ -192,6 +207,15 @@ async def test_places_last_and_belong_to_one_server(mod, tmp_path):
         mod.state["world"]["server"] = "two.test"
         await tell(mod, mind)
         assert "no such place" in await mind.do("go_to_place", name="home")
+
+
+async def test_a_place_that_is_named_after_someone_is_forgotten_with_them(mod, mind):
+    await mind.ask("remember_place", name="home")
+    mind.her.model.will(call("remember_place", name="hoard of Ana"))
+    await tell(mod, mind, chat("remember my hoard", kind="whisper"))
+    assert len(await mind.game.places.on(mind.game.server)) == 2
+    await mind.her.host.owner.forget(f"minecraft:{ONLINE}")
+    assert [place.name for place in await mind.game.places.on(mind.game.server)] == ["home"]
 
 
 async def test_idle_reminders_back_off_until_she_acts(mod):

@@ -13,7 +13,7 @@ from bea_minecraft.settings import MinecraftSettings
 async def examine(host: bea.Host) -> list[bea.Finding]:
     settings: MinecraftSettings = host.settings
     settings.check()
-    People(settings)
+    People(settings, host)
     return [await (_headless(host, settings) if settings.server else _mod(host, settings))]
 
 

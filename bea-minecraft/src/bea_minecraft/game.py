@@ -30,7 +30,7 @@ class Game:
         self.book: RecipeBook | None = None
         self.recipes_wanted = bea.Signal()
         self.progress = ""
-        self._people = People(settings)
+        self._people = People(settings, host)
         self._notes: deque[tuple[float, str]] = deque(maxlen=5)
         self._last_alarm: dict[str, float] = {}
 

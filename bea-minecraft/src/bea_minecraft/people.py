@@ -28,7 +28,8 @@ def as_chat(text: str) -> str:
 
 
 class People:
-    def __init__(self, settings: MinecraftSettings) -> None:
+    def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
+        self._host = host
         levels = dict.fromkeys(settings.trusted_uuids, bea.Trust.TRUSTED) | {settings.owner_uuid: bea.Trust.OWNER}
         try:
             self._trust = {UUID(text.strip()): level for text, level in levels.items() if text}
@@ -49,8 +50,15 @@ class People:
         # An offline-mode server makes a UUID, of version 3, from whatever name is typed.
         is_proven = uuid.version == 4 and state.world.get("online_mode", True) and chat.get("verified", True)
         trust = self._trust.get(uuid, bea.Trust.GUEST) if is_proven else bea.Trust.GUEST
-        author = bea.Author("minecraft", str(uuid), player["name"], trust)
+        author = bea.Author("minecraft", str(uuid) if is_proven else self._unproven(uuid), player["name"], trust)
         if is_whisper:
-            return bea.Perception(text, author.key, author, private=True, addressed=True, place="a whisper")
+            return bea.Perception(text, f"minecraft:{uuid}", author, private=True, addressed=True, place="a whisper")
         is_close = 0 <= chat.get("distance", -1) <= _EARSHOT
         return bea.Perception(text, GAME, author, addressed=is_close, salience=0.7, place="game chat")
+
+    def _unproven(self, uuid: UUID) -> str:
+        """An id to which the core grants nothing, since it takes an author's id on trust."""
+        id, granted = str(uuid), self._host.config.trust
+        while f"minecraft:{id}" in (*granted.owners, *granted.trusted):
+            id += "-unproven"
+        return id

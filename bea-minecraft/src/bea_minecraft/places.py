@@ -55,3 +55,9 @@ class Places:
             db.execute("INSERT OR REPLACE INTO minecraft_places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 
         await self._host.storage.write(write)
+
+
+def forget(db: "Database", forgetting: bea.Forgetting) -> None:
+    for (name,) in db.execute("SELECT DISTINCT name FROM minecraft_places WHERE name != 'last_death'").fetchall():
+        if forgetting.mentions(name.replace("_", " ")):
+            db.execute("DELETE FROM minecraft_places WHERE name = ?", [name])

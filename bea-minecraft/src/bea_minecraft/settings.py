@@ -59,6 +59,16 @@ class MinecraftSettings:
             )
         elif not self.server_url.startswith(("ws://", "wss://")):
             raise bea.ConfigError("skills.minecraft.server_url begins with ws://. A game server's goes in server.")
+        elif not _has_host_and_port(self.server_url):
+            raise bea.ConfigError("skills.minecraft.server_url must be an address such as ws://127.0.0.1:8080.")
+
+
+def _has_host_and_port(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _is_player_name(name: str) -> bool:

@@ -38,6 +38,7 @@ class Minecraft:
     Settings = MinecraftSettings
     commands = (commands.minecraft,)
     migrations = places.MIGRATIONS
+    forget = staticmethod(places.forget)
     setup = bea.Setup(profiles=("full",), asks=("server",), prepare=_prepare)
 
     def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
@@ -61,6 +62,9 @@ class Minecraft:
                 self._rules = (await anyio.Path(path).read_text(encoding="utf-8-sig")).strip() or _RULES
             except FileNotFoundError:  # as in a config brought over from ProjectBEA
                 self._host.log.warning("%s does not exist, so Minecraft uses its built-in text.", path)
+            except OSError as error:
+                cure = "Check skills.minecraft.system_prompt_path."
+                raise bea.ConfigError(f"{path} cannot be read: {error.strerror}. {cure}") from None
             except UnicodeDecodeError:
                 raise bea.ConfigError(f"{path} is not UTF-8. Save it again with the encoding UTF-8.") from None
         yield
