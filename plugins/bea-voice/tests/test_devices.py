@@ -159,3 +159,15 @@ async def test_the_doctor_names_what_is_not_set_up(call):
     async with call(settings, room=None) as call:
         findings = str(await call.her.skill("voice").doctor(call.her.host_of("voice")))
     assert all(part in findings for part in ("pipper", "ORPHEUS_ENDPOINT", "OPENAI_API_KEY"))
+
+
+def test_her_log_is_not_lost_while_the_sound_system_starts(no_sound, tmp_path):
+    slow_library = "import os, time\nos.dup2(os.open(os.devnull, os.O_WRONLY), 2)\nopen(__file__ + '.begun', 'w')\n"
+    (tmp_path / "sounddevice.py").write_text(slow_library + "time.sleep(60)")
+    with ModelServer(lambda body: 401) as model:
+        model.configure(home := tmp_path / "home")
+        with Process(home, plugins="voice", environment=no_sound | {"PYTHONPATH": str(tmp_path)}) as bea:
+            until((tmp_path / "sounddevice.py.begun").exists)
+            bea.tell("Hello?")
+            bea.expect("error")
+            until(lambda: "openai_compat" in bea.log, 10)

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import sys
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Any, Literal
@@ -200,9 +202,16 @@ def _rescan() -> None:
             library._initialize()
 
 
+def _shelter_stderr() -> None:
+    """While PortAudio starts, sounddevice points descriptor 2 at nothing. Her log must not go with it."""
+    if (usual := sys.__stderr__) and sys.stderr is usual:
+        sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding=usual.encoding, errors=usual.errors)
+
+
 async def run_devices(settings: Settings, host: bea.Host, wake: Wake) -> str:
     """It returns only if there is nothing to keep open: with why, if the reason is that the machine has no sound."""
     outputs = [settings.device, *settings.more_devices] if settings.plays_on("device") else []
+    _shelter_stderr()
     if outputs == [""] and not settings.listen:
         try:
             await in_thread(find_device, "output", "")
