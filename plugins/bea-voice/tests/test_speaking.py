@@ -116,3 +116,13 @@ async def test_inherited_settings_apply():
         settings = her.host_of("voice").settings
     assert (settings.engine, settings.device, settings.transcription.beam) == ("edge", "3", 3)
     assert (settings.turns.interrupt_threshold_ms, settings.turns.silence_ms) == (3000, 600)
+
+
+async def test_stream_ends_when_the_room_closes_while_its_reader_is_busy(call):
+    async with call(room=QUIET) as call:
+        await call.her.host.say("Sure.")
+        with anyio.fail_after(10):
+            async for pcm in call.room.stream(512):
+                if pcm is None:
+                    await call.her.until(lambda: call.events("voice.end"))
+                    call.room.close()

@@ -84,7 +84,7 @@ class Room:
             if (pcm := self.pull(frames)) or sounding:
                 yield pcm
             sounding = pcm is not None
-            if not sounding and self.floor.performance is None:
+            if not (sounding or self.closed) and self.floor.performance is None:
                 await self.service.stirred.wait()
                 due = anyio.current_time()
             pause = frames / self.rate if sounding else 0.005
