@@ -34,7 +34,7 @@ class Beeper(bea_voice.SpeechEngine):
     async def synthesize(self, text, delivery):
         self.asked.append(text)
         if self.broken:
-            raise RuntimeError("out of beeps")
+            raise RuntimeError(f"out of beeps for {text!r}")
         return bea_voice.Sound(to_pcm(TONE), 24_000)
 
 
@@ -69,6 +69,37 @@ async def test_each_clause_goes_to_an_engine_for_its_language(call, server):
         assert [json.loads(body)["input"] for _, _, body in server.requests] == ["안녕하세요."]
         (notice,) = call.notices
         assert "`ru`" in notice
+
+
+async def test_an_engines_error_does_not_quote_a_private_line(call):
+    broken = Beeper("broken")
+    broken.broken = True
+    async with call({"engines": ["broken"]}, room=QUIET | {"private": True}, engines=[broken]) as call:
+        await call.her.host.say('Your PIN\'s "4711".', room="call:1")
+        await call.until("voice.end")
+        assert "out of beeps" in call.notices[0]
+        assert "4711" not in str(call.notices)
+
+
+@pytest.mark.parametrize(("language", "code"), [("English", "en"), ("Italiano", "it"), ("pirate speak", "en")])
+async def test_her_language_may_be_given_by_name(call, language, code):
+    engine = Beeper("only", [code])
+    async with call({"engines": ["only"]}, room=QUIET, engines=[engine], core={"language": language}) as call:
+        await say(call, "Okay.")
+        assert engine.asked == ["Okay."]
+
+
+async def test_a_piper_voice_of_the_owners_is_found_from_their_home_or_its_name_is_refused(call, tmp_path, monkeypatch):
+    for ending in ("", ".json"):
+        file = hf_hub_download("rhasspy/piper-voices", f"en/en_US/john/medium/en_US-john-medium.onnx{ending}")
+        shutil.copyfile(file, tmp_path / f"en_US-mine.onnx{ending}")
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    async with call({"engines": ["piper"], "piper.voices": ["~/en_US-mine.onnx"]}, room=None) as call:
+        await call.voice.pool.warm()
+        assert (await call.voice.pool.say("Hello.", "neutral", 60)).engine == "piper"
+        with pytest.raises(bea.ConfigError, match=r"en_US-glados\.onnx"):
+            await call.her.configure({"skills.voice.piper.voices": ["voices/glados.onnx"]})
 
 
 async def test_korean_has_a_route_by_default(call):

@@ -42,6 +42,11 @@ class PiperSettings:
     )
     speed: float = setting(1.0, "Its pace.", minimum=0.5, maximum=2)
 
+    def __attrs_post_init__(self) -> None:
+        for name in (Path(voice).name for voice in self.voices):
+            if not re.match(r"[A-Za-z]{2}[-_]", name):
+                raise ValueError(f"a voice's name begins with its language, as in en_US-{name}")
+
 
 @frozen
 class EdgeSettings:

@@ -82,7 +82,10 @@ class Kokoro(SpeechEngine):
         def run() -> Sound:
             with _ONE_AT_A_TIME:
                 anyio.from_thread.check_cancelled()
-                samples, rate = self._model.create(text, style, speed, accent)
+                try:
+                    samples, rate = self._model.create(text, style, speed, accent)
+                except ValueError:  # its message spells the clause out in phonemes
+                    raise bea.BeaError("It cannot pronounce a clause.") from None
             return Sound(to_pcm(samples), round(rate * delivery.pitch))
 
         return await in_thread(run)
@@ -160,7 +163,7 @@ class Piper(SpeechEngine):
 
     async def _find(self, name: str) -> Path:
         if name.endswith(".onnx"):
-            return self._host.home / name
+            return self._host.home / Path(name).expanduser()  # noqa: ASYNC240
         if name.count("-") != 2:
             raise bea.BeaError(f"A voice is named like en_US-ljspeech-medium, not {name}.")
         file = f"{code(name)}/{name.replace('-', '/')}/{name}.onnx"

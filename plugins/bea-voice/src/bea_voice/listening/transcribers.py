@@ -36,7 +36,7 @@ class LocalWhisper:
     async def load(self) -> None:
         settings = self._settings
         name = settings.model or "small"
-        if not (folder := self._host.home / name).is_dir():
+        if not (folder := self._host.home / Path(name).expanduser()).is_dir():  # noqa: ASYNC240
             folder = await self._download(name.removeprefix("whisper-"))
 
         def open_model() -> Any:

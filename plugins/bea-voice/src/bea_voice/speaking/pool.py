@@ -104,7 +104,7 @@ class Pool:
                 return Speech(from_pcm(sound.pcm) * volume, sound.rate, member.engine.name)
             except Exception as error:
                 member.failed_until[language] = self._host.clock.now() + _REST_SECONDS
-                failures.append(f"{member.engine.name}: {reason(error)}")
+                failures.append(f"{member.engine.name}: {_unquoting(reason(error), text)}")
                 self._host.notify(f"A speech engine failed. {failures[-1]}", key=f"{member.engine.name} failed")
         cure = "Add one to skills.voice.engines; edge speaks most languages."
         raise bea.BeaError(" ".join([f"No speech engine can speak `{language}`.", *failures, cure]))
@@ -166,6 +166,12 @@ class Pool:
                 )
                 self.warm_soon()
         return sound
+
+
+def _unquoting(cause: str, clause: str) -> str:
+    """An engine's error may quote the clause, which may be private, and a notice is logged and sent on."""
+    clause = clause.rstrip(".")
+    return cause.replace(repr(clause)[1:-1], "…").replace(clause, "…")
 
 
 def _canonical(name: str) -> str:
