@@ -228,3 +228,14 @@ async def test_what_needs_an_absent_skill_names_it(serving):
     for answer, package in zip(answers, ("bea-life", "bea-memory", "bea-voice"), strict=True):
         assert answer.status_code == 409
         assert package in answer.json()["detail"]
+
+
+async def test_notes_of_one_moment_are_paged_through(serving):
+    async with serving("dream") as web:
+        web.her.background.will("MEMORY: one\nMEMORY: two")
+        await web.her.hear("hello", "ana")
+        await web.ok("POST", "/dream/run")
+        await web.her.settle()
+        (first,) = await web.read(path := "/memory/browse?scope=memory&limit=1")
+        (second,) = await web.read(f"{path}&before={first['ts']}&before_id={first['id']}")
+    assert (first["text"], second["text"]) == ("two", "one")

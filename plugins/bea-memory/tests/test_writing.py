@@ -195,3 +195,13 @@ async def test_a_part_that_the_provider_refuses_holds_up_no_other(living):
         for _ in range(3):
             await her.advance(HOUR)
         assert await her.written("memory") == ["Ben keeps bees"]
+
+
+@pytest.mark.parametrize("kind", ["memory", "self"])
+async def test_paging_skips_none_of_the_notes_that_one_dream_left(her, kind):
+    await her.chat(*TALK)
+    await her.dream("\n".join(f"{kind}: thing {number}" for number in range(5)))
+    seen = await her.memories.notes(kind, limit=2)
+    while page := await her.memories.notes(kind, limit=2, before=seen[-1].ts, before_id=seen[-1].id):
+        seen += page
+    assert [note.text for note in seen] == [f"thing {number}" for number in reversed(range(5))]

@@ -7,7 +7,7 @@ from litestar.params import FromQuery, JSONBody, QueryParameter
 from msgspec import Meta, Struct, convert
 
 import bea
-from bea_web.api.common import Done, Host, Id, Limit, delete, not_now, post
+from bea_web.api.common import MAX_ID, Done, Host, Id, Limit, delete, not_now, post
 from bea_web.live.entries import Entry, entry
 
 if TYPE_CHECKING:
@@ -112,10 +112,15 @@ async def search(
 
 @get("/memory/browse")
 async def browse(
-    host: Host, kind: Scope = "diary", limit: Limit = 50, before: FromQuery[float | None] = None
+    host: Host,
+    kind: Scope = "diary",
+    limit: Limit = 50,
+    before: FromQuery[float | None] = None,
+    before_id: Annotated[int, QueryParameter(ge=0, le=MAX_ID)] = 0,
 ) -> list[MemoryNote]:
-    """Notes of one kind, newest first. Page with `before`, a `ts`."""
-    return _as(list[MemoryNote], await _memories(host).notes(kind, limit=limit, before=before or float("inf")))
+    """Notes of one kind, newest first. For the next page, give the last one's `ts` and `id`."""
+    notes = await _memories(host).notes(kind, limit=limit, before=before or float("inf"), before_id=before_id)
+    return _as(list[MemoryNote], notes)
 
 
 @get("/memory/self")

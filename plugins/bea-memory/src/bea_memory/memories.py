@@ -27,14 +27,20 @@ class Memories:
             raise bea.BeaError("Switch the skill memory on to search.")
         return list(answers["memory"])
 
-    async def notes(self, kind: NoteKind, *, limit: int = 50, before: float = float("inf")) -> list[Note]:
-        """Newest first: "diary" for her diary, "self" for what she holds about herself. Page with `before`, a ts."""
-        now, where = self._host.clock.now(), "kind = ? AND ts < ? ORDER BY ts DESC, id DESC LIMIT ?"
+    async def notes(
+        self, kind: NoteKind, *, limit: int = 50, before: float = float("inf"), before_id: int = 0
+    ) -> list[Note]:
+        """Newest first: "diary" for her diary, "self" for what she holds about herself.
+
+        For the next page, give the last note's `ts` and `id`: the notes of one dream share a time.
+        """
+        now, where = self._host.clock.now(), "kind = ? AND (ts, id) < (?, ?) ORDER BY ts DESC, id DESC LIMIT ?"
 
         def read(db: Db) -> list[Note]:
             if kind in ("self", "morning"):
-                return [note for note in notes.standing(db, kind, None, now=now) if note.ts < before][:limit]
-            return notes.select(db, where, kind, before, limit)
+                standing = notes.standing(db, kind, None, now=now, limit=_MAX_RESULTS)
+                return [note for note in standing if (note.ts, note.id) < (before, before_id)][:limit]
+            return notes.select(db, where, kind, before, before_id, limit)
 
         return await self._host.storage.read(read)
 
