@@ -131,3 +131,13 @@ async def test_a_note_goes_with_its_source_but_not_with_a_bystanders_line(her):
         await her.host.retract("test:lobby", retracted)
         await her.advance(1)
         assert len((await her.memories.person("ana")).facts) == left
+
+
+async def test_with_the_newer_fact_deleted_the_older_is_recalled_again(her):
+    await her.chat("hello")
+    for town in ("Rome", "Milan", "Turin"):
+        await her.use("remember_person", name="ana", note=f"Lives in {town}", topic="home")
+        await her.advance(DAY)
+    await her.memories.correct((await her.memories.person("ana")).facts[0].id, "")
+    assert [fact.text for fact in (await her.memories.person("ana")).facts] == ["Lives in Milan"]
+    assert await her.found("Rome Milan Turin") == ["Lives in Milan"]

@@ -24,16 +24,16 @@ def add(db: Db, note: Note, reading: int | None = None) -> int:
         return 0
     added = db.conn.execute(f"INSERT INTO memory_notes ({_COLUMNS}, reading) VALUES (?{', ?' * 8})", [*row, reading])
     note = attrs.evolve(note, id=added.lastrowid or 0)
-    if note.kind not in ("feeling", "morning"):
-        (first,) = column(db, "SELECT coalesce(min(seq), 0) FROM memory_sources WHERE reading = ?", reading)
-        items.index_note(db, note, first)
-        _unindex_superseded(db, note)
+    _index_what_stands(db, note)
     return note.id
 
 
 def remove(db: Db, ids: Sequence[int]) -> None:
+    superseding = select(db, f"topic != '' AND id {AMONG}", listed(ids))
     items.remove(db, "note", ids)
     db.conn.execute(f"DELETE FROM memory_notes WHERE id {AMONG}", [listed(ids)])
+    for note in superseding:
+        _index_what_stands(db, note)
 
 
 def select(db: Db, where: str, *parameters: object) -> list[Note]:
@@ -64,13 +64,20 @@ def sources(db: Db, note: int) -> list[int]:
     return column(db, query, note)
 
 
-def _unindex_superseded(db: Db, note: Note) -> None:
-    """A private fact supersedes nothing public: that would tell the public that something had changed."""
-    if note.topic:
-        where = f"kind = ? AND account {AMONG} AND topic = ? ORDER BY ts DESC, id DESC"
-        newer, stale = set[str](), []
-        for rival in select(db, where, note.kind, listed(linked(db, note.account)), note.topic):
-            if newer & {bea.PUBLIC, rival.audience}:
-                stale.append(rival.id)
-            newer.add(rival.audience)
-        items.remove(db, "note", stale)
+def _index_what_stands(db: Db, note: Note) -> None:
+    """Of a note that has just come or gone, and the others on its topic.
+
+    A private fact supersedes nothing public: that would tell the public that something had changed.
+    """
+    if note.kind in ("feeling", "morning"):
+        return
+    where = f"kind = ? AND account {AMONG} AND topic = ? ORDER BY ts DESC, id DESC"
+    rivals = select(db, where, note.kind, listed(linked(db, note.account)), note.topic) if note.topic else [note]
+    newer, stale = set[str](), []
+    for rival in rivals:
+        if newer & {bea.PUBLIC, rival.audience}:
+            stale.append(rival.id)
+        elif not column(db, "SELECT 1 FROM memory_items WHERE note = ?", rival.id):
+            items.index_note(db, rival, min(sources(db, rival.id), default=0))
+        newer.add(rival.audience)
+    items.remove(db, "note", stale)
