@@ -56,7 +56,7 @@ def main(folder: str) -> int:
     if not (files := sorted(Path(folder).glob("*.lines.jsonl")) if folder else []):
         print("Skipped: give a folder of LoCoMo conversations, or set BEA_LOCOMO.")
         return 0
-    embedder = Embedder(ENGLISH, platformdirs.user_cache_path("bea", appauthor=False) / "embeddings")
+    embedder = Embedder(ENGLISH, platformdirs.user_cache_path("bea", appauthor=False) / "embeddings", Path())
     anyio.run(load, embedder)
     results: dict[str, tuple[list[float], list[float]]] = {}
     for file in files:

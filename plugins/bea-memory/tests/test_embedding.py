@@ -41,21 +41,21 @@ async def test_another_skill_can_embed_text(living):
         assert await her.host.call("embed_texts", texts=texts * 30) == {}
 
 
-async def test_a_changed_model_embeds_everything_again_with_keywords_meanwhile(living, tmp_path):
+async def test_a_changed_model_embeds_everything_again_with_keywords_meanwhile(living):
     async with living(DEFAULT) as her:
         await her.heard_once(PUPPY)
         await her.embedded(1)
         models = "SELECT DISTINCT model FROM memory_vectors UNION SELECT model FROM memory_lexicon"
         (before,) = await her.host.storage.read(lambda db: db.execute(models).fetchall())
 
-        await her.configure({"skills.memory.embedding_model": str(folder := tmp_path / "model")})
+        await her.configure({"skills.memory.embedding_model": "model"})  # a folder in her home
         notice = await her.until(lambda: next((event for event in her.events if event.type == "notice"), None))
         assert "keywords only" in notice.text
         assert "neither a model that fastembed lists nor a folder" in notice.text
         assert [finding.level for finding in await her.host.owner.check("memory")] == ["warning"]
         assert (await her.found("shelter"), await her.found(QUERY)) == ([PUPPY], [])
 
-        shutil.copytree(next(her.host.cache.glob("embeddings/*all-MiniLM-L6-v2/snapshots/*")), folder)
+        shutil.copytree(next(her.host.cache.glob("embeddings/*all-MiniLM-L6-v2/snapshots/*")), her.home / "model")
         await her.advance(1000)
         await her.embedded(1)
         assert await her.found(QUERY) == [PUPPY]

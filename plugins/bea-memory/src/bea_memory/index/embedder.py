@@ -23,8 +23,9 @@ _FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 class Embedder:
-    def __init__(self, name: str, cache: Path) -> None:
+    def __init__(self, name: str, cache: Path, home: Path) -> None:
         self.name = name
+        self._folder = home / Path(name).expanduser()
         self.id = zlib.crc32(name.encode())
         self.ready = False
         self._cache = cache
@@ -32,7 +33,7 @@ class Embedder:
 
     async def load(self, host: bea.Host) -> None:
         """Raises BeaError with the cause. fastembed does not download it: it retries for long, then hides the cause."""
-        limiter, folder = anyio.CapacityLimiter(1), Path(self.name).expanduser()  # noqa: ASYNC240
+        limiter, folder = anyio.CapacityLimiter(1), self._folder
         try:
             # Neither thread may be abandoned: one that is in native code when Python exits aborts it.
             repository, files = await anyio.to_thread.run_sync(self._describe, limiter=limiter)
@@ -68,7 +69,7 @@ class Embedder:
         from fastembed import TextEmbedding
         from fastembed.common.model_description import ModelSource, PoolingType
 
-        folder = Path(self.name).expanduser()
+        folder = self._folder
         for model in TextEmbedding.list_supported_models():
             if model["model"].casefold() == self.name.casefold():
                 repository = None if folder.is_dir() else model["sources"]["hf"]

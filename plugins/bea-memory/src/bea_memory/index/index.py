@@ -29,7 +29,7 @@ class Index:
     def __init__(self, host: bea.Host, settings: MemorySettings) -> None:
         own = settings.embedding_cache_dir.strip()
         cache = host.home / Path(own).expanduser() if own else host.cache / "embeddings"
-        self.embedder = Embedder(settings.model_for(host.config.language), cache)
+        self.embedder = Embedder(settings.model_for(host.config.language), cache, host.home)
         self.follower = Follower(host, "indexed", items.index_lines)
         self._host = host
         self._floor = settings.min_similarity
