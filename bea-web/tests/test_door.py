@@ -134,6 +134,13 @@ def test_a_port_in_use_gets_a_plain_message(tmp_path):
     assert "Traceback" not in done.stderr
 
 
+def test_a_link_is_never_to_port_0(tmp_path):
+    (tmp_path / "config.json").write_text('{"skills": {"dashboard": {"port": 0}}}')
+    refused = run_bea(tmp_path, "dashboard", "link", plugins="dashboard")
+    assert (refused.returncode, "--port" in refused.stderr) == (2, True)
+    assert ":8123/signin" in run_bea(tmp_path, "dashboard", "link", "--port", 8123, plugins="dashboard").stdout
+
+
 def test_bea_web_prints_a_link_serves_scripts_and_stops_cleanly(tmp_path):
     command = [sys.executable, "-m", "bea", "--web", "--port", "0"]
     environment = os.environ | {"BEA_HOME": str(tmp_path), "BEA_PLUGINS": "dashboard", "BEA_WEB_TOKEN": ""}

@@ -18,7 +18,9 @@ def dashboard() -> None:
 @bea.with_host
 async def link(host: bea.Host, port: int | None) -> None:
     """Print a link that signs a browser in. It works for a day."""
-    address = host.settings.address(port or host.settings.port)
+    if not (port := port or host.settings.port):
+        raise bea.ConfigError("The dashboard takes a free port at each start. Give the one that she printed as --port.")
+    address = host.settings.address(port)
     click.echo(passes.sign_in_link(address, await _token(host), host.clock.now()))
 
 
