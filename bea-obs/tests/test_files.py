@@ -7,7 +7,7 @@ from humanoid_peer import humanoid, raised_arm
 from PIL import Image
 
 import bea
-from bea.testing import harness
+from bea.testing import harness, run_bea
 from bea_obs.vrm.files import MAX_BYTES, read_model
 
 
@@ -37,6 +37,22 @@ async def test_a_config_from_projectbea_finds_her_pictures(tmp_path):
         warnings = [finding.text for finding in await her.host.owner.check("stage") if finding.level != "ok"]
     assert list(found.values()) == ["calm.png", "shout.png", "Talking.PNG", "love.gif", "calm.png"]
     assert "gone.png" in warnings[0]
+
+
+async def test_a_name_may_be_in_camel_case_and_one_that_says_nothing_is_pointed_out(staged, tmp_path):
+    (tmp_path / "IMG_0042.png").touch()
+    async with staged(settings={"png_dir": tmp_path}) as her:
+        assert "IMG_0042.png is not shown" in (await her.until(her.notices))[0]
+    for name in ("BeaHappy.png", "BeaHappyTalking.png"):
+        (tmp_path / name).touch()
+    async with staged(settings={"png_dir": tmp_path}) as her:
+        assert album_of(her).picture("happy", "talking").name == "BeaHappyTalking.png"
+
+
+def test_the_link_is_never_to_port_0(tmp_path):
+    (tmp_path / "config.json").write_text('{"skills": {"dashboard": {"port": 0}}}')
+    refused = run_bea(tmp_path, "obs", "link", plugins="stage,dashboard")
+    assert (refused.returncode, "skills.dashboard.port" in refused.stderr) == (2, True)
 
 
 async def test_a_missing_model_leaves_her_in_her_pictures(staged):

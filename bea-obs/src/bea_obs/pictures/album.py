@@ -40,6 +40,11 @@ class Album:
                 else:
                     problems.append(f"avatar_map names {given}, which is neither in {home} nor in {settings.png_dir}.")
         if not files:
+            if unnamed := _pictures_in(settings.png_dir):
+                cure = (
+                    f"Name it for a mood and a pose, as in happy_talking{unnamed[0].suffix}, or list it in avatar_map."
+                )
+                problems.append(f"{unnamed[0]} is not shown. {cure}")
             from bea_obs.pictures.drawing import drawn
 
             return cls(drawn(cache / "stage", POSES), tuple(problems), is_default=True)
@@ -54,13 +59,17 @@ class Album:
         return self.files["neutral", "idle"]
 
 
+def _pictures_in(folder: Path) -> list[Path]:
+    return sorted(path for path in (*folder.glob("[!.]*"), *folder.glob("*/[!.]*")) if path.suffix.casefold() in _KINDS)
+
+
 def _named_in(folder: Path) -> dict[tuple[str, str], Path]:
-    """Such as `happy.png`, `happy_talking.png` or `happy/talking.png`."""
+    """Such as `happy.png`, `happy_talking.png`, `HappyTalking.png` or `happy/talking.png`."""
     found: dict[tuple[str, str], Path] = {}
-    for path in sorted([*folder.glob("*"), *folder.glob("*/*")]):
-        words = re.findall(r"[a-z]+", str(path.relative_to(folder)).casefold())
+    for path in _pictures_in(folder):
+        words = [word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", str(path.relative_to(folder)))]
         mood = next(filter(None, map(as_mood, words)), None)
         pose = next((_POSE_WORDS[word] for word in words if word in _POSE_WORDS), None)
-        if path.suffix.casefold() in _KINDS and (mood or pose) and not path.name.startswith("."):
+        if mood or pose:
             found.setdefault((mood or "neutral", pose or "idle"), path)
     return found
