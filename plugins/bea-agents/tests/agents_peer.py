@@ -78,6 +78,8 @@ def main():
                 time.sleep(max(0, until - time.monotonic()))
         case "crash":
             sys.exit("Not logged in.")
+        case "lost":
+            emit(type="result", is_error=True, errors=["No conversation found with session ID: thread-1"])
         case "permit":
             answer = f"It was {request('Bash', command=prompt)['behavior']}."
         case "question":

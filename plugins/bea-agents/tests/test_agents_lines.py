@@ -253,5 +253,8 @@ def test_the_same_commands_work_in_a_terminal(agent, tmp_path):
     assert "It was allow." in run("ask", "permit", "this", input="1\n")
     assert "It was deny." in run("ask", "permit that")
     assert "--permission-mode=acceptEdits" in agent.runs[0]["arguments"]
+    assert "Use `new`" in run("ask", "lost")
+    (tmp_path / "home/.env").write_text(f"CLAUDE_WORKDIR={tmp_path / 'misspelt'}")
+    assert "change this backend's workdir" in run("ask", "hello")
     assert "desk is gone" in run("delete", "desk")
     assert "No line is open" in run("ask", "hello")

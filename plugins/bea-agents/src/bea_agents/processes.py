@@ -149,6 +149,8 @@ async def _start(command: Sequence[str], folder: Path, variables: Mapping[str, s
             command, cwd=folder, env=variables, start_new_session=True, creationflags=group
         )
     except OSError as error:
+        if not await anyio.Path(folder).is_dir():
+            raise bea.BeaError(f"There is no folder {folder}. Make it, or change this backend's workdir.") from None
         raise bea.BeaError(f"{command[0]} could not be started in {folder}: {error.strerror}.") from None
     with suppress(psutil.Error):  # a build must not slow her answers
         psutil.Process(process.pid).nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 15))

@@ -46,7 +46,9 @@ async def _follow(run: Run, child: Child) -> str:
                 if "total_cost_usd" in event:
                     _count(run, event)
                 if event.get("is_error"):
-                    reason = event.get("result") or event.get("error") or " ".join(event.get("errors", ()))
+                    reason = str(event.get("result") or event.get("error") or " ".join(event.get("errors", ())))
+                    if reason.startswith("No conversation found"):  # it deletes old ones by itself
+                        reason = "It no longer has this line's thread. Use `new` for a fresh one."
                     raise bea.BeaError(reason or event["subtype"])
                 return str(event.get("result", ""))
 
