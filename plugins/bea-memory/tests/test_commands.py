@@ -89,6 +89,22 @@ async def test_an_export_moves_lines_notes_links_and_audiences_to_another_home(b
         assert (set(ana.keys), ana.reasons) == ({"test:ana", "test:ana2"}, ("talked one to one",))
 
 
+def test_an_export_is_written_whole_or_not_at_all(bea, tmp_path):
+    bea("export", file := tmp_path / "all.jsonl")
+    assert file.read_text() == ""
+    assert "is a directory" in bea("export", tmp_path, code=2).stderr
+    assert "cannot be written" in bea("export", tmp_path / "absent" / "all.jsonl", code=1).stderr
+
+    bea("import", "-", input=lines(CAT, {"note": "morning", "text": "Caffè", "expires": 1_800_000_000}))
+    bea("export", file)
+    assert json.loads((whole := file.read_bytes()).splitlines()[-1])["expires"] == 1_800_000_000
+    assert bea("export").stdout.encode() == whole
+    with closing(sqlite3.connect(tmp_path / "home" / "bea.db")) as damaged:
+        damaged.execute("DROP TABLE memory_notes")
+    bea("export", file, code=1)
+    assert file.read_bytes() == whole
+
+
 PROJECTBEA = """
     PRAGMA journal_mode = WAL;
     CREATE TABLE people (person_id, primary_name, attitude, created_at);

@@ -5,10 +5,11 @@ import re
 import shutil
 import sys
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import IO, TYPE_CHECKING
 
 import anyio
 import attrs
@@ -81,13 +82,14 @@ async def import_(host: bea.Host, file: Path) -> None:
 
 
 @memory.command()
-@click.argument("file", type=click.File("w", encoding="utf-8", atomic=True), default="-")
+@click.argument("file", type=click.Path(dir_okay=False, readable=False, allow_dash=True, path_type=Path), default="-")
 @bea.with_host
-async def export(host: bea.Host, file: TextIO) -> None:
+async def export(host: bea.Host, file: Path) -> None:
     """Write everything as JSON Lines that `import` reads. Private lines and notes are included."""
     await tallies.follower(host).catch_up("Counting people")
-    async for row in jsonl.export(host):
-        file.write(json.dumps(row, ensure_ascii=False) + "\n")
+    with _written_whole(file) as target:
+        async for row in jsonl.export(host):
+            target.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
 
 
 @memory.command()
@@ -185,6 +187,23 @@ def _on_disk(file: Path, stack: ExitStack) -> Path:
     with click.open_file(str(file), "rb") as source, copy.open("wb") as target:
         shutil.copyfileobj(source, target)
     return copy
+
+
+@contextmanager
+def _written_whole(file: Path) -> Iterator[IO[bytes]]:
+    """An export that breaks off must not replace an earlier one. Only its owner may read it."""
+    if str(file) == "-" or (file.exists() and not file.is_file()):
+        with click.open_file(str(file), "wb") as pipe:
+            yield pipe
+        return
+    try:
+        with tempfile.TemporaryDirectory(dir=file.resolve().parent) as scratch:
+            (draft := Path(scratch, "export")).touch(0o600)
+            with draft.open("wb") as target:
+                yield target
+            draft.replace(file.resolve())
+    except OSError as error:
+        raise bea.BeaError(f"{file} cannot be written: {error.strerror}.") from None
 
 
 def _as_json(found: list[Recollection]) -> str:

@@ -71,7 +71,9 @@ def _record(host: bea.Host, raw: bytes) -> Record:
         accounts = {_author(key, _text(names, key)).key: _text(names, key) for key in names}
         return Card(accounts, bea.MIXED, ts, chosen=given.get("chosen") is not False)
     if given.get("note") in get_args(NoteKind):
-        expires = given["expires"] if isinstance(given.get("expires"), float) else None
+        expires = given.get("expires")
+        if not (expires is None or (isinstance(expires, int | float) and 0 < expires < 1e11)):
+            raise ValueError('"expires" must be a time in seconds')
         about = (account, _text(given, "topic"), given.get("hers") is not False or given["note"] != "fact", expires)
         return Note(given["note"], line.text, audience or bea.MIXED, ts, *about)
     line = attrs.evolve(
