@@ -27,7 +27,7 @@ def voice_note(samples, container):
 
 async def test_voice_notes_in_a_language_that_is_not_set(call, speech):
     async with call({"transcription.language": "auto"}, room=None) as call:
-        assert "train was late" in await call.voice.transcribe(voice_note(speech(LINE), "ogg"))
+        assert "late again" in await call.voice.transcribe(voice_note(speech(LINE), "ogg"))
         long = np.concatenate([speech(LINE), silence(35 * RATE), speech("My sister is coming on Friday.")])
         heard = await call.voice.transcribe(voice_note(long, "webm"))
         assert "train" in heard
