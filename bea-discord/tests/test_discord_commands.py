@@ -185,3 +185,8 @@ async def test_the_doctor_names_missing_permissions(discord, online):
 def test_a_name_in_place_of_an_id_is_refused():
     with pytest.raises(ValueError, match="Developer Mode"):
         DiscordSettings(allowed_users=("ana#1234",))
+
+
+def test_an_api_address_without_its_scheme_is_refused():
+    with pytest.raises(ValueError, match="https://"):
+        DiscordSettings(api_url="127.0.0.1:1")

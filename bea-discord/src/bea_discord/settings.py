@@ -56,6 +56,8 @@ class DiscordSettings:
     api_url: str = bea.setting("https://discord.com/api/v10", "The REST API's address.")
 
     def __attrs_post_init__(self) -> None:
+        if not self.api_url.startswith(("https://", "http://")):
+            raise ValueError("api_url must begin with https:// or http://")
         given = [(key, getattr(self, key)) for key in _SINGLE_IDS if getattr(self, key).strip()]
         given += [(key, value) for key in _ID_LISTS for value in getattr(self, key)]
         for key, value in given:
