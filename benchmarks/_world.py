@@ -153,7 +153,7 @@ class World:
             ).fetchone()
             kinds = dict(db.execute("SELECT type, count(*) FROM events GROUP BY type"))
             results = Counter(
-                text[:150] if "FAILED" in text else text.partition(":")[0]
+                text[:150] if "FAILED" in text else text.split()[0].rstrip(":")
                 for (text,) in db.execute("SELECT text FROM events WHERE json_extract(data, '$.kind') = 'action'")
             )
             (aloud,) = db.execute("SELECT count(*) FROM events WHERE json_extract(data, '$.kind') = 'voice'").fetchone()
