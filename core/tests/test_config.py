@@ -15,6 +15,10 @@ class RadioSettings:
     station: str = bea.setting("jazz", "What plays.", alias="radio_station", env="RADIO_STATION", flag="--station")
     token: str = bea.setting("", "The key.", alias="radio_token", env="RADIO_TOKEN", secret=True)
 
+    def __attrs_post_init__(self):
+        if self.station == "static":
+            raise ValueError("static is no station")
+
 
 class Radio:
     Settings = RadioSettings
@@ -94,6 +98,13 @@ async def test_edits_apply_without_a_restart_and_a_broken_file_keeps_the_last_go
     await her.hear("hi")
     assert len(her.model.requests) == 2
     assert "last good settings" in (await her.journal("notice"))[0].text
+
+
+def test_what_a_skill_that_a_flag_switched_on_refuses_is_not_saved(load, tmp_path):
+    store = load({"skills": {"radio": {"enabled": False}}}, {"skills.radio.enabled": True})
+    with pytest.raises(bea.ConfigError, match="static is no station"):
+        store.save({"skills.radio.station": "static"})
+    assert "static" not in (tmp_path / "config.json").read_text()
 
 
 def test_a_wrong_value_for_a_skill_that_is_off_is_not_saved(load, tmp_path):

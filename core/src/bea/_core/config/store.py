@@ -107,6 +107,7 @@ class ConfigStore:
             secrets |= self._take_secrets_within(document)
             sources = Sources(self.home, document, {**saved, **secrets}, {})
             sources.load(self.skills)
+            self._sources(document, sources.variables).load(self.skills)  # a flag may have switched a skill on
             for key in changes:  # loading passes over the faults of a skill that is off
                 sources.value(self.setting(key))
             try:
@@ -171,10 +172,14 @@ class ConfigStore:
             raise ConfigError(f"{self.home.dotenv} is not UTF-8. Save it again with the encoding UTF-8.") from None
         return {name.upper(): value for name, value in saved.items()}
 
+    def _sources(self, document: Document, saved: Mapping[str, str | None]) -> Sources:
+        """With the flags and variables of this launch."""
+        given = {name: value for name, value in self._environment.items() if value}
+        return Sources(self.home, document, {**saved, **given}, self._flags)
+
     def _read(self) -> tuple[Config, Prompts, object]:
         files = _modified(self.home.config, self.home.dotenv)  # before reading, so no change slips between
-        variables = self._dotenv() | {name: value for name, value in self._environment.items() if value}
-        config = Sources(self.home, read_document(self.home.config), variables, self._flags).load(self.skills)
+        config = self._sources(read_document(self.home.config), self._dotenv()).load(self.skills)
         core = config.core
         missing = [path for path in (core.soul_path, core.operating_prompt_path) if path and not path.is_file()]
         notes = tuple(f"{path} does not exist, so she uses the file in {self.home.prompts}." for path in missing)
