@@ -87,6 +87,13 @@ async def test_allowed_origins_open_a_name_and_its_pages(serving):
         assert "name each site in full" in refused.json()["detail"]
 
 
+async def test_the_dashboard_does_not_move_to_a_port_that_is_taken(web):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        refused = await web.patch("/settings", json={"skills.dashboard.port": taken.getsockname()[1]})
+    assert "is in use" in refused.json()["detail"]
+    assert (await web.get("/config")).json()["skills"]["dashboard"]["port"] == 0
+
+
 async def test_every_answer_has_the_policy_and_bodies_are_bounded(web):
     async def endless():
         for _ in range(20):
@@ -141,7 +148,7 @@ def test_a_link_is_never_to_port_0(tmp_path):
     assert ":8123/signin" in run_bea(tmp_path, "dashboard", "link", "--port", 8123, plugins="dashboard").stdout
 
 
-def test_bea_web_prints_a_link_serves_scripts_and_stops_cleanly(tmp_path):
+def test_bea_web_prints_a_link_serves_scripts_and_stops_cleanly(tmp_path, free_tcp_port):
     command = [sys.executable, "-m", "bea", "--web", "--port", "0"]
     environment = os.environ | {"BEA_HOME": str(tmp_path), "BEA_PLUGINS": "dashboard", "BEA_WEB_TOKEN": ""}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as bea:
@@ -150,7 +157,7 @@ def test_bea_web_prints_a_link_serves_scripts_and_stops_cleanly(tmp_path):
             token = run_bea(tmp_path, "dashboard", "token", plugins="dashboard").stdout.strip()
             headers = {"Authorization": f"Bearer {token}"}
             with httpx.Client(base_url=link.join("/"), headers=headers, trust_env=False, timeout=30) as script:
-                held = script.patch("/settings", json={"skills.dashboard.port": 8123}).json()
+                held = script.patch("/settings", json={"skills.dashboard.port": free_tcp_port}).json()
                 assert (held["restart_required"], held["held"]) == (True, ["skills.dashboard.port"])
                 assert script.post("/skills/stdio/toggle?enable=true").status_code == 422
                 config = script.get("/config").json()

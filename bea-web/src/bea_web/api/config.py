@@ -4,12 +4,16 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import anyio
+import attrs
 from litestar import Router, get, patch, put
 from litestar.params import JSONBody
 from msgspec import Struct
 
 import bea
 from bea_web.api.common import Host, post
+from bea_web.server import listener
+from bea_web.settings import DashboardSettings
 
 
 class NestedChanges(Struct):
@@ -87,11 +91,20 @@ async def save(host: bea.Host, given: Mapping[str, Any]) -> Saved:
     changes = {view.path if view else key: value for view, key, value in known if not view or value != view.value}
     if fixed := sorted(_fixed(host) & changes.keys()):
         raise bea.BeaError(f"{fixed[0]} cannot be changed from here: that skill is a part of Bea herself.")
+    await anyio.to_thread.run_sync(_try_new_address, host.settings, changes)
     if changes:
         await host.owner.save(changes)
     saved = [view for view in host.owner.settings() if view.path in changes]
     held = [view.path for view in saved if _is_held(views[view.path], view, changes[view.path])]
     return Saved("success", bool(held), held, [view.variables[0] for view in saved if view.secret])
+
+
+def _try_new_address(now: DashboardSettings, changes: Mapping[str, Any]) -> None:
+    """From an address that it cannot listen on, the dashboard could not be moved back."""
+    name, port = changes.get("skills.dashboard.host"), changes.get("skills.dashboard.port")
+    if name or port:
+        free_or_new = port if isinstance(port, int) and 0 < port < 2**16 else 0  # the present one is its own
+        listener.listen(attrs.evolve(now, host=str(name or now.host), port=free_or_new)).close()
 
 
 def _is_held(before: bea.SettingView, after: bea.SettingView, wanted: Any) -> bool:
