@@ -59,6 +59,33 @@ async def test_a_page_is_written_again_without_a_retracted_line(her):
     assert "4711" not in page
 
 
+async def test_the_owners_correction_survives_an_edit_and_a_deleted_page_stays_deleted(her):
+    await her.chat(*TALK)
+    await her.chat("my pin is 4711", id="oops")
+    await her.advance(HOUR)
+    (page,) = await her.memories.notes("diary")
+    corrected = await her.memories.correct(page.id, "A quiet day.")
+    await her.host.edit("test:lobby", "oops", "my pin is 4712")
+    await her.advance(120)
+    assert await her.written("diary") == ["A quiet day."]
+    await her.memories.correct(corrected, "")
+    await her.host.retract("test:lobby", "oops")
+    await her.advance(120)
+    assert await her.written("diary") == []
+
+
+async def test_a_corrected_page_is_written_again_without_a_retracted_line(her):
+    await her.chat(*TALK)
+    await her.chat("my pin is 4711", id="oops")
+    await her.advance(HOUR)
+    (page,) = await her.memories.notes("diary")
+    await her.memories.correct(page.id, "Ana's pin is 4711.")
+    await her.host.retract("test:lobby", "oops")
+    await her.advance(120)
+    (page,) = await her.written("diary")
+    assert "4711" not in page
+
+
 async def test_the_night_leaves_memories_facts_and_a_morning_that_fades(living):
     async with living(DREAM_ONLY) as her:
         her.model.will(send("test:ana", "I own a castle"))

@@ -5,7 +5,7 @@ import attrs
 import bea
 from bea_memory.people import cards, links
 from bea_memory.records import Note, NoteKind, Person, Recollection
-from bea_memory.store import notes
+from bea_memory.store import notes, readings
 from bea_memory.store.sql import Db, column
 
 _MAX_RESULTS = 1000
@@ -57,6 +57,7 @@ class Memories:
             if not (found := notes.by_id(db, [note])):
                 raise bea.BeaError(f"There is no note {note}.")
             (reading,) = column(db, "SELECT reading FROM memory_notes WHERE id = ?", note)
+            readings.mark_reviewed(db, reading)
             notes.remove(db, [note])
             return notes.add(db, attrs.evolve(found[0], text=text), reading)
 

@@ -112,21 +112,28 @@ def amend(db: Db, amendment: bea.Event) -> None:
     """What was written from an edited or retracted line is written again."""
     query = "SELECT id FROM memory_sources JOIN memory_readings ON id = reading WHERE seq = ? AND as_of < ?"
     if amendment.data["how"] != "retracted":
-        query += " AND purpose != 'turn'"  # nothing would write her own note again, and most edits mend a typo
+        # Most edits mend a typo. That is not worth her own note, which nothing would write again, or the owner's word.
+        query += " AND purpose != 'turn' AND state != 'reviewed'"
     if touched := column(db, query, amendment.target, amendment.seq):
         void(db, touched)
         db.conn.execute(f"UPDATE memory_readings SET as_of = ? WHERE id {AMONG}", [amendment.seq, listed(touched)])
 
 
 def void(db: Db, ids: Sequence[int]) -> None:
-    """Delete their notes, and queue them again."""
-    notes.remove(db, column(db, f"SELECT id FROM memory_notes WHERE reading {AMONG}", listed(ids)))
+    """Delete their notes, and queue them again, unless the owner had deleted every one."""
+    has_notes = "EXISTS (SELECT 1 FROM memory_notes WHERE reading = memory_readings.id)"
     query = f"""
         UPDATE memory_readings SET version = version + 1,
-        state = iif(state = 'done' AND purpose != 'turn', 'due', state)
+        state = iif(purpose != 'turn' AND (state = 'done' OR state = 'reviewed' AND {has_notes}), 'due', state)
         WHERE id {AMONG}
     """
     db.conn.execute(query, [listed(ids)])
+    notes.remove(db, column(db, f"SELECT id FROM memory_notes WHERE reading {AMONG}", listed(ids)))
+
+
+def mark_reviewed(db: Db, reading: int | None) -> None:
+    """The owner has corrected or deleted one of its notes."""
+    db.conn.execute("UPDATE memory_readings SET state = 'reviewed' WHERE id = ? AND state = 'done'", [reading])
 
 
 def _create(db: Db, purpose: str, audience: str, state: str) -> int:

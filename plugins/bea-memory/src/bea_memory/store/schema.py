@@ -48,7 +48,7 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         purpose TEXT NOT NULL,
         audience TEXT NOT NULL,
-        state TEXT NOT NULL,  -- open, due, done or stuck
+        state TEXT NOT NULL,  -- open, due, done, reviewed or stuck
         lines INTEGER NOT NULL DEFAULT 0,
         voices INTEGER NOT NULL DEFAULT 0,  -- the lines that people said
         last_ts REAL NOT NULL DEFAULT 0,
