@@ -114,7 +114,8 @@ async def call_her(world: World, speech: Any) -> None:
     for _ in range(3 * bool(discord.calls[lounge].settled)):
         await discord.calls[lounge].talk(ana, speech)
         await asyncio.sleep(6)
-    world.done["frames heard in calls"] += len(discord.calls[lounge].people[ana].heard)
+    world.done["calls"] += 1
+    world.done["calls in which she was heard"] += bool(discord.calls[lounge].people[ana].heard)
     for person in (ana, owner):
         await discord.sit(person, None)
 

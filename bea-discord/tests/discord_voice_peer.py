@@ -124,6 +124,7 @@ class VoicePeer(asyncio.DatagramProtocol):
     async def enter(self, id):
         person = self.people[id] = Person(id, self.channel, self._external_sender)
         self._waiting[id] = person.key_package()
+        self._stale.add(id)  # they may still have a leaf from an earlier visit
         await self.send(11, user_ids=[str(id)])
         await self.send(5, user_id=str(id), ssrc=person.ssrc, speaking=1)
         self._stir()
