@@ -31,6 +31,7 @@ async def test_she_chats_counts_a_vote_keeps_a_quote_and_forgets_it(ngircd, conf
         seen = b""
         while b"PRIVMSG #bea :Tea? QUIT\r\n" not in seen:
             seen += await ana.receive()
+        await her.settle()  # the vote has begun
         await ana.send(b"PRIVMSG #bea :yes\r\n")
         (vote,) = await her.until(lambda: [event for event in her.events if event.text == "yes"])
         await her.advance(30)
