@@ -64,12 +64,28 @@ export function setOff(bot: Bot, goal: goals.Goal, means: Means, dynamic = false
   };
   function planned({ status, path }: PartiallyComputedPath) {
     trip.search = status;
+    detach(path);
     // Close by, half a path is more likely a pointless hole than a head start.
     if (status === "partial" && goal.heuristic(feet(bot) as unknown as Move) < CLOSE) path.length = 0;
     doors.follow(path);
   }
   bot.on("path_update", planned);
   return trip;
+}
+
+/** The cell that the search meant, wherever in it she is to stand. */
+function cellOf({ hash }: Move): Vec3 {
+  const [x = 0, y = 0, z = 0] = hash.split(",").map(Number);
+  return new Vec3(x, y, z);
+}
+
+/** The pathfinder shifts each step to a standing place and uses it up, though an unfinished search still needs it. */
+function detach(path: Move[]): void {
+  for (const [index, step] of path.entries()) {
+    const work = { toBreak: [...step.toBreak], toPlace: [...step.toPlace] };
+    path[index] = Object.assign(Object.create(Object.getPrototypeOf(step)), step, work);
+    Object.assign(step, cellOf(step));
+  }
 }
 
 export async function walk(job: Job, goal: Spot, means: Means = {}): Promise<void> {
@@ -146,9 +162,8 @@ class Doors {
     }
   }
 
-  private doorAt({ hash }: Move): Vec3 | undefined {
-    const [x = 0, y = 0, z = 0] = hash.split(",").map(Number);
-    const position = new Vec3(x, y, z);
+  private doorAt(step: Move): Vec3 | undefined {
+    const position = cellOf(step);
     return opensByHand(nameAt(this.bot, position)) ? position : undefined;
   }
 
