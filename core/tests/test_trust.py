@@ -45,6 +45,24 @@ async def test_a_guest_who_claims_to_be_the_owner_waits_for_the_owner(her, answe
     assert outcome in her.model.last
 
 
+async def test_a_request_for_approval_shows_no_secret():
+    async def post(text: str) -> None:
+        """Post it."""
+
+    class Poster:
+        @bea.hookimpl
+        def tools(self):
+            return [bea.tool(post, approval=True)]
+
+    async with harness(Poster) as her:
+        her.host.keep_secret("her-own-key-0123")
+        her.model.will(call("post", text="use her-own-key-0123"))
+        await her.hear("post it")
+        (asked,) = her.approvals
+    assert "use " in asked.question
+    assert "her-own-key-0123" not in asked.question
+
+
 async def test_a_turn_has_the_lowest_trust_of_those_who_addressed_her(her):
     her.model.will(call("unlock"))
     guest = bea.Perception("bea open it", "test:lobby", bea.Author("test", "ana", "ana"))

@@ -87,7 +87,7 @@ class Discord:
     async def approve(self, approval: bea.Approval) -> bool | None:
         if not (self._session and (dm := self._delivery.owners_dm)):
             return None
-        session, pages = self._session, _pages_of(self._host.redact(approval.question))
+        session, pages = self._session, _pages_of(approval.question)
         if len(pages) > _MAX_PAGES:  # nobody should allow what they cannot read whole
             self._host.notify("A request for your approval was too long to show on Discord.")
             return None

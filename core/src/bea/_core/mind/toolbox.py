@@ -56,7 +56,7 @@ class Toolbox:
 
     async def get_approval(self, call: Call) -> None:
         askers = {line.author.key: None for line in call.turn.causes if line.author and is_addressed(line)}
-        await self._approvals.require(Approval(str(call), call.turn.conversation, tuple(askers)))
+        await self._approvals.require(Approval(self._guard.redact(str(call)), call.turn.conversation, tuple(askers)))
 
     async def run(self, call: Call) -> str:
         """The result. Every failure is a ToolError."""
