@@ -91,8 +91,8 @@ async def save(host: bea.Host, given: Mapping[str, Any]) -> Saved:
     changes = {view.path if view else key: value for view, key, value in known if not view or value != view.value}
     if fixed := sorted(_fixed(host) & changes.keys()):
         raise bea.BeaError(f"{fixed[0]} cannot be changed from here: that skill is a part of Bea herself.")
-    await anyio.to_thread.run_sync(_try_new_address, host.settings, changes)
     if changes:
+        await anyio.to_thread.run_sync(_try_new_address, host.settings, changes)
         await host.owner.save(changes)
     saved = [view for view in host.owner.settings() if view.path in changes]
     held = [view.path for view in saved if _is_held(views[view.path], view, changes[view.path])]
