@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import re
 import socket
 
 import anyio
@@ -27,7 +28,8 @@ def voice_note(samples, container):
 
 async def test_voice_notes_in_a_language_that_is_not_set(call, speech):
     async with call({"transcription.language": "auto"}, room=None) as call:
-        assert "late again" in await call.voice.transcribe(voice_note(speech(LINE), "ogg"))
+        heard = await call.voice.transcribe(voice_note(speech(LINE), "ogg"))
+        assert re.search("train (was|is) late again", heard), heard  # the tiny model's tense depends on the processor
         long = np.concatenate([speech(LINE), silence(35 * RATE), speech("My sister is coming on Friday.")])
         heard = await call.voice.transcribe(voice_note(long, "webm"))
         assert "train" in heard
