@@ -141,7 +141,8 @@ class World:
         """The peers' records would pass for her memory."""
         for record in (self.telegram.calls, self.twitch.received, self.discord.requests, self.discord.ops):
             record.clear()
-        del self.discord.posted[:-50]
+        posted = self.discord.posted  # she edits a message with buttons when its question ends
+        posted[:-50] = [message for message in posted[:-50] if message.get("components")]
 
     def verdict(self, home: Path, gossip: Gossip, cap: int) -> bool:
         confirmed = self._in_telegram[: len(self._in_telegram) - len(self.telegram.updates)]

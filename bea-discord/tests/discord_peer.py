@@ -286,7 +286,7 @@ class DiscordPeer:
                     self.posted.append(body | {"channel": int(id), "id": message["id"]})
                 return message
             case ["PATCH", "channels", id, "messages", message]:
-                next((each for each in self.posted if each["id"] == message), {}).update(body)
+                next(each for each in self.posted if each["id"] == message).update(body)
                 return self.message(body["content"], BOT, int(id))
             case ["POST", "channels", id, "invites"]:
                 uses = {"uses": 0, "temporary": False, "created_at": WHEN, "expires_at": None, "type": 0}
