@@ -48,11 +48,15 @@ def types(session: nox.Session) -> None:
 def imports(session: nox.Session) -> None:
     """The core imports no skill, and skills import only public names."""
     install_checks(session)
+    private = ["bea._contract", "bea._core", "bea._cli", "bea.testing"]
     rules = {
         "The core imports no skill": (["bea"], PLUGIN_MODULES),
         "The engine knows nothing above it": (["bea._core"], ["bea._cli", "bea._builtin", "bea.testing"]),
-        "Built-ins are ordinary plugins": (["bea._builtin"], ["bea._core", "bea._cli", "bea.testing"]),
-        "Plugins import only public names": (PLUGIN_MODULES, ["bea._core", "bea._cli", "bea._builtin", "bea.testing"]),
+        "Built-ins are ordinary plugins": (["bea._builtin"], private),
+        "Plugins import only public names": (
+            PLUGIN_MODULES,
+            [*private, "bea._builtin"],
+        ),
     }
     lines = ["[tool.importlinter]", f"root_packages = {['bea', *PLUGIN_MODULES]}"]
     for name, (sources, forbidden) in rules.items():

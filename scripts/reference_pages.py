@@ -12,11 +12,11 @@ import click
 
 from bea import SettingView
 from bea._cli.main import build
+from bea._contract import hookspecs
 from bea._core.config.describe import describe
+from bea._core.config.discovery import discover
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.home import Home
-from bea._core.plugins import hookspecs
-from bea._core.plugins.discovery import discover
 
 SETTINGS = """\
 # Settings

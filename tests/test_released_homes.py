@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from bea._core.home import Home
-from bea._core.plugins.discovery import discover
+from bea._core.config.discovery import discover
+from bea._core.config.home import Home
 from bea._core.upkeep.restoring import restore_backup
 from bea.testing import MovableClock, harness
 from bea_agents.records import Job, Line, Shelf, Spawned

@@ -11,7 +11,7 @@ import pytest
 
 import bea
 from bea._core.journal.schema import MIGRATIONS
-from bea._core.plugins.watchdog import find_culprit
+from bea._core.skills.watchdog import find_culprit
 from bea.testing import call, harness, run_bea, speak
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)

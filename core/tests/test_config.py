@@ -5,9 +5,9 @@ import pytest
 
 import bea
 from bea._core.config.describe import describe
+from bea._core.config.discovery import Skill
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.home import Home
-from bea._core.plugins.discovery import Skill
 
 
 @attrs.frozen

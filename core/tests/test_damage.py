@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 import bea
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.home import Home
 from bea._core.upkeep import integrity
 from bea._core.upkeep.backups import BadBackupError, back_up_daily
 from bea._core.upkeep.restoring import restore_backup

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bea._core.plugins import hookspecs
+from bea._contract import hookspecs
 
 ROOT = Path(__file__).parents[2]
 GUIDE = (ROOT / "docs/plugins.md").read_text(encoding="utf-8")

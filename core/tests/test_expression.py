@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bea
-from bea._core.expression.clauses import next_cut
-from bea._core.expression.clean import for_voice
 from bea._core.expression.split import split_message
-from bea._core.expression.terms import Terms
+from bea._core.guard.terms import Terms
+from bea._core.text.clauses import next_cut
+from bea._core.text.clean import for_voice
 from bea.llm import CallDelta, Model, Provider, Reply, ToolCall
 from bea.testing import call, harness, send, speak
 

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bea
+from bea._contract.settings import settings_of
 from bea._core.config.core import CoreSettings
-from bea._core.config.declare import settings_of
 from bea.llm import Usage
 from bea.testing import ModelServer, harness, run_bea, speak
 

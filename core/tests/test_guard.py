@@ -4,8 +4,8 @@ import anyio
 import pytest
 
 import bea
-from bea._core.expression.slurs import has_slur, listed_slurs
-from bea._core.plugins.discovery import Skill
+from bea._core.config.discovery import Skill
+from bea._core.guard.slurs import has_slur, listed_slurs
 from bea.testing import _harness, harness, send, speak
 
 SLUR = listed_slurs()[0]

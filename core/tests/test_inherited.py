@@ -4,13 +4,13 @@ import json
 
 import pytest
 
+from bea._contract.schema import plain
+from bea._core.config.discovery import discover
 from bea._core.config.document import assign
+from bea._core.config.home import Home
 from bea._core.config.inherited import inherited
 from bea._core.config.load import all_settings
 from bea._core.config.store import ConfigStore
-from bea._core.home import Home
-from bea._core.plugins.discovery import discover
-from bea._core.shapes import plain
 
 SKILLS = discover(every=True)
 SETTINGS = all_settings(SKILLS)

@@ -1,6 +1,6 @@
 """Limits that she learns from refusals: their size, who is told, and when they end."""
 
-from bea._core.text import estimate_tokens
+from bea._contract.text import estimate_tokens
 from bea.llm import ModelError
 from bea.testing import ScriptedModel, harness, speak
 

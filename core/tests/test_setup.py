@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bea._core.config import prompts
-from bea._core.home import Home
+from bea._core.config.home import Home
 from bea.testing import ModelServer, run_bea, speak
 
 FORUM = '''

@@ -2,30 +2,30 @@
 
 from pluggy import HookimplMarker
 
-from bea._core.addresses import is_own_server
-from bea._core.clock import Clock, Signal
-from bea._core.config.declare import setting
+from bea._contract.addresses import is_own_server
+from bea._contract.approval import Approval
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError, explain
+from bea._contract.events import MIXED, PUBLIC, Author, Event, Image, Perception, Trust
+from bea._contract.hookspecs import hookspec
+from bea._contract.moods import MOODS, Mood, mood_named
+from bea._contract.outlet import Message, Outlet, Rate
+from bea._contract.settings import setting
+from bea._contract.text import clip, estimate_tokens, how_long, printable, quote
+from bea._contract.tools import Lane, Tool, tool
+from bea._contract.turn import Turn
+from bea._contract.utterance import Clause, Utterance
 from bea._core.config.describe import SettingView
-from bea._core.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError, explain
-from bea._core.events import MIXED, PUBLIC, Author, Event, Image, Perception, Trust
-from bea._core.expression.moods import MOODS, Mood, mood_named
-from bea._core.expression.outlet import Message, Outlet, Rate
-from bea._core.expression.utterance import Clause, Utterance
 from bea._core.host.commands import with_host
 from bea._core.host.doctor import Finding
 from bea._core.host.host import Host
 from bea._core.host.meter import Meter
 from bea._core.host.owner import MindStatus, Owner
 from bea._core.host.profiles import Profile, Setup
-from bea._core.mind.approvals import Approval
-from bea._core.mind.tools import Lane, Tool, tool
-from bea._core.mind.turn import Turn
+from bea._core.models.background_calls import TooLongError
 from bea._core.models.budget import Spend
-from bea._core.models.chores import TooLongError
-from bea._core.plugins.hookspecs import hookspec
-from bea._core.plugins.runner import SkillStatus
 from bea._core.sandbox.sandbox import Rehearsal, Sandbox
-from bea._core.text import clip, estimate_tokens, how_long, printable, quote
+from bea._core.skills.runner import SkillStatus
 from bea._core.upkeep.forgetting import Forgetting
 from bea._core.upkeep.preview import ForgettingPreview
 

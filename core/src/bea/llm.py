@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from bea._core.errors import BeaError
-from bea._core.events import Event, Image
+from bea._contract.errors import BeaError
+from bea._contract.events import Event, Image
 
 __all__ = [
     "CallDelta",

@@ -4,10 +4,10 @@ import json
 
 import click
 
+from bea._contract.errors import ConfigError
 from bea._core.config.describe import describe
+from bea._core.config.home import Home
 from bea._core.config.load import nearest
-from bea._core.errors import ConfigError
-from bea._core.home import Home
 from bea._core.host.commands import Launch
 
 

@@ -5,13 +5,13 @@ from functools import partial
 import anyio
 import click
 
-from bea._core.engine import Engine
-from bea._core.errors import BeaError
-from bea._core.events import PUBLIC
+from bea._contract.errors import BeaError
+from bea._contract.events import PUBLIC
+from bea._contract.text import printable
 from bea._core.host.commands import Launch
 from bea._core.host.doctor import Finding
+from bea._core.host.engine import Engine
 from bea._core.journal.database import DamagedError
-from bea._core.text import printable
 from bea._core.upkeep.backups import newest_first, newest_good_backup
 from bea._core.upkeep.integrity import check_file
 

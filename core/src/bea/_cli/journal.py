@@ -8,12 +8,12 @@ import attrs
 import click
 
 from bea._cli.tables import print_table
-from bea._core.events import PUBLIC, Event
+from bea._contract.events import PUBLIC, Event
+from bea._contract.text import printable
 from bea._core.host.commands import with_host
 from bea._core.host.host import Host
 from bea._core.models.budget import RAISE_THE_CAP, Spend
 from bea._core.models.prices import CAUTIOUS
-from bea._core.text import printable
 
 
 @click.command()

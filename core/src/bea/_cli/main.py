@@ -16,13 +16,13 @@ from bea._cli import ask, config, doctor, journal, moderation, plugins, upkeep
 from bea._cli.install.update import update
 from bea._cli.run import run
 from bea._cli.setup.command import setup
-from bea._core import logs
+from bea._contract.errors import BeaError, ConfigError, explain
+from bea._contract.text import printable
+from bea._core.config import logs
+from bea._core.config.discovery import Skill, discover
 from bea._core.config.inherited import inherited
 from bea._core.config.load import all_settings
-from bea._core.errors import BeaError, ConfigError, explain
 from bea._core.host.commands import Launch
-from bea._core.plugins.discovery import Skill, discover
-from bea._core.text import printable
 
 log = logging.getLogger("bea")
 _COMMANDS = [

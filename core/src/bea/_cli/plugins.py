@@ -7,9 +7,9 @@ import click
 
 from bea._cli.install.commands import COMMANDS
 from bea._cli.tables import print_table
+from bea._contract.errors import ConfigError
+from bea._core.config.home import is_held
 from bea._core.config.load import nearest
-from bea._core.errors import ConfigError
-from bea._core.home import is_held
 from bea._core.host.commands import Launch
 
 

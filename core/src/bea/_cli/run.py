@@ -5,9 +5,9 @@ import signal
 from collections.abc import Sequence
 
 from bea._cli.setup.first_run import offer_running_model
-from bea._core.engine import Engine
-from bea._core.events import Event
+from bea._contract.events import Event
 from bea._core.host.commands import Launch
+from bea._core.host.engine import Engine
 
 _LOCK_SECONDS = 3.0  # a Bea that was just told to stop may still be closing
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bea._core.text import printable
+from bea._contract.text import printable
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, numbers_from: int = 99) -> None:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from bea._core.errors import BeaError
-from bea._core.home import Home
+from bea._contract.errors import BeaError
+from bea._contract.text import printable
+from bea._core.config.home import Home
 from bea._core.host.commands import Launch, with_host
 from bea._core.host.host import Host
-from bea._core.text import printable
 from bea._core.upkeep.backups import BadBackupError, newest_first
 from bea._core.upkeep.restoring import restore_backup
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import anyio
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 

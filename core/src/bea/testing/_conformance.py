@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import bea
-from bea._core.config.declare import settings_of
+from bea._contract.settings import settings_of
 from bea.llm import ToolSpec
 from bea.testing._harness import Harness, harness, resolve_skills
 from bea.testing._model import text_of

@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import anyio
 
 import bea
+from bea._core.config.discovery import Skill, discover
 from bea._core.config.document import Document, assign, read_document
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.engine import Engine, open_engine
-from bea._core.home import Home
-from bea._core.plugins.discovery import Skill, discover
+from bea._core.host.engine import Engine, open_engine
 from bea.llm import Provider
 from bea.testing._clock import MovableClock
 from bea.testing._model import ScriptedModel

@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Union
 
-from bea._core.events import new_id
-from bea._core.text import estimate_tokens
+from bea._contract.events import new_id
+from bea._contract.text import estimate_tokens
 from bea.llm import CallDelta, Model, ModelError, ModelInfo, OnDelta, Reply, Request, ToolCall, Usage
 
 Answer = Union[ToolCall, Sequence[ToolCall], str, Reply, Exception, Callable[[Request], "Answer | Awaitable[Answer]"]]  # noqa: UP007

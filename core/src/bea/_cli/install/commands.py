@@ -10,9 +10,9 @@ import click
 
 from bea._cli.install.installer import installer, run
 from bea._cli.install.origin import Origin, extras, installed_extras
-from bea._core.errors import BeaError, ConfigError
+from bea._contract.errors import BeaError, ConfigError
+from bea._core.config.discovery import GROUP
 from bea._core.host.commands import Launch
-from bea._core.plugins.discovery import GROUP
 
 _FILES = {
     "pyproject.toml": "pyproject.toml",

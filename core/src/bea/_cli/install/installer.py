@@ -5,7 +5,7 @@ import subprocess
 import sys
 from importlib import metadata, util
 
-from bea._core.errors import BeaError
+from bea._contract.errors import BeaError
 
 
 def installer(verb: str, *arguments: str) -> list[str]:

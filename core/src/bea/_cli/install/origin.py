@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from attrs import frozen
 
-from bea._core.errors import BeaError
+from bea._contract.errors import BeaError
 
 
 @frozen

@@ -14,9 +14,9 @@ import filelock
 
 from bea._cli.install.installer import installer, run
 from bea._cli.install.origin import Origin, installed_extras
+from bea._contract.errors import BeaError
 from bea._core.config.prompts import bring_up_to_date
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError
 from bea._core.host.commands import Launch
 from bea._core.upkeep.backups import make_backup
 

@@ -8,9 +8,9 @@ import click
 
 from bea._cli.setup.interview import Interview, passed, say
 from bea._cli.setup.model import LOCAL_SERVERS, choose_model
-from bea._core.engine import AlreadyRunningError, Engine
-from bea._core.errors import BeaError, ConfigError
+from bea._contract.errors import BeaError, ConfigError
 from bea._core.host.commands import Launch
+from bea._core.host.engine import AlreadyRunningError, Engine
 from bea._core.host.host import Host
 from bea._core.host.profiles import SUMMARIES, Profile
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bea._cli.setup.interview import Interview, say
 from bea._cli.setup.model import LOCAL_SERVERS
-from bea._core.engine import Engine
+from bea._core.host.engine import Engine
 from bea.llm import Provider
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 import click
 
-from bea._core.config.declare import MASK
+from bea._contract.settings import MASK
+from bea._contract.text import printable
 from bea._core.config.describe import SettingView
 from bea._core.host.doctor import Finding
-from bea._core.text import printable
 
 
 @attrs.frozen

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from bea._cli.setup.interview import Interview, passed, say
-from bea._core.engine import Engine
-from bea._core.errors import BeaError, ConfigError
+from bea._contract.errors import BeaError, ConfigError
+from bea._core.host.engine import Engine
 from bea.llm import Provider
 
 LOCAL_SERVERS = ("http://localhost:11434/v1", "http://localhost:1234/v1")  # Ollama's and LM Studio's

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import anyio
 import attrs
 
-from bea._core.events import Perception, Trust
+from bea._contract.events import Perception, Trust
 
 _ANSWER = re.compile(r"\s*(?:/|!bea\s+)?(yes|no)\s+(\d{4})\s*", re.IGNORECASE)
 

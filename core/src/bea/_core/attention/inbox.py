@@ -7,9 +7,9 @@ from itertools import zip_longest
 
 import attrs
 
+from bea._contract.events import PUBLIC, Event, Trust
 from bea._core.attention.texture import Texture
 from bea._core.attention.tries import is_on_last_try, next_try
-from bea._core.events import PUBLIC, Event, Trust
 
 _AMBIENT_LINES = 300
 _AMBIENT_AUDIENCES = 1000

@@ -6,19 +6,19 @@ from typing import Any
 
 import attrs
 
+from bea._contract.clock import Clock
+from bea._contract.errors import BeaError
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Perception, Trust
 from bea._core.attention.confirmations import Confirmations
-from bea._core.attention.moderation import Moderation
 from bea._core.attention.names import Names
 from bea._core.attention.orders import obey, parse_order
 from bea._core.attention.priority import Situation, prioritise
 from bea._core.attention.threads import Threads
-from bea._core.clock import Clock
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError
-from bea._core.events import MAX_TEXT_CHARACTERS, Event, Perception, Trust
-from bea._core.expression.guard import Guard
+from bea._core.guard.guard import Guard
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
+from bea._core.journal.moderation import Moderation
 
 _RETRACTION_REACH = 20_000  # lines, in that conversation
 

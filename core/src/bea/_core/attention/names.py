@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import regex
 from rapidfuzz.distance import OSA
 
-from bea._core.text import UNSPACED
+from bea._contract.text import UNSPACED
 
 _WORD = regex.compile(rf"[\w--[{UNSPACED}]]+", regex.V1)
 _HAS_UNSPACED = regex.compile(f"[{UNSPACED}]")

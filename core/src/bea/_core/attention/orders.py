@@ -2,9 +2,9 @@
 
 import re
 
-from bea._core.attention.moderation import Moderation
-from bea._core.errors import BeaError
-from bea._core.events import Event, Trust
+from bea._contract.errors import BeaError
+from bea._contract.events import Event, Trust
+from bea._core.journal.moderation import Moderation
 
 NOTE_MINUTES = 30.0
 _ORDER = re.compile(r"\s*(?:/|!bea\s+)(pause|resume|mute|unmute|note)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)

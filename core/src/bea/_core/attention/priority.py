@@ -2,7 +2,7 @@
 
 from attrs import frozen
 
-from bea._core.events import Perception, Trust
+from bea._contract.events import Perception, Trust
 
 
 @frozen

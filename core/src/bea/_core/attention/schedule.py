@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 
 import attrs
 
+from bea._contract.clock import Clock
+from bea._contract.events import PUBLIC, Event, Trust
 from bea._core.attention.inbox import Inbox, Queue, Readable, is_guest_chat, trust_of
-from bea._core.clock import Clock
 from bea._core.config.store import ConfigStore
-from bea._core.events import PUBLIC, Event, Trust
 
 _MINUTE = 60.0
 _KEPT_FOR_PUBLIC = 1 / 4  # of the guests' turns, where each DM needs one of its own

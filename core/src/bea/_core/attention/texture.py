@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from bea._core.events import Event
-from bea._core.text import quote
+from bea._contract.events import Event
+from bea._contract.text import quote
 
 _MAX_AUTHORS = 10_000
 _MAX_WORDS = 2000

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import attrs
 
+from bea._contract.events import Author
 from bea._core.config.core import Attention
-from bea._core.events import Author
 
 _MAX_CONVERSATIONS = 2000
 

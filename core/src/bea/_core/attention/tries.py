@@ -5,7 +5,7 @@ The count travels in the waiting line's data and is not journalled, so a restart
 
 import attrs
 
-from bea._core.events import Event
+from bea._contract.events import Event
 
 MOST_TRIES = 3
 _SECONDS_BETWEEN_TRIES = 20.0

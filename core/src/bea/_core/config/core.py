@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from attrs import frozen
 
-from bea._core.config.declare import setting
+from bea._contract.settings import setting
 
 
 @frozen

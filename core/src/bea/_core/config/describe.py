@@ -5,10 +5,10 @@ from typing import Any
 
 import attrs
 
-from bea._core.config.declare import MASK
+from bea._contract.schema import plain
+from bea._contract.settings import MASK
 from bea._core.config.load import schema_of
 from bea._core.config.store import ConfigStore
-from bea._core.shapes import plain
 
 
 @attrs.frozen

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from bea._core.errors import ConfigError
+from bea._contract.errors import ConfigError
 
 Document = dict[str, Any]
 MAX_BYTES = 1_000_000

@@ -9,15 +9,15 @@ from typing import Any
 import attrs
 from rapidfuzz import fuzz, process
 
+from bea._contract.errors import ConfigError
+from bea._contract.schema import convert, in_words, json_schema
+from bea._contract.settings import MASK, Setting, settings_of
 from bea._core.config.blocks import expand, take_secrets
 from bea._core.config.core import CoreSettings
-from bea._core.config.declare import MASK, Setting, settings_of
+from bea._core.config.discovery import Skill
 from bea._core.config.document import MISSING, Document, lookup, walk
+from bea._core.config.home import Home
 from bea._core.config.inherited import inherited
-from bea._core.errors import ConfigError
-from bea._core.home import Home
-from bea._core.plugins.discovery import Skill
-from bea._core.shapes import convert, in_words, json_schema
 
 
 @attrs.frozen

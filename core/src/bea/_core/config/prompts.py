@@ -6,7 +6,7 @@ from importlib import resources
 from itertools import pairwise
 from pathlib import Path
 
-from bea._core.home import Home, write_atomically
+from bea._core.config.home import Home, write_atomically
 
 
 def packaged(name: str) -> str:

@@ -11,18 +11,18 @@ import anyio
 import attrs
 import dotenv
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
+from bea._contract.errors import BeaError, ConfigError
+from bea._contract.settings import MASK, Setting
+from bea._contract.storable import whole_characters
 from bea._core.config.blocks import take_secrets
 from bea._core.config.core import CoreSettings
-from bea._core.config.declare import MASK, Setting
+from bea._core.config.discovery import Skill
 from bea._core.config.document import MISSING, Document, assign, lookup, read_document
+from bea._core.config.home import Home, write_atomically
 from bea._core.config.inherited import inherited
 from bea._core.config.load import Config, Sources, all_settings, nearest
 from bea._core.config.prompts import packaged, write_default
-from bea._core.errors import BeaError, ConfigError
-from bea._core.home import Home, write_atomically
-from bea._core.plugins.discovery import Skill
-from bea._core.storable import whole_characters
 
 log = logging.getLogger("bea")
 PromptName = Literal["soul", "operating"]

@@ -2,9 +2,9 @@
 
 import attrs
 
-from bea._core.events import platform_of
-from bea._core.expression.outlet import Outlet
-from bea._core.plugins.dispatch import Dispatcher
+from bea._contract.events import platform_of
+from bea._contract.outlet import Outlet
+from bea._core.skills.dispatch import Dispatcher
 
 
 @attrs.frozen

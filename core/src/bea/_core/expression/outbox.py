@@ -8,18 +8,18 @@ from collections.abc import Awaitable, Callable, Sequence
 import attrs
 from anyio.abc import TaskGroup
 
-from bea._core.attention.moderation import Moderation
-from bea._core.clock import Clock, Signal
-from bea._core.errors import DeliveryError, StorageError, explain
-from bea._core.events import Event
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import DeliveryError, StorageError, explain
+from bea._contract.events import Event
+from bea._contract.outlet import Message, Outlet
 from bea._core.expression.directory import Directory
-from bea._core.expression.outlet import Message, Outlet
 from bea._core.expression.pacer import Pacer
-from bea._core.expression.skill_guards import SkillGuards
 from bea._core.expression.split import split_message
+from bea._core.guard.skill_guards import SkillGuards
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
-from bea._core.plugins.dispatch import Dispatcher
+from bea._core.journal.moderation import Moderation
+from bea._core.skills.dispatch import Dispatcher
 
 log = logging.getLogger("bea")
 _MAX_PER_CONVERSATION = 100

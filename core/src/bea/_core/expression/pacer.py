@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from bea._core.clock import Clock
-from bea._core.expression.outlet import Outlet, Rate
+from bea._contract.clock import Clock
+from bea._contract.outlet import Outlet, Rate
 
 _PRUNE_ABOVE = 1000
 

@@ -8,14 +8,14 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
-from bea._core.clock import Clock, Signal
-from bea._core.errors import DeliveryError
-from bea._core.events import Event
-from bea._core.expression.outlet import Outlet
-from bea._core.expression.utterance import Utterance
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import DeliveryError
+from bea._contract.events import Event
+from bea._contract.outlet import Outlet
+from bea._contract.utterance import Utterance
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
-from bea._core.plugins.dispatch import Dispatcher
+from bea._core.skills.dispatch import Dispatcher
 
 log = logging.getLogger("bea")
 _WORD = re.compile(r"\w{4,}")

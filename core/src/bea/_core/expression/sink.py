@@ -8,21 +8,21 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
-from bea._core.attention.moderation import Moderation
-from bea._core.clock import Clock, Signal
-from bea._core.errors import BeaError, ToolError
-from bea._core.events import MAX_TEXT_CHARACTERS, PUBLIC, Event, check_conversation, new_id, whole_characters
-from bea._core.expression import clean
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import BeaError, ToolError
+from bea._contract.events import MAX_TEXT_CHARACTERS, PUBLIC, Event, check_conversation, new_id, whole_characters
+from bea._contract.moods import MOODS, Mood
+from bea._contract.utterance import Utterance
 from bea._core.expression.directory import Directory
-from bea._core.expression.guard import Guard
-from bea._core.expression.moods import MOODS, Mood
 from bea._core.expression.outbox import Outbox
 from bea._core.expression.playback import Playback
 from bea._core.expression.speech import Speech
 from bea._core.expression.typing import Typing
-from bea._core.expression.utterance import Utterance
+from bea._core.guard.guard import Guard
 from bea._core.journal.journal import Journal
-from bea._core.plugins.dispatch import Dispatcher
+from bea._core.journal.moderation import Moderation
+from bea._core.skills.dispatch import Dispatcher
+from bea._core.text import clean
 
 _MAX_UNTOLD_NOTICES = 20
 

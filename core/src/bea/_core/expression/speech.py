@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from bea._core.events import whole_characters
-from bea._core.expression import clean
-from bea._core.expression.clauses import next_cut
-from bea._core.expression.guard import Guard
-from bea._core.expression.utterance import Clause, Utterance
+from bea._contract.events import whole_characters
+from bea._contract.utterance import Clause, Utterance
+from bea._core.guard.guard import Guard
+from bea._core.text import clean
+from bea._core.text.clauses import next_cut
 
 MAX_SPEECH_CHARACTERS = 8000
 

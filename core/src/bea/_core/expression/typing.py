@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import anyio
 from anyio.abc import TaskGroup
 
-from bea._core.clock import Clock
-from bea._core.errors import explain
-from bea._core.events import Event
+from bea._contract.clock import Clock
+from bea._contract.errors import explain
+from bea._contract.events import Event
 from bea._core.expression.directory import Directory
-from bea._core.plugins.dispatch import Dispatcher
+from bea._core.skills.dispatch import Dispatcher
 
 log = logging.getLogger("bea")
 _EVERY_SECONDS = 4.0  # Telegram's sign lasts five

@@ -9,13 +9,13 @@ import anyio
 import attrs
 import click
 
-from bea._core import logs
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
+from bea._core.config import logs
+from bea._core.config.discovery import Skill
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.engine import Engine, open_engine
-from bea._core.home import Home
+from bea._core.host.engine import Engine, open_engine
 from bea._core.host.host import Host
-from bea._core.plugins.discovery import Skill
 
 P = ParamSpec("P")
 

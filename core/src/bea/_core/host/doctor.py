@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Literal
 
 import attrs
 
-from bea._core.errors import BeaError, explain
+from bea._contract.errors import BeaError, explain
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
 
 _CHECK_SECONDS = 60.0
 

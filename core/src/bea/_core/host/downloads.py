@@ -7,7 +7,7 @@ from typing import Any
 
 import anyio
 
-from bea._core.errors import BeaError
+from bea._contract.errors import BeaError
 from bea._core.host.progress import Progress
 
 _WORTH_SHOWING_BYTES = 1_000_000

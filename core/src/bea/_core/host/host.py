@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import anyio
 import attrs
 
+from bea._contract.approval import Approval
+from bea._contract.clock import Clock
+from bea._contract.errors import BeaError
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Perception, check_author
+from bea._contract.moods import Mood
+from bea._contract.storable import to_json, to_seconds, whole_characters
 from bea._core.attention.schedule import quiet_until
-from bea._core.clock import Clock
 from bea._core.config.core import CoreSettings
-from bea._core.errors import BeaError
-from bea._core.events import MAX_TEXT_CHARACTERS, Event, Perception, check_author
-from bea._core.expression.moods import Mood
 from bea._core.host.downloads import download
 from bea._core.host.lines import parse_perception
 from bea._core.host.links import Link, Session
@@ -24,14 +26,12 @@ from bea._core.host.progress import Progress
 from bea._core.host.replies import reply_to
 from bea._core.journal.database import Storage
 from bea._core.journal.reader import JournalReader
-from bea._core.mind.approvals import Approval
 from bea._core.models.budget import Amount
-from bea._core.plugins.dispatch import HOOK_SECONDS
-from bea._core.storable import to_json, to_seconds, whole_characters
+from bea._core.skills.dispatch import HOOK_SECONDS
 from bea.llm import Usage
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
 
 _FLUSH_SECONDS = 20.0
 

@@ -4,9 +4,9 @@ import json
 from datetime import datetime, tzinfo
 from typing import Any
 
-from bea._core.events import Author, Perception, new_id
-from bea._core.shapes import convert, in_words, json_schema
-from bea._core.storable import LATEST_TIME
+from bea._contract.events import Author, Perception, new_id
+from bea._contract.schema import convert, in_words, json_schema
+from bea._contract.storable import LATEST_TIME
 
 
 def parse_perception(line: str | bytes, default_id: str | None, owner: Author, zone: tzinfo | None) -> Perception:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, NoReturn
 
-from bea._core.errors import ConfigError, explain, root_cause
+from bea._contract.errors import ConfigError, explain, root_cause
 
 if TYPE_CHECKING:
     from bea._core.host.host import Host

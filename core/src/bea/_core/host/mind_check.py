@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from bea._core.errors import BeaError, explain
-from bea._core.events import Perception
+from bea._contract.errors import BeaError, explain
+from bea._contract.events import Perception
+from bea._contract.text import clip, quote
 from bea._core.host.doctor import Finding
 from bea._core.sandbox.sandbox import Rehearsal
 from bea._core.sandbox.skills import STAGE
-from bea._core.text import clip, quote
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
 
 log = logging.getLogger("bea")
 _QUESTION = "Hello! I have just set you up. What is your name?"

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Any, Literal
 import anyio
 import attrs
 
+from bea._contract.events import Author, Event, Trust
 from bea._core.attention.orders import NOTE_MINUTES
 from bea._core.config.describe import SettingView, describe
 from bea._core.config.store import PromptName
-from bea._core.events import Author, Event, Trust
 from bea._core.host.doctor import Finding, check_skill
 from bea._core.host.mind_check import check_mind
 from bea._core.host.profiles import Profile, profiles, rehearse
 from bea._core.models.budget import Spend
-from bea._core.plugins.runner import SkillStatus
 from bea._core.sandbox.sandbox import Sandbox
+from bea._core.skills.runner import SkillStatus
 from bea._core.upkeep.backups import make_backup
 from bea._core.upkeep.forgetting import forget_people
 from bea._core.upkeep.preview import ForgettingPreview, preview_forgetting
 from bea.llm import ToolSpec
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
 
 
 @attrs.frozen

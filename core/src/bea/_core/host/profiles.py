@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from attrs import frozen
 
+from bea._contract.errors import BeaError
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
     from bea._core.host.host import Host
 
 ProfileName = Literal["solo", "local", "stream", "full"]

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from bea._core.events import Event
+from bea._contract.events import Event
 from bea._core.journal.journal import Journal
 
 log = logging.getLogger("bea.progress")

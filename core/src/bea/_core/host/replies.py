@@ -2,8 +2,8 @@
 
 from contextlib import aclosing
 
-from bea._core.errors import BeaError
-from bea._core.events import Event
+from bea._contract.errors import BeaError
+from bea._contract.events import Event
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.mind import Mind
 from bea._core.models.budget import RAISE_THE_CAP

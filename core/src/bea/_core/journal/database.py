@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
-from bea._core.errors import StorageError
+from bea._contract.errors import StorageError
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import anyio
 import attrs
 
-from bea._core.clock import Clock, Signal
-from bea._core.errors import StorageError, explain
-from bea._core.events import Event, Image
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import StorageError, explain
+from bea._contract.events import Event, Image
 from bea._core.journal import rows
 from bea._core.journal.database import DamagedError, Storage, migrate
 from bea._core.journal.reader import JournalReader

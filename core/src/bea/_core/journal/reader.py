@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncGenerator, Collection, Iterable
 
-from bea._core.clock import Signal
-from bea._core.events import Event, Image
+from bea._contract.clock import Signal
+from bea._contract.events import Event, Image
 from bea._core.journal import rows
 from bea._core.journal.database import Storage
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from bea._core.storable import LATEST_TIME, to_seconds
+from bea._contract.storable import LATEST_TIME, to_seconds
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from bea._core.events import Author, Event, Trust, whole_characters
+from bea._contract.events import Author, Event, Trust, whole_characters
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

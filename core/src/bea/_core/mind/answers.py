@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from bea._core.events import Event
+from bea._contract.events import Event
 
 
 def is_from_a_person(line: Event) -> bool:

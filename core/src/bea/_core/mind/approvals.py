@@ -5,26 +5,16 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 import anyio
-from attrs import field, frozen
 
-from bea._core.clock import Clock
+from bea._contract.approval import Approval
+from bea._contract.clock import Clock
+from bea._contract.errors import ToolError
+from bea._contract.events import MIXED, Event
 from bea._core.config.store import ConfigStore
-from bea._core.errors import ToolError
-from bea._core.events import MIXED, Event, new_id
 from bea._core.journal.journal import Journal
-from bea._core.plugins.dispatch import Dispatcher
+from bea._core.skills.dispatch import Dispatcher
 
 _MAX_WAITING = 10
-
-
-@frozen
-class Approval:
-    question: str
-    """Exactly what would be done. Parts of it were written by a model: show it as plain text."""
-    conversation: str = ""
-    asked_by: tuple[str, ...] = ()
-    """The `platform:id` of those who addressed her in that turn."""
-    id: str = field(factory=new_id)
 
 
 class Approvals:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bea._core.events import PUBLIC, Event
+from bea._contract.events import PUBLIC, Event
 from bea._core.journal.reader import JournalReader
 
 

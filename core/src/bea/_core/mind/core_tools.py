@@ -1,7 +1,7 @@
 """The four tools that she always has. Only their signatures live here; a step carries them out."""
 
-from bea._core.expression.moods import Mood
-from bea._core.mind.tools import tool
+from bea._contract.moods import Mood
+from bea._contract.tools import tool
 
 
 def speak(mood: Mood, message: str) -> None:

@@ -2,7 +2,7 @@
 
 import anyio
 
-from bea._core.events import Event
+from bea._contract.events import Event
 
 
 class Hold:

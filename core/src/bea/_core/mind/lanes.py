@@ -7,14 +7,14 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
+from bea._contract.clock import Signal
+from bea._contract.errors import StorageError, ToolError
+from bea._contract.events import Event, Perception, Trust
+from bea._contract.text import clip
+from bea._contract.tools import Lane
 from bea._core.attention.intake import Intake
-from bea._core.clock import Signal
-from bea._core.errors import StorageError, ToolError
-from bea._core.events import Event, Perception, Trust
 from bea._core.journal.journal import Journal
 from bea._core.mind.toolbox import Call, Toolbox
-from bea._core.mind.tools import Lane
-from bea._core.text import clip
 
 AWAITING_APPROVAL = Lane("approval", width=100)
 _MAX_PER_LANE = 20

@@ -7,25 +7,25 @@ from collections.abc import Iterator, Sequence
 
 import anyio
 
+from bea._contract.clock import Signal
+from bea._contract.errors import BeaError, BudgetError, StorageError, explain
+from bea._contract.events import MIXED, PUBLIC, Event, Trust
+from bea._contract.turn import View
 from bea._core.attention.inbox import is_addressed, trust_of
 from bea._core.attention.intake import is_live
-from bea._core.attention.moderation import Moderation
-from bea._core.clock import Signal
-from bea._core.errors import BeaError, BudgetError, StorageError, explain
-from bea._core.events import MIXED, PUBLIC, Event, Trust
 from bea._core.journal import rows
 from bea._core.journal.database import DamagedError
-from bea._core.mind.apologies import Apologies
+from bea._core.journal.moderation import Moderation
+from bea._core.journal.notices import Notices
 from bea._core.mind.core_tools import CORE_TOOL_NAMES, CORE_TOOLS
-from bea._core.mind.deliberation import Deliberation
 from bea._core.mind.faculties import Faculties
-from bea._core.mind.handoff import Handoff
+from bea._core.mind.failure_notices import Apologies
 from bea._core.mind.hold import Hold
-from bea._core.mind.turn import View
+from bea._core.mind.turn_runner import Deliberation
 from bea._core.models.pools import NoModelError
 from bea._core.models.roster import Roster
 from bea._core.models.turn_request import TurnRequest
-from bea._core.upkeep.notices import Notices
+from bea._core.window.handoff import Handoff
 
 log = logging.getLogger("bea")
 _UNREAD_AT_START = 200

@@ -1,8 +1,8 @@
 """Reminders and results that date from `privacy: shared`, and come due under `strict`."""
 
+from bea._contract.events import MIXED, Perception
 from bea._core.attention.inbox import Inbox, trust_of
 from bea._core.attention.intake import Intake
-from bea._core.events import MIXED, Perception
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.audiences import audience_in
 

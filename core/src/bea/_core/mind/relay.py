@@ -3,19 +3,20 @@
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from bea._contract.approval import Approval
+from bea._contract.errors import BeaError, ToolError
+from bea._contract.events import PUBLIC, Perception, Trust
+from bea._contract.moods import Mood
+from bea._contract.text import clip, label, quote
+from bea._contract.tools import Arguments, Tool
+from bea._contract.turn import Turn
 from bea._core.attention.inbox import is_addressed
 from bea._core.attention.intake import Intake
-from bea._core.errors import BeaError, ToolError
-from bea._core.events import PUBLIC, Perception, Trust
-from bea._core.expression.moods import Mood
 from bea._core.expression.sink import Sink
 from bea._core.journal.journal import Journal
-from bea._core.mind.approvals import Approval, Approvals
+from bea._core.mind.approvals import Approvals
 from bea._core.mind.audiences import audience_in
 from bea._core.mind.toolbox import Call
-from bea._core.mind.tools import Arguments, Tool
-from bea._core.mind.turn import Turn
-from bea._core.text import clip, label, quote
 
 _HERSELF = "bea:self"
 _MAX_CHARACTERS = 1500  # so that every approval channel can show them whole

@@ -6,10 +6,10 @@ from typing import Any
 import attrs
 import jiter
 
-from bea._core.expression.clean import without_own_name
-from bea._core.expression.moods import mood_named
+from bea._contract.moods import mood_named
 from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech
 from bea._core.mind.delivered import Delivered
+from bea._core.text.clean import without_own_name
 from bea.llm import CallDelta
 
 _MAX_STREAMED_BYTES = MAX_SPEECH_CHARACTERS * 6 + 200  # JSON may spend six bytes on a character

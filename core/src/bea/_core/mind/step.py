@@ -6,18 +6,18 @@ from typing import Any
 
 import attrs
 
-from bea._core.errors import ToolError
-from bea._core.events import Event, new_id
-from bea._core.mind.acts import Act, Actor
-from bea._core.mind.blocks import Part
+from bea._contract.errors import ToolError
+from bea._contract.events import Event, new_id
+from bea._contract.text import clip, estimate_tokens
 from bea._core.mind.core_tools import CORE_TOOL_NAMES, CORE_TOOLS
-from bea._core.mind.prompt import Briefing
 from bea._core.mind.speak_stream import SpeakStreams
+from bea._core.mind.tool_runner import Act, Actor
 from bea._core.models.member import Limits
 from bea._core.models.pools import Answer
 from bea._core.models.turn_request import TurnRequest
 from bea._core.plain_chat.history import questions_in
-from bea._core.text import clip, estimate_tokens
+from bea._core.window.blocks import Part
+from bea._core.window.prompt import Briefing
 from bea.llm import CallDelta, Request, ToolCall
 
 _MAX_CALLS = 256  # more than a frame has lines, so that each can get an answer of its own

@@ -5,16 +5,17 @@ import logging
 
 import attrs
 
+from bea._contract.approval import Approval
+from bea._contract.clock import Clock
+from bea._contract.errors import BeaError, ToolError, explain
+from bea._contract.tools import Arguments, Tool
+from bea._contract.turn import Turn
 from bea._core.attention.inbox import is_addressed
-from bea._core.clock import Clock
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError, ToolError, explain
-from bea._core.expression.guard import Guard
-from bea._core.mind.approvals import Approval, Approvals
-from bea._core.mind.tools import Arguments, Tool
-from bea._core.mind.turn import Turn
-from bea._core.plugins.dispatch import Dispatcher
-from bea._core.plugins.tool_names import ToolNames
+from bea._core.guard.guard import Guard
+from bea._core.mind.approvals import Approvals
+from bea._core.skills.dispatch import Dispatcher
+from bea._core.skills.tool_names import ToolNames
 
 log = logging.getLogger("bea")
 

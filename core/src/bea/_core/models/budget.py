@@ -7,13 +7,13 @@ from typing import Literal
 
 import attrs
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
+from bea._contract.errors import BudgetError
+from bea._contract.events import Event, new_id
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BudgetError
-from bea._core.events import Event, new_id
 from bea._core.journal.journal import Journal
+from bea._core.journal.notices import Notices
 from bea._core.models.prices import CAUTIOUS, Cost, cost_of
-from bea._core.upkeep.notices import Notices
 from bea.llm import Model, Usage
 
 Purpose = Literal["owner", "addressed", "background", "ambient"]

@@ -2,8 +2,8 @@
 
 import re
 
-from bea._core.expression.clean import copies_frame
 from bea._core.models.turn_request import TurnRequest
+from bea._core.text.clean import copies_frame
 
 _HEADING = re.compile(r"^\[[A-Z][A-Z' ]+\]", re.MULTILINE)
 _SHORTEST_COPY_CHARACTERS = 30

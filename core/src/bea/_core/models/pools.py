@@ -7,9 +7,11 @@ from typing import Protocol
 
 import attrs
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
+from bea._contract.errors import BeaError, BudgetError, explain
+from bea._contract.text import clip, quote
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError, BudgetError, explain
+from bea._core.journal.notices import Notices
 from bea._core.models.budget import Budget, Purpose, Role
 from bea._core.models.member import Limits, Member
 from bea._core.models.review import REMINDER, NoAnswerError, Review
@@ -18,8 +20,6 @@ from bea._core.models.turn_request import TurnRequest
 from bea._core.models.watch import Patience, WatchedModel
 from bea._core.models.watches import Watches
 from bea._core.plain_chat.step import PlainChatStep, most_usage, opening_prompts
-from bea._core.text import clip, quote
-from bea._core.upkeep.notices import Notices
 from bea.llm import CallDelta, Model, ModelError, Reply, Request, Usage
 
 log = logging.getLogger("bea")

@@ -3,10 +3,10 @@
 import attrs
 
 from bea._core.attention.inbox import is_addressed
-from bea._core.expression.clean import without_own_name, without_reasoning
 from bea._core.models.echoes import Echoes
 from bea._core.models.turn_request import TurnRequest
 from bea._core.models.written_calls import read_calls
+from bea._core.text.clean import without_own_name, without_reasoning
 from bea.llm import ModelError, Reply
 
 REMINDER = (

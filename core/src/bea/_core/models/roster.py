@@ -6,17 +6,17 @@ from typing import get_args
 
 import attrs
 
-from bea._core.clock import Clock, Signal
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import explain
+from bea._contract.events import Event
 from bea._core.config.load import nearest
 from bea._core.config.store import ConfigStore
-from bea._core.errors import explain
-from bea._core.events import Event
 from bea._core.journal.journal import Journal
 from bea._core.models.budget import Role
 from bea._core.models.defaults import Defaults
 from bea._core.models.member import Member
-from bea._core.plugins.dispatch import Dispatcher
-from bea._core.plugins.supervisor import Supervisor
+from bea._core.skills.dispatch import Dispatcher
+from bea._core.skills.supervisor import Supervisor
 from bea.llm import Model, ModelError, Provider
 
 _PREPARE_SECONDS = 4 * 3600.0  # a download of gigabytes on a slow line

@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import frozen
 
-from bea._core.events import Event, new_id
+from bea._contract.events import Event, new_id
 from bea.llm import Request, ToolCall
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 import anyio
 import attrs
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
 from bea._core.models.review import NoAnswerError
 from bea.llm import Model, ModelError, OnDelta, OnText, Reply, Request, _progress_listener
 

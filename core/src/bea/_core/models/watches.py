@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from bea._core.clock import Clock
+from bea._contract.clock import Clock
+from bea._contract.events import Event
 from bea._core.config.store import ConfigStore
-from bea._core.events import Event
 from bea._core.journal.journal import Journal
 from bea._core.models.member import Member
 from bea._core.models.roster import Roster

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from bea._core.events import new_id
+from bea._contract.events import new_id
 from bea._core.models.turn_request import new_call
 from bea.llm import ToolCall, ToolSpec
 

@@ -12,12 +12,12 @@ from typing import Any
 import attrs
 import jiter
 
-from bea._core.events import Event
-from bea._core.expression.moods import Mood, mood_named
+from bea._contract.events import Event
+from bea._contract.moods import Mood, mood_named
+from bea._contract.text import clip, quote
 from bea._core.models.turn_request import TurnRequest
 from bea._core.plain_chat.history import History, Question, as_chat, note
 from bea._core.plain_chat.tools import arguments_schema, signature, skill_tools
-from bea._core.text import clip, quote
 from bea.llm import Message, Request, ToolSpec
 
 CHAT, CANNOT, CLOCK, SILENCE = "chat", "cannot", "check_clock", "stay_silent"

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from attrs import frozen
 
+from bea._contract.events import MIXED, PUBLIC, Event, Trust
+from bea._contract.text import clip, label, quote
 from bea._core.attention.inbox import is_addressed, trust_of
-from bea._core.events import MIXED, PUBLIC, Event, Trust
 from bea._core.models.turn_request import TurnRequest
-from bea._core.text import clip, label, quote
 from bea.llm import Message
 
 FAILED = "ERROR: "

@@ -6,8 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 import anyio
 import attrs
 
-from bea._core.expression.clauses import sentences_of
-from bea._core.expression.clean import without_reasoning
+from bea._contract.text import estimate_tokens
 from bea._core.models.turn_request import TurnRequest, new_call
 from bea._core.models.written_calls import read_calls
 from bea._core.plain_chat import choosing
@@ -17,7 +16,8 @@ from bea._core.plain_chat.history import History, Question, has_failed, history_
 from bea._core.plain_chat.talking import talk_prompt
 from bea._core.plain_chat.tools import skill_tools, summary_of
 from bea._core.plain_chat.words import Words
-from bea._core.text import estimate_tokens
+from bea._core.text.clauses import sentences_of
+from bea._core.text.clean import without_reasoning
 from bea.llm import CallDelta, Model, OnDelta, Reply, Request, ToolCall, ToolSpec, Usage
 
 _LINES_NOT_TO_REPEAT = 8

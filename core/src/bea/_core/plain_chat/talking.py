@@ -3,14 +3,14 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from bea._core.events import Event
-from bea._core.expression.clauses import sentences_of
+from bea._contract.events import Event
+from bea._contract.text import quote
 from bea._core.models.turn_request import TurnRequest
 from bea._core.plain_chat.choosing import CANNOT, CLOCK, SILENCE, Choice
 from bea._core.plain_chat.history import FAILED, History, Question, as_chat, has_failed, note, show_line
 from bea._core.plain_chat.tools import summary_of
 from bea._core.plain_chat.words import gist
-from bea._core.text import quote
+from bea._core.text.clauses import sentences_of
 from bea.llm import Message, Request
 
 _REPLY_TOKENS = 300

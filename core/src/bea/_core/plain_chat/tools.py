@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bea._core.expression.clauses import sentences_of
 from bea._core.models.turn_request import TurnRequest
+from bea._core.text.clauses import sentences_of
 from bea.llm import ToolSpec
 
 _WAYS_TO_ANSWER = ("speak", "send_message", "react", "stay_silent")

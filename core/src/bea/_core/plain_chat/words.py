@@ -3,12 +3,12 @@
 import re
 from collections.abc import Collection
 
-from bea._core.expression.clauses import next_cut
-from bea._core.expression.clean import without_own_name, without_reasoning
+from bea._contract.text import label
 from bea._core.models.echoes import Echoes
 from bea._core.models.turn_request import TurnRequest
 from bea._core.models.written_calls import start_of_call
-from bea._core.text import label
+from bea._core.text.clauses import next_cut
+from bea._core.text.clean import without_own_name, without_reasoning
 
 EXAMPLE_SPEAKERS = ("Visitor", "Passerby")
 _SHORTEST_REFRAIN_CHARACTERS = 12

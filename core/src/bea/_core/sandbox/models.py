@@ -5,7 +5,7 @@ from functools import partial
 
 import attrs
 
-from bea._core.events import Event
+from bea._contract.events import Event
 from bea._core.models.budget import Budget
 from bea._core.models.prices import Cost
 from bea.llm import Model, ModelError, ModelInfo, OnDelta, OnText, Provider, Reply, Request, ToolCall, Usage

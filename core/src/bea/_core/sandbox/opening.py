@@ -12,16 +12,16 @@ from typing import Any
 import anyio
 import attrs
 
+from bea._contract.errors import ConfigError
+from bea._contract.tools import Tool
 from bea._core.config.core import CoreSettings
+from bea._core.config.discovery import Skill
+from bea._core.config.home import Home
 from bea._core.config.load import Config
 from bea._core.config.store import ConfigStore, Prompts
-from bea._core.engine import Engine, open_engine
-from bea._core.errors import ConfigError
-from bea._core.home import Home
+from bea._core.host.engine import Engine, open_engine
 from bea._core.host.host import Host
 from bea._core.mind.core_tools import CORE_TOOL_NAMES
-from bea._core.mind.tools import Tool
-from bea._core.plugins.discovery import Skill
 from bea._core.sandbox.models import Loan
 from bea._core.sandbox.sandbox import Sandbox
 from bea._core.sandbox.skills import PLATFORM_SKILL, Platform, ToolResult, for_sandbox

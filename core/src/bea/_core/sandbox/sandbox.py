@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import anyio
 import attrs
 
-from bea._core.clock import Signal
-from bea._core.errors import BeaError, BudgetError
-from bea._core.events import PUBLIC, Event, Perception, new_id, platform_of
+from bea._contract.clock import Signal
+from bea._contract.errors import BeaError, BudgetError
+from bea._contract.events import PUBLIC, Event, Perception, new_id, platform_of
 from bea._core.models.budget import RAISE_THE_CAP
 from bea._core.sandbox.models import Loan
 from bea._core.sandbox.skills import STAGE, Platform
 from bea.llm import ToolCall
 
 if TYPE_CHECKING:
-    from bea._core.engine import Engine
+    from bea._core.host.engine import Engine
     from bea._core.host.host import Host
 
 _MAX_TURNS = 4  # the result of a timed tool starts another turn, which may call it again

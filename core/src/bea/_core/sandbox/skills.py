@@ -9,13 +9,13 @@ from typing import Any
 import attrs
 from pluggy import HookimplMarker
 
-from bea._core.clock import Clock
-from bea._core.errors import explain
-from bea._core.expression.outlet import Message, Outlet
-from bea._core.expression.utterance import Utterance
-from bea._core.mind.tools import Arguments, Tool
-from bea._core.mind.turn import Turn
-from bea._core.plugins.discovery import Skill
+from bea._contract.clock import Clock
+from bea._contract.errors import explain
+from bea._contract.outlet import Message, Outlet
+from bea._contract.tools import Arguments, Tool
+from bea._contract.turn import Turn
+from bea._contract.utterance import Utterance
+from bea._core.config.discovery import Skill
 from bea.llm import Provider, ToolSpec
 
 log = logging.getLogger("bea")

@@ -10,9 +10,9 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from bea._contract.errors import BeaError
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError
-from bea._core.home import Home
 from bea._core.journal.database import DamagedError, translating
 from bea._core.upkeep.integrity import check_file, read_only
 

@@ -4,14 +4,14 @@ import shutil
 
 import anyio
 
-from bea._core.clock import Clock, Signal
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import BeaError, explain
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError, explain
 from bea._core.journal.database import DamagedError
 from bea._core.journal.journal import Journal
+from bea._core.journal.notices import Notices
 from bea._core.upkeep.backups import back_up_daily
 from bea._core.upkeep.integrity import check_file
-from bea._core.upkeep.notices import Notices
 from bea._core.upkeep.opening import copy_limits
 from bea._core.upkeep.retention import expire
 

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 import anyio
 import attrs
 
+from bea._contract.errors import BeaError, explain
+from bea._contract.events import Event, new_id
+from bea._core.config.discovery import Skill, discover
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError, explain
-from bea._core.events import Event, new_id
-from bea._core.home import Home
 from bea._core.journal import rows
 from bea._core.journal.database import migrate
 from bea._core.journal.journal import Journal
-from bea._core.mind.recaps import void_recaps
-from bea._core.plugins.discovery import Skill, discover
 from bea._core.upkeep.naming import Name
 from bea._core.upkeep.traces import Traces, find_traces, plain
+from bea._core.window.recaps import void_recaps
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from bea._core.home import Home, is_held, write_atomically
+from bea._core.config.home import Home, is_held, write_atomically
 from bea._core.journal.database import damaged, translating
 
 log = logging.getLogger("bea")

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import attrs
 import cattrs
 
-from bea._core.events import Event
-from bea._core.home import Home, write_atomically
+from bea._contract.events import Event
+from bea._core.config.home import Home, write_atomically
 from bea._core.journal import rows
 from bea._core.upkeep.integrity import read_only
 

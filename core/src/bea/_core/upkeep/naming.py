@@ -9,7 +9,7 @@ from functools import lru_cache
 import attrs
 import regex
 
-from bea._core.text import UNSPACED
+from bea._contract.text import UNSPACED
 
 _LETTER = rf"[\w--[{UNSPACED}]]"
 _WORD = regex.compile(rf"[{UNSPACED}]{{2}}|{_LETTER}+", regex.V1)

@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager, suppress
 
 import anyio
 
-from bea._core.clock import Clock
-from bea._core.errors import StorageError
-from bea._core.home import Home
+from bea._contract.clock import Clock
+from bea._contract.errors import StorageError
+from bea._core.config.home import Home
 from bea._core.journal.database import DamagedError, Storage
 from bea._core.journal.journal import Journal
 from bea._core.upkeep import integrity, limits

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from bea._contract.text import clip, quote
+from bea._core.config.discovery import Skill
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.home import Home
 from bea._core.journal.journal import Journal
 from bea._core.journal.rows import AMONG, listed
-from bea._core.plugins.discovery import Skill
-from bea._core.text import clip, quote
 from bea._core.upkeep.forgetting import check_accounts, forgetting_of
 from bea._core.upkeep.traces import find_traces
 

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import attrs
 import filelock
 
+from bea._contract.errors import BeaError, ConfigError, StorageError
+from bea._core.config.discovery import Skill
+from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
-from bea._core.errors import BeaError, ConfigError, StorageError
-from bea._core.home import Home
 from bea._core.journal.database import connect, migrate, translating
 from bea._core.journal.schema import MIGRATIONS
-from bea._core.plugins.discovery import Skill
 from bea._core.upkeep import integrity, limits
 from bea._core.upkeep.backups import DATABASE, TEXTS, BadBackupError, stamp, unpack
 from bea._core.upkeep.forgetting import every_skill, forget, migrate_skills, requests_made, truncate_log

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
+from bea._contract.events import Event
 from bea._core.config.store import ConfigStore
-from bea._core.events import Event
 from bea._core.journal.journal import Journal
 from bea._core.upkeep.forgetting import Forgetting, remove, truncate_log
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from bea._core.events import MIXED, PUBLIC
+from bea._contract.events import MIXED, PUBLIC
 from bea._core.journal.rows import AMONG, listed
 from bea._core.upkeep.attribution import Deed, Line, Subject
 from bea._core.upkeep.naming import Name, telling_words

@@ -1,0 +1,148 @@
+"""Tools, and how one is made from a function's signature and docstring."""
+
+import inspect
+import json
+import re
+import typing
+from collections.abc import Awaitable, Callable, Mapping
+from functools import lru_cache, partial
+from typing import Any
+
+import anyio
+import docstring_parser
+from attrs import field, frozen, validators
+
+from bea._contract.errors import ToolError
+from bea._contract.events import Trust
+from bea._contract.schema import convert, in_words, json_schema, plain
+from bea._contract.turn import Turn
+
+Arguments = Mapping[str, Any]
+
+
+@frozen
+class Lane:
+    """Where timed tools run beside her.
+
+    Attributes:
+        width: how many steps' calls may run at once. More wait their turn.
+        replaces: a later step's calls stop the running ones instead of waiting.
+    """
+
+    name: str
+    width: int = 1
+    replaces: bool = False
+
+
+@frozen
+class Tool:
+    """Usually made by `bea.tool`, which explains the options. Build one directly if you have a schema already."""
+
+    name: str = field(validator=validators.matches_re(re.compile(r"[a-zA-Z0-9_-]{1,64}")))
+    description: str
+    parameters: Mapping[str, Any]
+    run: Callable[[Arguments, Turn], Awaitable[str]]
+    trust: Trust = field(default=Trust.GUEST, kw_only=True)
+    approval: bool = field(default=False, kw_only=True)
+    lane: Lane | None = field(default=None, kw_only=True)
+    timeout: float = field(default=30.0, kw_only=True)
+    private: bool = field(default=False, kw_only=True)
+    reaches: bool = field(default=False, kw_only=True)
+
+
+def tool(
+    function: Callable[..., Any],
+    *,
+    name: str | None = None,
+    trust: Trust = Trust.GUEST,
+    approval: bool = False,
+    lane: Lane | str | None = None,
+    timeout: float | None = None,
+    private: bool = False,
+    reaches: bool = False,
+) -> Tool:
+    """Make a tool. She reads the docstring and the parameters; one named `turn` gets the Turn instead.
+
+    A plain function runs in a thread. What it returns, or the ToolError that it raises, is her result.
+
+    Args:
+        trust: the level that it needs. A turn with less waits for the owner's approval.
+        approval: always wait for it, as a tool that runs code or spends money must.
+        lane: makes it timed: it answers "started", runs beside her, and she hears when it ends.
+        timeout: in seconds; 30 by default, or 600 in a lane.
+        private: it is safe in a strict private turn, because nothing that it is given reaches anyone else.
+        reaches: calling it answers someone, as `send_message` does.
+    """
+    shape = _shape_of(getattr(function, "__func__", function), inspect.ismethod(function))
+    return Tool(
+        name or function.__name__,
+        shape.description,
+        shape.schema,
+        partial(_run, function, shape),
+        trust=trust,
+        approval=approval,
+        lane=Lane(lane) if isinstance(lane, str) else lane,
+        timeout=timeout or (600.0 if lane else 30.0),
+        private=private,
+        reaches=reaches,
+    )
+
+
+@frozen
+class _Shape:
+    description: str
+    schema: dict[str, Any]
+    hints: dict[str, Any]
+    wants_turn: bool
+
+
+@lru_cache(maxsize=1024)  # the hook is asked before every step
+def _shape_of(function: Callable[..., Any], bound: bool) -> _Shape:
+    parameters = list(inspect.signature(function).parameters.values())[bound:]
+    declared, hints = typing.get_type_hints(function), {}
+    doc = docstring_parser.parse(inspect.getdoc(function) or "")
+    notes = {note.arg_name: note.description for note in doc.params if note.description}
+    properties, required = {}, []
+    for parameter in parameters:
+        if parameter.name != "turn":
+            hint = hints[parameter.name] = declared.get(parameter.name, str)
+            properties[parameter.name] = json_schema(hint)
+            if parameter.name in notes:
+                properties[parameter.name]["description"] = " ".join(notes[parameter.name].split())
+            if parameter.default is parameter.empty:
+                required.append(parameter.name)
+            elif parameter.default not in (None, ""):
+                properties[parameter.name]["default"] = plain(parameter.default)
+    schema = {"type": "object", "properties": properties, "required": required}
+    return _Shape((doc.description or "").strip(), schema, hints, len(hints) < len(parameters))
+
+
+async def _run(function: Callable[..., Any], shape: _Shape, arguments: Arguments, turn: Turn) -> str:
+    call = partial(function, **_checked(arguments, shape), **({"turn": turn} if shape.wants_turn else {}))
+    if inspect.iscoroutinefunction(function):
+        result = await call()
+    else:
+        result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+    if result is None or isinstance(result, str):
+        return result or "ok"
+    return json.dumps(plain(result), ensure_ascii=False)
+
+
+def _checked(arguments: Arguments, shape: _Shape) -> dict[str, Any]:
+    checked = {}
+    for name, value in arguments.items():
+        if name not in shape.hints:
+            raise ToolError(f"There is no argument {name}. There are: {', '.join(shape.hints) or 'none'}.")
+        if value is not None:  # models write null for what they mean to leave out
+            try:
+                checked[name] = convert(value, shape.hints[name])
+            except ValueError:
+                raise ToolError(f"{name} must be {in_words(shape.schema['properties'][name])}.") from None
+    if missing := [name for name in shape.schema["required"] if name not in checked]:
+        raise ToolError(f"Missing: {', '.join(missing)}.")
+    return checked
+
+
+def checked_arguments(function: Callable[..., Any], arguments: Arguments) -> dict[str, Any]:
+    """The arguments as the plain function's types, or a ToolError that says what is wrong."""
+    return _checked(arguments, _shape_of(function, False))

@@ -1,0 +1,1 @@
+"""What may not be said or logged: secrets, blocked terms, and what a skill forbids."""

@@ -1,0 +1,60 @@
+"""The checks that skills add. A check that cannot run holds the line."""
+
+from collections.abc import Awaitable, Callable
+
+from bea._core.config.store import ConfigStore
+from bea._core.skills.claims import Claims
+from bea._core.skills.dispatch import Dispatcher
+
+_FAILED = object()
+
+
+class SkillGuards:
+    def __init__(
+        self,
+        config: ConfigStore,
+        dispatcher: Dispatcher,
+        claims: Claims,
+        until_started: Callable[[], Awaitable[None]],
+        tell_owner: Callable[[str], None],
+    ) -> None:
+        self._config = config
+        self._dispatcher = dispatcher
+        self._claims = claims
+        self._until_started = until_started
+        self._tell_owner = tell_owner
+        self._guarding: list[str] = []
+
+    async def restore(self) -> None:
+        """A skill that no longer imports cannot show that it guards, so that is remembered."""
+        loaded = [skill for skill in self._config.skills if skill.cls]
+        await self._claims.record({f"guard {s.name}": s.name if s.implements("guard") else "" for s in loaded})
+        self._guarding = [skill.name for skill in self._config.skills if self._claims.holder(f"guard {skill.name}")]
+
+    def absent(self) -> list[str]:
+        """The skills that are on and have a check, but are not running."""
+        is_on, is_running = self._config.current.enabled, self._dispatcher.is_running
+        return [name for name in self._guarding if is_on(name) and not is_running(name)]
+
+    async def are_ready(self) -> bool:
+        """It waits a little for one that is starting. The owner is told of one that is not there."""
+        if self.absent():
+            await self._until_started()
+        for name in self.absent():
+            self._report(name)
+        return not self.absent()
+
+    async def objection(self, text: str) -> str | None:
+        if not await self.are_ready():
+            return "a skill's check is not running"
+        answers = await self._dispatcher.call("guard", on_failure=_FAILED, text=text)
+        if failed := [name for name, answer in answers if answer is _FAILED]:
+            self._report(failed[0])
+            return "a skill's check failed"
+        return next((str(reason) for _, reason in answers if reason), None)
+
+    def _report(self, name: str) -> None:
+        self._tell_owner(
+            f"Her lines are held back while the skill {name} cannot check them. `bea plugins list` shows why. "
+            f"To go on without its check, run `bea plugins disable {name}`."
+        )

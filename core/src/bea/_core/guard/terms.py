@@ -1,0 +1,82 @@
+"""Finding blocked terms, however they are dressed up, but not inside innocent words."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import groupby
+
+import regex
+
+from bea._contract.text import UNSPACED
+
+# Digits and signs as people use them, and Cyrillic and Greek letters that look Latin only as capitals.
+STAND_INS = {
+    "a": "4@", "b": "8вβ", "e": "3€ε", "g": "9", "h": "нη", "i": "1!|", "k": "кκ", "l": "1|", "m": "мμ",
+    "n": "ν", "o": "0", "s": "5$", "t": "7тτ", "x": "χ", "z": "ζ",
+}  # fmt: skip
+_LETTER = r"\p{L}\p{N}"
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0300-\u036f\u20d0-\u20ff]")
+_NUMBER = regex.compile(r"[$€]?[\d\s.,:/-]+!?")  # "455" is innocent, though "a55" is not
+# An apostrophe inside a word is no disguise: "he'll" is innocent.
+_GAP = rf"(?:(?!(?<=\p{{L}})['’](?:ll|s|d|t|m|re|ve)(?![{_LETTER}]))[^{_LETTER}]){{0,8}}"
+_SEPARATOR = regex.compile(r"(?<!\d),|,(?!\d)|[，、\n]")  # "1,000" is one term
+
+
+def fold(text: str) -> str:
+    return text.lower() if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKD", text).casefold())
+
+
+class Terms:
+    def __init__(self, terms: Sequence[str]) -> None:
+        terms = [term.strip() for line in terms for term in _SEPARATOR.split(line)]
+        self._numbers = {term for term in terms if _NUMBER.fullmatch(term)}
+        patterns = [pattern for term in terms if (pattern := _pattern(term))]
+        self._pattern = regex.compile("|".join(patterns)) if patterns else None
+
+    def __bool__(self) -> bool:
+        return self._pattern is not None
+
+    def found_in(self, text: str) -> bool:
+        if self._pattern is None:
+            return False
+        matches = self._pattern.finditer(fold(text), overlapped=True)
+        return any(match[0] in self._numbers or not _NUMBER.fullmatch(match[0]) for match in matches)
+
+    def open_tail(self, text: str) -> int:
+        """How many of the last characters could be the beginning of a term."""
+        if self._pattern is None:
+            return 0
+        folded = fold(text)
+        matches = self._pattern.finditer(folded, partial=True, overlapped=True)
+        length = next((len(folded) - match.start() for match in matches if match.partial), 0)
+        tail = 0
+        while length > 0 and tail < len(text):
+            tail += 1
+            length -= len(fold(text[-tail]))
+        return tail
+
+
+def _pattern(term: str) -> str:
+    letters = regex.findall(f"[{_LETTER}\\p{{M}}]", fold(term))
+    if not letters:  # an emoji, say
+        return regex.escape(fold(term).strip())
+    runs = []
+    for letter, run in groupby(letters):
+        like = _lookalikes(letter)
+        # Stretching takes three in a row: "gooood" is "god" in disguise, "good" is another word.
+        runs.append(_GAP.join([like] * (count := len(list(run)))) + f"(?:{like}{{{2 if count == 1 else 1},40}})?")
+    start, end = ("" if _UNSPACED.match(letters[side]) else f"[{_LETTER}]" for side in (0, -1))
+    return (f"(?<!{start})" if start else "") + _GAP.join(runs) + (f"(?!{end})" if end else "")
+
+
+@lru_cache(maxsize=4096)
+def _lookalikes(letter: str) -> str:
+    from confusable_homoglyphs import confusables  # loads a megabyte of tables, which most owners never need
+
+    found = confusables.is_confusable(letter, greedy=True) or ()
+    shapes = {fold(glyph["c"]) for entry in found for glyph in entry["homoglyphs"]}
+    foreign = {shape for shape in shapes if len(shape) == 1 and not shape.isascii()}
+    # Latin letters can also stand in for those of a Cyrillic or Greek term.
+    latin = {shape for shape in shapes if len(shape) == 1 and shape.isalpha() and not letter.isascii()}
+    return "[" + "".join(map(regex.escape, sorted({letter, *foreign, *latin, *STAND_INS.get(letter, "")}))) + "]"

@@ -1,0 +1,86 @@
+"""Pause, mutes and the director's note. Each is an event, so it lasts and works from any process."""
+
+import math
+from collections.abc import Sequence
+
+from bea._contract.clock import Clock, Signal
+from bea._contract.errors import BeaError
+from bea._contract.events import Event
+from bea._core.journal.journal import Journal
+
+_RECENT_LINES = 20_000
+MAX_NOTE_CHARACTERS = 2000
+
+
+class Moderation:
+    def __init__(self, journal: Journal, clock: Clock) -> None:
+        self._journal = journal
+        self._clock = clock
+        self.paused = False
+        self.changed = Signal()
+        self._muted_until: dict[str, float] = {}
+        self._note: Event | None = None
+        journal.listen(self._apply)
+
+    async def restore(self) -> None:
+        read = self._journal.reader.read
+        self._apply(await read(types=["mute"], limit=100_000, newest=True))
+        for kind in ("pause", "note"):
+            self._apply(await read(types=[kind], limit=1, newest=True))
+
+    @property
+    def note(self) -> str:
+        return self._note.text if self._note and self._note.data["until"] > self._clock.now() else ""
+
+    @property
+    def muted(self) -> list[str]:
+        return [key for key in self._muted_until if self.is_muted(key)]
+
+    def is_muted(self, author: str) -> bool:
+        return self._muted_until.get(author, 0.0) > self._clock.now()
+
+    async def until_unpaused(self) -> None:
+        while self.paused:
+            await self.changed.wait()
+
+    async def set_paused(self, paused: bool) -> None:
+        await self._journal.append(Event("pause", data={"paused": paused}))
+
+    async def mute(self, author: str, minutes: float | None) -> None:
+        """None is for good; 0 unmutes."""
+        until = None if minutes is None else self._clock.now() + minutes * 60
+        await self._journal.append(Event("mute", data={"who": author, "until": until}))
+
+    async def direct(self, note: str, minutes: float) -> None:
+        if len(note) > MAX_NOTE_CHARACTERS:
+            raise BeaError(f"A note may have {MAX_NOTE_CHARACTERS:,} characters, not {len(note):,}.")
+        await self._journal.append(Event("note", note.strip(), data={"until": self._clock.now() + minutes * 60}))
+
+    async def identify(self, who: str) -> str:
+        """The `platform:id` that was given, or that of the one recent speaker with that name."""
+        name = who.strip().removeprefix("@").casefold()
+        query = """
+            SELECT DISTINCT author, author_name FROM
+            (SELECT author, author_name FROM events WHERE type = 'perception' ORDER BY seq DESC LIMIT ?)
+            WHERE author IS NOT NULL
+        """
+        recent = await self._journal.storage.read(lambda db: db.execute(query, [_RECENT_LINES]).fetchall())
+        # An id wins over a name, or someone could take another's id as their name and shield them.
+        if ":" in who and all(who.strip().partition(":")):
+            return who.strip()
+        keys = sorted({str(key) for key, called in recent if called.casefold() == name})
+        if len(keys) == 1:
+            return keys[0]
+        if keys:
+            raise BeaError(f"Several people go by that name. Give one of: {', '.join(keys[:10])}.")
+        raise BeaError("Nobody of that name spoke lately. Give their platform:id, as `bea log` shows it.")
+
+    def _apply(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.type == "pause":
+                self.paused = event.data["paused"]
+                self.changed.ring()
+            elif event.type == "mute":
+                self._muted_until[event.data["who"]] = math.inf if event.data["until"] is None else event.data["until"]
+            elif event.type == "note":
+                self._note = event
