@@ -3,18 +3,34 @@
 from pluggy import HookimplMarker
 
 from bea._contract.addresses import is_own_server
-from bea._contract.approval import Approval
+from bea._contract.approval import Approval, OpenApproval, OpenApprovals
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError, explain
-from bea._contract.events import MIXED, PUBLIC, Author, Event, Image, Perception, Trust
+from bea._contract.events import (
+    MIXED,
+    PUBLIC,
+    Amended,
+    Author,
+    Event,
+    Ignored,
+    Image,
+    Kind,
+    Outcome,
+    RecordedCall,
+    SkillState,
+    Trust,
+)
 from bea._contract.hookspecs import hookspec
 from bea._contract.moods import MOODS, Mood, mood_named
 from bea._contract.outlet import Message, Outlet, Rate
+from bea._contract.perception import Perception
+from bea._contract.plumbing import backoff, import_in_thread, writing_whole
 from bea._contract.settings import setting
-from bea._contract.text import clip, estimate_tokens, how_long, printable, quote
+from bea._contract.text import clip, estimate_tokens, fold, how_long, printable, quote
 from bea._contract.tools import Lane, Tool, tool
 from bea._contract.turn import Turn
 from bea._contract.utterance import Clause, Utterance
+from bea._core.config.core import CoreSettings
 from bea._core.config.describe import SettingView
 from bea._core.host.commands import with_host
 from bea._core.host.doctor import Finding
@@ -22,6 +38,8 @@ from bea._core.host.host import Host
 from bea._core.host.meter import Meter
 from bea._core.host.owner import MindStatus, Owner
 from bea._core.host.profiles import Profile, Setup
+from bea._core.journal.database import Storage
+from bea._core.journal.reader import JournalReader
 from bea._core.models.background_calls import TooLongError
 from bea._core.models.budget import Spend
 from bea._core.sandbox.sandbox import Rehearsal, Sandbox
@@ -32,10 +50,73 @@ from bea._core.upkeep.preview import ForgettingPreview
 hookimpl = HookimplMarker("bea")
 
 __all__ = [
-    "MIXED", "MOODS", "PUBLIC", "Approval", "Author", "BeaError", "BudgetError", "Clause", "Clock", "ConfigError",
-    "DeliveryError", "Event", "Finding", "Forgetting", "ForgettingPreview", "Host", "Image", "Lane", "Message", "Meter",
-    "MindStatus", "Mood", "Outlet", "Owner", "Perception", "Profile", "Rate", "Rehearsal", "Sandbox", "SettingView",
-    "Setup", "Signal", "SkillStatus", "Spend", "StorageError", "TooLongError", "Tool", "ToolError", "Trust", "Turn",
-    "Utterance", "clip", "estimate_tokens", "explain", "hookimpl", "hookspec", "how_long", "is_own_server",
-    "mood_named", "printable", "quote", "setting", "tool", "with_host",
-]  # fmt: skip
+    "MIXED",
+    "MOODS",
+    "PUBLIC",
+    "Amended",
+    "Approval",
+    "Author",
+    "BeaError",
+    "BudgetError",
+    "Clause",
+    "Clock",
+    "ConfigError",
+    "CoreSettings",
+    "DeliveryError",
+    "Event",
+    "Finding",
+    "Forgetting",
+    "ForgettingPreview",
+    "Host",
+    "Ignored",
+    "Image",
+    "JournalReader",
+    "Kind",
+    "Lane",
+    "Message",
+    "Meter",
+    "MindStatus",
+    "Mood",
+    "OpenApproval",
+    "OpenApprovals",
+    "Outcome",
+    "Outlet",
+    "Owner",
+    "Perception",
+    "Profile",
+    "Rate",
+    "RecordedCall",
+    "Rehearsal",
+    "Sandbox",
+    "SettingView",
+    "Setup",
+    "Signal",
+    "SkillState",
+    "SkillStatus",
+    "Spend",
+    "Storage",
+    "StorageError",
+    "TooLongError",
+    "Tool",
+    "ToolError",
+    "Trust",
+    "Turn",
+    "Utterance",
+    "backoff",
+    "clip",
+    "estimate_tokens",
+    "explain",
+    "fold",
+    "hookimpl",
+    "hookspec",
+    "how_long",
+    "import_in_thread",
+    "is_own_server",
+    "mood_named",
+    "printable",
+    "quote",
+    "setting",
+    "tool",
+    "with_host",
+    "writing_whole",
+]

@@ -8,7 +8,8 @@ import click
 
 from bea._cli.run import stop_on_signals
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Perception
+from bea._contract.events import MAX_TEXT_CHARACTERS
+from bea._contract.perception import Perception
 from bea._contract.text import printable
 from bea._core.host.commands import Launch
 from bea._core.host.engine import AlreadyRunningError, Engine

@@ -103,7 +103,7 @@ def _as_text(event: Event, host: Host) -> str:
         event.conversation,
         "(private)" * (event.audience != PUBLIC),
         f"{event.author.name} <{event.author.key}>:" if event.author else "",
-        f"{event.data['call']['name']} ->" if event.type == "call" else "",
+        f"{event.call.name} ->" if event.type == "call" else "",
         event.text or (json.dumps(details, ensure_ascii=False) if details else ""),
     ]
     return " ".join(printable(" ".join(filter(None, parts))).splitlines())

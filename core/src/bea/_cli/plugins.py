@@ -88,4 +88,4 @@ async def _failures(launch: Launch) -> dict[str, str]:
     async with launch.engine() as engine:
         starts = await engine.journal.reader.read(types=["started"], limit=1, newest=True)
         events = await engine.journal.reader.read(after=starts[0].seq if starts else 0, types=["skill"], newest=True)
-    return {event.data["name"]: event.text for event in events}
+    return {event.skill: event.text for event in events}

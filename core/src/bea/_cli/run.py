@@ -45,10 +45,10 @@ def _stop_if_failing_to_start(engine: Engine, fronts: set[str]) -> None:
 
     def notice(events: Sequence[Event]) -> None:
         for event in events:
-            if event.type == "skill" and (name := event.data["name"]) in fronts and not event.seq:
-                if event.data["state"] == "running":
+            if event.type == "skill" and (name := event.skill) in fronts and not event.seq:
+                if event.state == "running":
                     fronts.discard(name)
-                elif event.data["state"] == "failed":
+                elif event.state == "failed":
                     engine.stop(engine.supervisor.runners[name].failure_as(event.text))
 
     engine.journal.listen(notice)

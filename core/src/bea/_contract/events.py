@@ -1,15 +1,16 @@
 """What goes into the journal, and what comes out."""
 
 import enum
-import math
 import secrets
-from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypeVar
 
-from attrs import Factory, field, frozen
+from attrs import field, frozen
 
-from bea._contract.storable import to_json, to_seconds
-from bea._contract.storable import whole_characters as whole_characters
+from bea._contract.moods import Mood, mood_named
+from bea._contract.storable import whole_characters
+
+T = TypeVar("T")
 
 PUBLIC = "public"
 """The audience of whatever anyone may hear. A private audience is the key of its conversation."""
@@ -19,25 +20,37 @@ MIXED = "mixed"
 
 MAX_TEXT_CHARACTERS = 32_000
 MAX_NAME_CHARACTERS = 200
-MAX_IMAGES = 4
 MAX_IMAGE_BYTES = 5_000_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 Kind = Literal["chat", "voice", "event", "action", "idle"]
-_KINDS = get_args(Kind)
+Amended = Literal["edited", "retracted", "cut_off"]
+Ignored = Literal["imported", "muted", "order", "confirmation"]
+SkillState = Literal["off", "starting", "running", "failed"]
+Outcome = Literal["answered", "silent", "interrupted", "failed", "over budget"]
+
+ADDRESSED = 1.0
+"""The priority of a line that is meant for her. Every other line has less."""
+
+FAILED_CALL = "ERROR: "
+"""How the result of a tool call that failed begins."""
 
 
 def new_id() -> str:
+    """A short random id."""
     return secrets.token_hex(6)
 
 
 class Trust(enum.IntEnum):
+    """How far she does what someone asks. Levels compare: `GUEST < TRUSTED < OWNER`."""
+
     GUEST = 0
     TRUSTED = 1
     OWNER = 2
 
 
-def _short_name(instance: object, attribute: Any, value: str) -> None:
+def check_name(instance: object, attribute: Any, value: str) -> None:
+    """An attrs validator for names and ids."""
     if not 0 < len(value) <= MAX_NAME_CHARACTERS:
         raise ValueError(f"{attribute.name} must have 1 to {MAX_NAME_CHARACTERS} characters, not {len(value)}")
 
@@ -47,18 +60,21 @@ class Author:
     """Someone on a platform. Take `trust` from the platform's own id, never from the name."""
 
     platform: str = field(converter=whole_characters)
-    id: str = field(converter=whole_characters, validator=_short_name)
-    name: str = field(converter=whole_characters, validator=_short_name)
+    id: str = field(converter=whole_characters, validator=check_name)
+    name: str = field(converter=whole_characters, validator=check_name)
     trust: Trust = field(default=Trust.GUEST, converter=Trust)
     bot: bool = field(default=False, converter=bool)
 
     @property
     def key(self) -> str:
+        """`platform:id`, which stays the same when the name changes."""
         return f"{self.platform}:{self.id}"
 
 
 @frozen
 class Image:
+    """A picture that comes with a line: PNG, JPEG, GIF or WebP, of up to 5 MB."""
+
     media_type: str
     data: bytes = field(repr=False)
 
@@ -77,65 +93,28 @@ class Image:
 
 
 @frozen
-class Perception:
-    """Something a skill sensed. Input past the limits raises ValueError, and that of a wrong type TypeError.
+class RecordedCall:
+    """A tool call as the journal keeps it.
 
     Attributes:
-        conversation: `platform:channel`, with `/topic` where there is one.
-        author: None for what nobody said, such as a game event.
-        id: unique in the conversation; a second perception with the same id is dropped.
-        kind: a `voice` line is known to be over, so it starts a turn without waiting for its burst.
-        addressed: the platform says it is for her (a DM, a mention, a reply). The core finds her name itself.
-        salience: 0 to 1, how much an unaddressed line matters here. At 0 it starts no turn, even the owner's.
-        ts: when it happened, if not now: a datetime, or seconds since 1970.
-        place: what people call the conversation, such as "#general".
-        imported: history for her memory. It is never answered and never enters the window.
-        data: JSON of the skill's own, kept in the event under `extra`.
-        audience: follows from `private`. Set it, and `trust`, only to carry over those of an earlier turn.
+        arguments: empty for speech, messages and reactions, whose event holds the words itself.
+        step: the id of the step that made it.
+        result: what she was told, if that was more than "said" or "sent". For other calls, see the event's text.
     """
 
-    text: str = field(converter=whole_characters)
-    conversation: str = field(converter=whole_characters, validator=_short_name)
-    author: Author | None = None
-    id: str = field(factory=new_id, converter=whole_characters, validator=_short_name, kw_only=True)
-    kind: Kind = field(default="chat", kw_only=True)
-    private: bool = field(default=False, converter=bool, kw_only=True)
-    addressed: bool = field(default=False, converter=bool, kw_only=True)
-    salience: float = field(default=0.5, kw_only=True)
-    ts: float | None = field(default=None, converter=to_seconds, kw_only=True)
-    place: str = field(default="", converter=whole_characters, kw_only=True)
-    images: tuple[Image, ...] = field(default=(), kw_only=True)
-    imported: bool = field(default=False, kw_only=True)
-    data: Mapping[str, Any] = field(factory=dict, converter=to_json, kw_only=True)
-    audience: str = field(
-        default=Factory(lambda self: self.conversation if self.private else PUBLIC, takes_self=True),
-        converter=whole_characters,
-        kw_only=True,
-    )
-    trust: Trust = field(
-        default=Factory(lambda self: getattr(self.author, "trust", Trust.GUEST), takes_self=True),
-        converter=Trust,
-        kw_only=True,
-    )
-
-    def __attrs_post_init__(self) -> None:
-        check_author(self.author)
-        if self.kind not in _KINDS:
-            raise ValueError(f"kind must be one of {', '.join(_KINDS)}, not {self.kind!r}")
-        if not isinstance(self.salience, int | float) or not -math.inf < self.salience < math.inf:
-            raise ValueError(f"salience must be a number from 0 to 1, not {self.salience!r}")
-        if not isinstance(self.images, tuple | list) or not all(isinstance(each, Image) for each in self.images):
-            raise TypeError("images must be a tuple of bea.Image")
-        if len(self.text) > MAX_TEXT_CHARACTERS:
-            raise ValueError(f"a line may have {MAX_TEXT_CHARACTERS:,} characters, not {len(self.text):,}")
-        if len(self.images) > MAX_IMAGES:
-            raise ValueError(f"a line may carry {MAX_IMAGES} images, not {len(self.images)}")
-        check_conversation(self.conversation)
+    id: str = ""
+    name: str = ""
+    arguments: Mapping[str, Any] = field(factory=dict)
+    step: str = ""
+    result: str = ""
 
 
 @frozen
 class Event:
-    """One row of the journal. docs/journal.md lists the types and their `data`.
+    """One row of the journal. docs/journal.md lists the types.
+
+    Read the core's events through the properties. One that an event does not have gives its empty value, so there
+    is no need to check the type first. `data` is for a skill's own events, on which all the properties are empty.
 
     Attributes:
         seq: its place in the journal, never reused. 0 for a passing event, which is shown but not stored.
@@ -155,6 +134,191 @@ class Event:
     seq: int = field(default=0, kw_only=True)
     ts: float = field(default=0.0, kw_only=True)
 
+    # Perceptions
+
+    @property
+    def kind(self) -> Kind | None:
+        """What sort of line it is."""
+        return self._optional("kind")
+
+    @property
+    def trust(self) -> Trust:
+        """The trust behind a line or an action. It may be lower or higher than that of its author."""
+        return Trust(self._get("trust", 0))
+
+    @property
+    def priority(self) -> float:
+        """From 0 to 1: how much the line matters."""
+        return self._get("priority", 0.0)
+
+    @property
+    def is_addressed(self) -> bool:
+        """Whether the line is meant for her."""
+        return self.priority == ADDRESSED
+
+    @property
+    def ignored(self) -> Ignored | None:
+        """Why she does not read the line, if she does not."""
+        return self._optional("ignored")
+
+    @property
+    def is_live(self) -> bool:
+        """Whether it is a line for her to read: neither ignored nor retracted."""
+        return self.type == "perception" and not self.ignored and not self.is_retracted
+
+    @property
+    def place(self) -> str:
+        """What people call the conversation, such as "#general"."""
+        return self._get("place", "")
+
+    @property
+    def image_count(self) -> int:
+        """How many pictures came with the line. `host.journal.images` reads them."""
+        return self._get("images", 0)
+
+    @property
+    def extra(self) -> Mapping[str, Any]:
+        """The `data` that a skill gave with its perception."""
+        return self._get("extra", {})
+
+    # Edits, deletions and lines that were cut off
+
+    @property
+    def amended(self) -> Amended | None:
+        """How this line or speech was changed. For an amendment, how it changes its target."""
+        return self._optional("how" if self.type == "amendment" else "amended")
+
+    @property
+    def is_retracted(self) -> bool:
+        """Whether the line was deleted, or this amendment deletes one."""
+        return self.amended == "retracted"
+
+    # What she says and does
+
+    @property
+    def mood(self) -> Mood:
+        """The mood of a spoken line."""
+        return mood_named(self._get("mood", "neutral"))
+
+    @property
+    def reply_to(self) -> str | None:
+        """The id of the line that a message answers, or that a reaction is to."""
+        return self._optional("message_id" if self.type == "reaction" else "reply_to")
+
+    @property
+    def notice(self) -> str:
+        """If no model wrote this message: the skill that posted it, or why the engine sent it."""
+        return self._get("notice", "")
+
+    @property
+    def call(self) -> RecordedCall:
+        """The tool call that made this speech, message, reaction or call event."""
+        return RecordedCall(**self._get("call", {}))
+
+    @property
+    def is_failed_call(self) -> bool:
+        """Whether it records a tool call that was refused or went wrong."""
+        return self.type == "call" and self.text.startswith(FAILED_CALL)
+
+    @property
+    def lane(self) -> str:
+        """The lane that an action runs in."""
+        return self._get("lane", "")
+
+    # Turns
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether it was stored as unfinished business, such as a line that she owes an answer to."""
+        return bool(self._get("pending", False))
+
+    @property
+    def settles(self) -> Sequence[int]:
+        """The seqs of the pending events that this one finishes."""
+        return self._get("settles", ())
+
+    @property
+    def lines(self) -> Sequence[int]:
+        """The seqs of the lines that a frame showed her, or that a failure is about."""
+        return self._get("lines", ())
+
+    @property
+    def textures(self) -> Mapping[str, str]:
+        """By audience, how a frame summed up the lines that did not fit."""
+        return self._get("textures", {})
+
+    @property
+    def conversations(self) -> Sequence[str]:
+        """Those that wait for her while she is thinking."""
+        return self._get("conversations", ())
+
+    @property
+    def outcome(self) -> Outcome | None:
+        """How a turn ended."""
+        return self._optional("outcome")
+
+    @property
+    def seconds(self) -> float:
+        """How long a turn took."""
+        return self._get("seconds", 0.0)
+
+    # Model calls
+
+    @property
+    def model(self) -> str:
+        """The `provider:model` of a step or a cost."""
+        return self._get("model", "")
+
+    @property
+    def usd(self) -> float:
+        """What a call cost, in dollars."""
+        return self._optional("usd") or 0.0
+
+    @property
+    def input_tokens(self) -> int:
+        """All that a call read, cached or not."""
+        return self._get("input_tokens", 0)
+
+    @property
+    def cached_tokens(self) -> int:
+        """The part of the input that came from the provider's cache."""
+        return self._get("cached_tokens", 0)
+
+    @property
+    def output_tokens(self) -> int:
+        """What a call wrote."""
+        return self._get("output_tokens", 0)
+
+    # The engine and its skills
+
+    @property
+    def paused(self) -> bool:
+        """Whether a pause event pauses her, and does not resume."""
+        return self._get("paused", False)
+
+    @property
+    def skill(self) -> str:
+        """The name of the skill that a skill, status or progress event is about."""
+        return self._get("skill" if self.type == "progress" else "name", "")
+
+    @property
+    def state(self) -> SkillState | None:
+        """What has become of that skill."""
+        return self._optional("state")
+
+    @property
+    def share(self) -> float:
+        """From 0 to 1: how far the work of a progress event is."""
+        return self._get("share", 0.0)
+
+    def _get(self, key: str, empty: T) -> T:
+        is_from_a_skill = "." in self.type
+        value: T = empty if is_from_a_skill else self.data.get(key, empty)
+        return value
+
+    def _optional(self, key: str) -> T | None:
+        return self._get(key, None)
+
 
 def check_author(author: object) -> None:
     if not isinstance(author, Author | None):
@@ -162,7 +326,8 @@ def check_author(author: object) -> None:
 
 
 def check_conversation(conversation: str) -> None:
-    if not all(whole_characters(conversation).partition(":")) or len(conversation) > MAX_NAME_CHARACTERS:
+    platform, _, channel = whole_characters(conversation).partition(":")
+    if not platform or not channel or len(conversation) > MAX_NAME_CHARACTERS:
         raise ValueError(f"a conversation is written platform:channel, not {conversation[:MAX_NAME_CHARACTERS]!r}")
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from attrs import frozen
 
-from bea._contract.events import PUBLIC, Event, Kind, Perception, Trust
+from bea._contract.events import PUBLIC, Event, Kind, Trust
+from bea._contract.perception import Perception
 
 
 @frozen

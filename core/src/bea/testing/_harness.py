@@ -23,7 +23,8 @@ from bea.testing._model import ScriptedModel
 
 T = TypeVar("T")
 STAGE = "test:stage"
-_SETTLE_SECONDS = 10.0
+_SETTLE_SECONDS = 60.0
+_QUIET_ROUNDS = 3
 _DEFAULTS = {
     "timezone": "UTC",
     "consciousness.window": 0,
@@ -33,16 +34,18 @@ _DEFAULTS = {
 
 
 class Harness:
-    """Attributes:
-    model: the mind's.
-    background: the model for recaps and `host.complete`.
-    models: by the name after `test:`. Add more for a pool.
-    host: the host of the `test` platform.
-    spoken: each line that was spoken on the stage.
-    sent: each message and reaction that was delivered to a `test:` conversation.
+    """A running Bea for a test to talk to, as `harness` gives it.
+
+    Attributes:
+        model: the mind's.
+        background: the model for recaps and `host.complete`.
+        models: by the name after `test:`. Add more for a pool.
+        host: the host of the `test` platform.
+        spoken: each line that was spoken on the stage.
+        sent: each message and reaction that was delivered to a `test:` conversation.
     events: everything that observers saw.
-    approvals: what the owner was asked.
-    approves: their answer. None is none.
+        approvals: what the owner was asked.
+        approves: their answer. None is none.
     """
 
     host: bea.Host
@@ -75,14 +78,16 @@ class Harness:
     async def settle(self) -> None:
         """Wait until nothing is running or using a thread. It cannot see sockets: for those use `until`."""
         loop: Any = asyncio.get_running_loop()
-        threads, calm, deadline = (
-            anyio.to_thread.current_default_thread_limiter(),
-            0,
-            time.monotonic() + _SETTLE_SECONDS,
-        )
-        while calm < 3 and time.monotonic() < deadline:
+        threads = anyio.to_thread.current_default_thread_limiter()
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        quiet_rounds = 0
+        while quiet_rounds < _QUIET_ROUNDS:
+            if time.monotonic() > deadline:
+                raise AssertionError(
+                    f"She did not settle in {_SETTLE_SECONDS:g} s: a task never waits, or a thread never ends."
+                )
             waits_for_thread = threads.borrowed_tokens or self._engine.journal.storage._busy
-            calm = 0 if waits_for_thread or loop._ready else calm + 1
+            quiet_rounds = 0 if waits_for_thread or loop._ready else quiet_rounds + 1
             await asyncio.sleep(0.0002 if waits_for_thread else 0)
         if self._engine._failure:
             raise self._engine._failure

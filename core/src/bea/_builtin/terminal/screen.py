@@ -96,17 +96,17 @@ class Screen:
         self._unanswered.difference_update(event.data.get("lines" if event.type == "failure" else "settles", ()))
         if event.type in ("thinking", "idle"):
             self._thinking = event.type == "thinking"
-        elif event.type == "perception" and event.conversation.startswith("terminal:") and event.data.get("pending"):
+        elif event.type == "perception" and event.conversation.startswith("terminal:") and event.is_pending:
             self._unanswered.add(event.seq)
         elif event.type == "pause":
-            self._is_paused = event.data["paused"]
+            self._is_paused = event.paused
         elif event.type == "progress":
-            self._progress[event.data["skill"]] = (event.text, event.data["share"])
+            self._progress[event.skill] = (event.text, event.share)
         elif event.type == "failure":
             self._print((_WARNING, event.text))
-        elif event.type == "call" and (name := event.data["call"]["name"]) != "stay_silent":
+        elif event.type == "call" and (name := event.call.name) != "stay_silent":
             self._print((_DIM, f"  {name} → {bea.clip(' '.join(event.text.split()), 30)}"))
-        elif event.type == "turn" and event.data["outcome"] == "silent" and event.data["settles"]:
+        elif event.type == "turn" and event.outcome == "silent" and event.settles:
             self._print((_DIM, f"  {self._host.config.persona.name} says nothing."))
         elif "settles" not in event.data:
             return

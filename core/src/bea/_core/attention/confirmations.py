@@ -7,7 +7,8 @@ from collections.abc import Callable
 import anyio
 import attrs
 
-from bea._contract.events import Perception, Trust
+from bea._contract.events import Trust
+from bea._contract.perception import Perception
 
 _ANSWER = re.compile(r"\s*(?:/|!bea\s+)?(yes|no)\s+(\d{4})\s*", re.IGNORECASE)
 

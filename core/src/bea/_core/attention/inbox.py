@@ -22,17 +22,9 @@ _IMAGES_PER_FRAME = 4
 Readable = Callable[[str], bool]
 
 
-def trust_of(line: Event) -> Trust:
-    return Trust(line.data["trust"])
-
-
-def is_addressed(line: Event) -> bool:
-    return bool(line.data["priority"] == 1.0)
-
-
 def is_guest_chat(line: Event) -> bool:
     """These have a rate. A donation, a voice or an action's result does not."""
-    return line.author is not None and line.data["kind"] == "chat" and trust_of(line) is Trust.GUEST
+    return line.author is not None and line.kind == "chat" and line.trust is Trust.GUEST
 
 
 @attrs.define
@@ -88,7 +80,7 @@ class Inbox:
     def admit(self, line: Event, now: float, *, guests_limited: bool) -> bool:
         """False if it was owed but the backlog is full, so that it is now only ambient."""
         self.last_arrival = now
-        if not line.data.get("pending"):
+        if not line.is_pending:
             self.add_ambient(line, now)
             return True
         key = (line.audience, line.author.key if line.author else "")
@@ -109,13 +101,13 @@ class Inbox:
             if len(self.ambient) >= _AMBIENT_AUDIENCES:
                 del self.ambient[next(iter(self.ambient))]
             ambient = self.ambient[line.audience] = Ambient()
-        priority = line.data["priority"]
-        if line.data.get("pending"):  # it was owed, and is no longer
+        priority = line.priority
+        if line.is_pending:  # it was owed, and is no longer
             line = attrs.evolve(line, data={**line.data, "pending": False})
         if wakes and priority > 0:
             ambient.since = ambient.since if ambient.top else now
             ambient.top, ambient.last_arrival = max(ambient.top, priority), now
-            ambient.in_call |= line.data["kind"] == "voice"
+            ambient.in_call |= line.kind == "voice"
         heapq.heappush(ambient.best, (priority, line.seq, line))
         if len(ambient.best) > _AMBIENT_LINES:
             ambient.texture.add(heapq.heappop(ambient.best)[2])
@@ -127,7 +119,7 @@ class Inbox:
 
         def fits(line: Event) -> bool:
             nonlocal tokens, images
-            price, pictures = cost(line), line.data.get("images", 0)
+            price, pictures = cost(line), line.image_count
             if lines and (price > tokens or images + pictures > _IMAGES_PER_FRAME):
                 return False
             tokens, images = tokens - price, images + pictures
@@ -148,7 +140,7 @@ class Inbox:
         for *_, line in sorted((entry for ambient in ambients.values() for entry in ambient.best), reverse=True):
             if full := full or not fits(line):
                 ambients[line.audience].texture.add(line)
-        lines.sort(key=lambda line: (-line.data["priority"], line.seq or float("inf")))
+        lines.sort(key=lambda line: (-line.priority, line.seq or float("inf")))
         return Batch(lines, {key: ambient.texture for key, ambient in ambients.items() if ambient.texture.count})
 
     def put_back(self, lines: Iterable[Event], textures: dict[str, Texture], now: float, *, wakes: bool) -> None:
@@ -158,7 +150,7 @@ class Inbox:
             texture.count += ambient.texture.count
             ambient.texture = texture
         for line in sorted(lines, key=lambda line: line.seq, reverse=True):
-            if not line.data.get("pending"):
+            if not line.is_pending:
                 self.add_ambient(line, now, wakes=wakes)
                 continue
             key = (line.audience, line.author.key if line.author else "")
@@ -184,7 +176,7 @@ class Inbox:
         """A queue once for each of its lines: all of the owner's, then one from each author in turn."""
         queues = sorted(ready, key=lambda queue: queue.lines[0].seq)
         turns = [[queue] * len(queue.lines) for queue in queues]
-        owners = [trust_of(queue.lines[0]) is Trust.OWNER for queue in queues]
+        owners = [queue.lines[0].trust is Trust.OWNER for queue in queues]
         for wanted in (True, False):
             for round_ in zip_longest(*(turn for turn, owner in zip(turns, owners, strict=True) if owner is wanted)):
                 yield from filter(None, round_)

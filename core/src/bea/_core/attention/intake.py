@@ -8,7 +8,8 @@ import attrs
 
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Perception, Trust
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Trust
+from bea._contract.perception import Perception
 from bea._core.attention.confirmations import Confirmations
 from bea._core.attention.names import Names
 from bea._core.attention.orders import obey, parse_order
@@ -21,11 +22,6 @@ from bea._core.journal.journal import Journal
 from bea._core.journal.moderation import Moderation
 
 _RETRACTION_REACH = 20_000  # lines, in that conversation
-
-
-def is_live(event: Event) -> bool:
-    """Whether it is a perception for her to read."""
-    return event.type == "perception" and "ignored" not in event.data and not rows.is_retracted(event)
 
 
 class Intake:
@@ -56,9 +52,9 @@ class Intake:
         images = {place: each.images for place, each in enumerate(perceptions) if each.images}
         committed = await self._journal.append(*events, images=images)
         for event in committed:
-            if event.data.get("ignored") == "order":
+            if event.ignored == "order":
                 self._reply(event, await obey(event, self._moderation))
-            elif event.data.get("ignored") == "confirmation":
+            elif event.ignored == "confirmation":
                 self.confirmations.hear(event.conversation, event.text)
         return committed
 
@@ -109,9 +105,7 @@ class Intake:
             """
             parameters = [conversation, _RETRACTION_REACH, author, author]
             lines = await self._journal.storage.read(lambda db: rows.select(db, where, parameters))
-        await self._journal.append(
-            *(rows.amendment(line, "retracted") for line in lines if not rows.is_retracted(line))
-        )
+        await self._journal.append(*(rows.amendment(line, "retracted") for line in lines if not line.is_retracted))
 
     async def _is_taken(self, line: Perception) -> bool:
         take, line = self._diversions.get(line.conversation), self._with_granted_trust(line)

@@ -1,16 +1,14 @@
 """Hearing her name in a line."""
 
-import unicodedata
 from collections.abc import Iterable
 
 import regex
 from rapidfuzz.distance import OSA
 
-from bea._contract.text import UNSPACED
+from bea._contract.text import UNSPACED, fold
 
 _WORD = regex.compile(rf"[\w--[{UNSPACED}]]+", regex.V1)
 _HAS_UNSPACED = regex.compile(f"[{UNSPACED}]")
-_ACCENTS = regex.compile(r"[\u0300-\u036f]")
 _STRETCH = regex.compile(r"(.)\1+")
 
 
@@ -18,14 +16,14 @@ class Names:
     """Matches whole words, with one typo allowed, in any case and with or without accents."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        folded = [_fold(name) for name in names]
+        folded = [fold(name) for name in names]
         self._unspaced = [name.strip() for name in folded if _HAS_UNSPACED.search(name)]
         self._spaced = [words for name in folded if not _HAS_UNSPACED.search(name) and (words := _WORD.findall(name))]
 
     def found_in(self, text: str) -> bool:
         if not (self._spaced or self._unspaced):
             return False
-        text = _fold(text)
+        text = fold(text)
         words = _WORD.findall(text)
         return any(name in text for name in self._unspaced) or any(
             all(map(_is_near, words[start + 1 : start + len(name)], name[1:]))
@@ -33,10 +31,6 @@ class Names:
             for start in range(len(words) - len(name) + 1)
             if _is_near(words[start], name[0])
         )
-
-
-def _fold(text: str) -> str:
-    return text.lower() if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold()))
 
 
 def _is_near(word: str, name: str) -> bool:

@@ -21,7 +21,7 @@ def parse_order(text: str, trust: Trust) -> tuple[str, str] | None:
 
 async def obey(order: Event, moderation: Moderation) -> str:
     """Carry it out, and return the reply."""
-    verb, rest = parse_order(order.text, Trust(order.data["trust"])) or ("", "")
+    verb, rest = parse_order(order.text, order.trust) or ("", "")
     try:
         if verb in ("pause", "resume"):
             await moderation.set_paused(verb == "pause")

@@ -2,7 +2,8 @@
 
 from attrs import frozen
 
-from bea._contract.events import Perception, Trust
+from bea._contract.events import Trust
+from bea._contract.perception import Perception
 
 
 @frozen

@@ -9,7 +9,7 @@ import attrs
 
 from bea._contract.clock import Clock
 from bea._contract.events import PUBLIC, Event, Trust
-from bea._core.attention.inbox import Inbox, Queue, Readable, is_guest_chat, trust_of
+from bea._core.attention.inbox import Inbox, Queue, Readable, is_guest_chat
 from bea._core.config.store import ConfigStore
 
 _MINUTE = 60.0
@@ -88,10 +88,10 @@ class Schedule:
     def _precedence(self, queue: Queue) -> tuple[bool, bool, int]:
         """The owner goes first. Then the public and the private conversations take turns, the oldest line first."""
         had_last_turn = (queue.audience != PUBLIC) == self._last_was_private
-        return trust_of(queue.lines[0]) is not Trust.OWNER, had_last_turn, queue.lines[0].seq
+        return queue.lines[0].trust is not Trust.OWNER, had_last_turn, queue.lines[0].seq
 
     def _burst_end(self, queues: list[Queue]) -> float:
-        if any(queue.lines[-1].data["kind"] == "voice" for queue in queues):
+        if any(queue.lines[-1].kind == "voice" for queue in queues):
             return 0.0
         rules = self._config.core.consciousness
         last = max(queue.last_arrival for queue in queues)

@@ -1,7 +1,6 @@
 """Where her state lives."""
 
 import os
-import tempfile
 from pathlib import Path
 
 import platformdirs
@@ -9,6 +8,7 @@ from attrs import frozen
 from filelock import FileLock, Timeout
 
 from bea._contract.errors import BeaError
+from bea._contract.plumbing import writing_whole
 
 
 @frozen
@@ -82,12 +82,5 @@ def is_held(lock: FileLock) -> bool:
 
 def write_atomically(path: Path, text: str) -> None:
     """A crash or a full disk leaves the old file whole."""
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        Path(draft).replace(path.resolve())
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    with writing_whole(path) as draft:
+        draft.write_text(text, encoding="utf-8")

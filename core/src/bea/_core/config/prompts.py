@@ -6,11 +6,26 @@ from importlib import resources
 from itertools import pairwise
 from pathlib import Path
 
+from bea._contract.errors import ConfigError
 from bea._core.config.home import Home, write_atomically
+
+MAX_PROMPT_BYTES = 200_000
 
 
 def packaged(name: str) -> str:
     return resources.files("bea").joinpath("prompts", f"{name}.md").read_text(encoding="utf-8").strip()
+
+
+def read_prompt(path: Path) -> str:
+    """A prompt file of the owner's. Raises ConfigError if it cannot be used."""
+    try:
+        if path.stat().st_size > MAX_PROMPT_BYTES:
+            raise ConfigError(f"{path} has over {MAX_PROMPT_BYTES:,} bytes. Shorten it.")
+        return path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise ConfigError(f"{path} is not UTF-8. Save it again with the encoding UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def write_default(path: Path) -> None:
@@ -58,4 +73,4 @@ def _original(path: Path) -> Path:
 
 
 def _lines(path: Path) -> list[str]:
-    return [line.rstrip() for line in path.read_text(encoding="utf-8-sig").strip().splitlines()]
+    return [line.rstrip() for line in read_prompt(path).splitlines()]

@@ -22,12 +22,11 @@ from bea._core.config.document import MISSING, Document, assign, lookup, read_do
 from bea._core.config.home import Home, write_atomically
 from bea._core.config.inherited import inherited
 from bea._core.config.load import Config, Sources, all_settings, nearest
-from bea._core.config.prompts import packaged, write_default
+from bea._core.config.prompts import MAX_PROMPT_BYTES, packaged, read_prompt, write_default
 
 log = logging.getLogger("bea")
 PromptName = Literal["soul", "operating"]
 _WATCH_SECONDS = 0.5
-_MAX_PROMPT_BYTES = 200_000
 
 
 @attrs.frozen
@@ -132,8 +131,8 @@ class ConfigStore:
 
     def save_prompt(self, name: PromptName, text: str) -> None:
         path = self.prompt_path(name, self.core)
-        if len(text.encode()) >= _MAX_PROMPT_BYTES:
-            raise ConfigError(f"A prompt may have {_MAX_PROMPT_BYTES:,} bytes. Shorten it.")
+        if len(text.encode()) >= MAX_PROMPT_BYTES:
+            raise ConfigError(f"A prompt may have {MAX_PROMPT_BYTES:,} bytes. Shorten it.")
         try:
             write_atomically(path, text.strip() + "\n")
         except OSError as error:
@@ -212,13 +211,9 @@ class ConfigStore:
         try:
             if not path.exists():
                 write_default(path)
-            if path.stat().st_size > _MAX_PROMPT_BYTES:
-                raise ConfigError(f"{path} has over {_MAX_PROMPT_BYTES:,} bytes. Shorten it.")
-            return path.read_text(encoding="utf-8-sig").strip()
-        except UnicodeDecodeError:
-            raise ConfigError(f"{path} is not UTF-8. Save it again with the encoding UTF-8.") from None
         except OSError as error:
             raise BeaError(f"Cannot use {path}: {error.strerror}.") from None
+        return read_prompt(path)
 
     def _stamp_of(self, core: CoreSettings) -> tuple[object, object]:
         prompts = (self.prompt_path(name, core) for name in ("soul", "operating"))

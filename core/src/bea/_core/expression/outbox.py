@@ -86,7 +86,7 @@ class Outbox:
 
     def _notice(self, events: Sequence[Event]) -> None:
         for event in events:
-            if event.type in ("message", "reaction") and event.data.get("pending"):
+            if event.type in ("message", "reaction") and event.is_pending:
                 self.add(event)
             elif event.type == "skill":
                 self._skills_changed.ring()
@@ -132,10 +132,8 @@ class Outbox:
         text = " ".join(event.text.split()) if outlet.single_line else event.text
         pieces = split_message(text, outlet.max_length, outlet.length) if event.type == "message" else [text]
         for number in range(self._pieces_sent.get(event.seq, 0), len(pieces)):
-            reply_to = event.data.get("reply_to") if number == 0 else None
-            piece = Message(
-                event.conversation, pieces[number], f"{event.id}-{number}", reply_to, "notice" in event.data
-            )
+            reply_to = event.reply_to if number == 0 else None
+            piece = Message(event.conversation, pieces[number], f"{event.id}-{number}", reply_to, bool(event.notice))
             await self._send(event, piece)
             await self._mark(event, number + 1, done=number + 1 == len(pieces))
 
@@ -180,11 +178,11 @@ class Outbox:
 
 def _is_from_engine(event: Event) -> bool:
     """Neither she nor a skill wrote it."""
-    return "notice" in event.data and "post" not in event.data
+    return bool(event.notice) and "post" not in event.data
 
 
 async def _hand_over(outlet: Outlet, event: Event, piece: Message) -> None:
     if event.type == "message" and outlet.send:
         await outlet.send(piece)
     elif outlet.react:
-        await outlet.react(event.conversation, event.data["message_id"], event.text)
+        await outlet.react(event.conversation, event.reply_to or "", event.text)

@@ -10,8 +10,9 @@ from anyio.abc import TaskGroup
 
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import BeaError, ToolError
-from bea._contract.events import MAX_TEXT_CHARACTERS, PUBLIC, Event, check_conversation, new_id, whole_characters
+from bea._contract.events import MAX_TEXT_CHARACTERS, PUBLIC, Event, check_conversation, new_id
 from bea._contract.moods import MOODS, Mood
+from bea._contract.storable import whole_characters
 from bea._contract.utterance import Utterance
 from bea._core.expression.directory import Directory
 from bea._core.expression.outbox import Outbox
@@ -149,7 +150,7 @@ class Sink:
         return bool(audiences) and PUBLIC not in audiences
 
     def _report_held(self, post: Event, objection: str) -> None:
-        self._notify(f"A post of the skill {post.data['notice']} to {post.conversation} was held back: {objection}.")
+        self._notify(f"A post of the skill {post.notice} to {post.conversation} was held back: {objection}.")
 
     def _notice(self, events: Sequence[Event]) -> None:
         for event in events:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bea._contract.events import whole_characters
+from bea._contract.storable import whole_characters
 from bea._contract.utterance import Clause, Utterance
 from bea._core.guard.guard import Guard
 from bea._core.text import clean

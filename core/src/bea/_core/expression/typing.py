@@ -27,7 +27,7 @@ class Typing:
     def notice(self, events: Sequence[Event]) -> None:
         for event in events:
             if event.type == "thinking":
-                for conversation in event.data["conversations"][:_MAX_CONVERSATIONS]:
+                for conversation in event.conversations[:_MAX_CONVERSATIONS]:
                     self._showing[conversation] = scope = anyio.CancelScope()
                     self._tasks.start_soon(self._show, conversation, scope)
             elif event.type == "message" and event.conversation in self._showing:

@@ -9,7 +9,7 @@ from itertools import groupby
 
 import regex
 
-from bea._core.guard.terms import STAND_INS, fold
+from bea._core.guard.terms import STAND_INS, spell_out
 
 _LOOK_LATIN = str.maketrans("аеорсухіјѕԁԛɡαιορυ", "aeopcyxijsdqgaiopu")
 _LETTER = r"\p{L}\p{N}"
@@ -31,7 +31,7 @@ def slur_pattern() -> regex.Pattern[str]:
 
 
 def _normal(text: str) -> str:
-    return fold(text).translate(_LOOK_LATIN)
+    return spell_out(text).translate(_LOOK_LATIN)
 
 
 def _written_whole(slur: str) -> str:

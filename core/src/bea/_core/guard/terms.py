@@ -7,7 +7,7 @@ from itertools import groupby
 
 import regex
 
-from bea._contract.text import UNSPACED
+from bea._contract.text import UNSPACED, fold
 
 # Digits and signs as people use them, and Cyrillic and Greek letters that look Latin only as capitals.
 STAND_INS = {
@@ -16,15 +16,15 @@ STAND_INS = {
 }  # fmt: skip
 _LETTER = r"\p{L}\p{N}"
 _UNSPACED = regex.compile(f"[{UNSPACED}]")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0300-\u036f\u20d0-\u20ff]")
 _NUMBER = regex.compile(r"[$€]?[\d\s.,:/-]+!?")  # "455" is innocent, though "a55" is not
 # An apostrophe inside a word is no disguise: "he'll" is innocent.
 _GAP = rf"(?:(?!(?<=\p{{L}})['’](?:ll|s|d|t|m|re|ve)(?![{_LETTER}]))[^{_LETTER}]){{0,8}}"
 _SEPARATOR = regex.compile(r"(?<!\d),|,(?!\d)|[，、\n]")  # "1,000" is one term
 
 
-def fold(text: str) -> str:
-    return text.lower() if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFKD", text).casefold())
+def spell_out(text: str) -> str:
+    """Folded, with each Korean syllable as its letters, since people also type those apart."""
+    return unicodedata.normalize("NFD", fold(text))
 
 
 class Terms:
@@ -40,27 +40,27 @@ class Terms:
     def found_in(self, text: str) -> bool:
         if self._pattern is None:
             return False
-        matches = self._pattern.finditer(fold(text), overlapped=True)
+        matches = self._pattern.finditer(spell_out(text), overlapped=True)
         return any(match[0] in self._numbers or not _NUMBER.fullmatch(match[0]) for match in matches)
 
     def open_tail(self, text: str) -> int:
         """How many of the last characters could be the beginning of a term."""
         if self._pattern is None:
             return 0
-        folded = fold(text)
+        folded = spell_out(text)
         matches = self._pattern.finditer(folded, partial=True, overlapped=True)
         length = next((len(folded) - match.start() for match in matches if match.partial), 0)
         tail = 0
         while length > 0 and tail < len(text):
             tail += 1
-            length -= len(fold(text[-tail]))
+            length -= len(spell_out(text[-tail]))
         return tail
 
 
 def _pattern(term: str) -> str:
-    letters = regex.findall(f"[{_LETTER}\\p{{M}}]", fold(term))
+    letters = regex.findall(f"[{_LETTER}\\p{{M}}]", spell_out(term))
     if not letters:  # an emoji, say
-        return regex.escape(fold(term).strip())
+        return regex.escape(spell_out(term).strip())
     runs = []
     for letter, run in groupby(letters):
         like = _lookalikes(letter)
@@ -75,7 +75,7 @@ def _lookalikes(letter: str) -> str:
     from confusable_homoglyphs import confusables  # loads a megabyte of tables, which most owners never need
 
     found = confusables.is_confusable(letter, greedy=True) or ()
-    shapes = {fold(glyph["c"]) for entry in found for glyph in entry["homoglyphs"]}
+    shapes = {spell_out(glyph["c"]) for entry in found for glyph in entry["homoglyphs"]}
     foreign = {shape for shape in shapes if len(shape) == 1 and not shape.isascii()}
     # Latin letters can also stand in for those of a Cyrillic or Greek term.
     latin = {shape for shape in shapes if len(shape) == 1 and shape.isalpha() and not letter.isascii()}

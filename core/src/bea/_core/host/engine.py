@@ -13,7 +13,8 @@ from anyio.abc import TaskGroup
 from bea._contract import hookspecs
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, StorageError, explain, root_cause
-from bea._contract.events import Event, Perception
+from bea._contract.events import Event
+from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
 from bea._core.attention.inbox import Inbox
 from bea._core.attention.intake import Intake
@@ -244,7 +245,7 @@ class Engine:
         self.notices.tell(f"The skill {skill} held everything up, in {place}.", key=f"blocked {skill}")
 
     async def _report_undelivered(self, message: Event, why: str) -> None:
-        if "notice" not in message.data:
+        if not message.notice:
             text = f"Your {message.type} {quote(clip(message.text, 30))} was not delivered. {why}"
             asked = bool(message.data.get("asked"))
             report = Perception(

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import anyio
 import attrs
@@ -12,11 +12,13 @@ import attrs
 from bea._contract.approval import Approval
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Perception, check_author
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, check_author
 from bea._contract.moods import Mood
+from bea._contract.perception import Perception
 from bea._contract.storable import to_json, to_seconds, whole_characters
 from bea._core.attention.schedule import quiet_until
 from bea._core.config.core import CoreSettings
+from bea._core.config.prompts import read_prompt
 from bea._core.host.downloads import download
 from bea._core.host.lines import parse_perception
 from bea._core.host.links import Link, Session
@@ -33,6 +35,7 @@ from bea.llm import Usage
 if TYPE_CHECKING:
     from bea._core.host.engine import Engine
 
+Service = TypeVar("Service")
 _FLUSH_SECONDS = 20.0
 
 
@@ -217,6 +220,26 @@ class Host:
         A misspelt name or a wrong argument raises TypeError. The hook of a skill that is not installed gives `{}`.
         """
         return dict(await self._engine.dispatcher.call_for_skill(hook, seconds, arguments))
+
+    async def find(self, protocol: Callable[..., Service]) -> Service | None:
+        """The service of a running skill that has all that the Protocol names, or None. Ask each time that you need it.
+
+        The Protocol must be `@runtime_checkable`. A skill offers a service by returning it from a hook whose name
+        ends in `_service`.
+        """
+        offered = await self._engine.dispatcher.services()
+        # The parameter is not a `type[Service]` only because mypy takes no Protocol for one.
+        fitting = [service for service in offered if isinstance(service, cast(type, protocol))]
+        return cast(Service, fitting[0]) if fitting else None
+
+    async def read_prompt(self, path: Path | None, *, default: str) -> str:
+        """The text of a prompt file that a setting names, or `default` if there is none. Raises ConfigError."""
+        if path is None:
+            return default
+        if not await anyio.Path(path).exists():  # as in a config that was brought over from another machine
+            self.log.warning("%s does not exist, so the skill %s uses its built-in text.", path, self.name)
+            return default
+        return await anyio.to_thread.run_sync(read_prompt, path) or default
 
     async def download(self, repository: str, file: str, folder: Path | None = None) -> Path:
         """A file from Hugging Face, with progress. One that is here already needs no network. Raises BeaError."""

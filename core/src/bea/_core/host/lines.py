@@ -4,7 +4,8 @@ import json
 from datetime import datetime, tzinfo
 from typing import Any
 
-from bea._contract.events import Author, Perception, new_id
+from bea._contract.events import Author, new_id
+from bea._contract.perception import Perception
 from bea._contract.schema import convert, in_words, json_schema
 from bea._contract.storable import LATEST_TIME
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from bea._contract.errors import BeaError, explain
-from bea._contract.events import Perception
+from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
 from bea._core.host.doctor import Finding
 from bea._core.sandbox.sandbox import Rehearsal
@@ -52,7 +52,7 @@ async def _show_progress() -> None:
 
 
 def _judge(turn: Rehearsal) -> Finding:
-    models = [event.data["model"] for event in turn.events if event.type == "cost"]
+    models = [event.model for event in turn.events if event.type == "cost"]
     model = models[-1].removesuffix(":") if models else "Her model"
     answer = " ".join(line.text for line in turn.said)
     if not answer:
@@ -67,10 +67,10 @@ def _why_silent(turn: Rehearsal) -> str:
     texts = [event.text for event in turn.events if event.type == "step" and event.text]
     if turn.failure:
         return turn.failure
-    if calls and calls[-1].data["call"]["name"] == "stay_silent":
+    if calls and calls[-1].call.name == "stay_silent":
         return "it chose silence when she was asked her name."
     if calls:
-        return f"it called {calls[-1].data['call']['name']}, got {_show(calls[-1].text)}, and never answered."
+        return f"it called {calls[-1].call.name}, got {_show(calls[-1].text)}, and never answered."
     if texts:
         return f"it wrote {_show(texts[-1])}, which is no answer that she can give."
     return "its reply was empty."

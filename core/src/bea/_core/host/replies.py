@@ -13,24 +13,24 @@ _PAUSED = "She is paused, and will answer after `bea resume`."
 
 
 async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Event]:
-    if line.data.get("ignored") == "order":
+    if line.ignored == "order":
         return await _confirmation(line, journal)
-    if not line.data.get("pending"):
+    if not line.is_pending:
         return []
     if mind.is_stopped:
         raise BeaError(_PAUSED)
     async with aclosing(journal.follow(line.seq, types=_OUTCOMES)) as pages:
         async for page in pages:
             for event in page:
-                if line.seq in event.data.get("settles", ()):
+                if line.seq in event.settles:
                     if event.type == "failure":
                         raise BeaError(event.text)
-                    if event.data.get("outcome") == "over budget":
+                    if event.outcome == "over budget":
                         raise BeaError(f"The budget is spent for now. {RAISE_THE_CAP}")
                     return await journal.read(turn=event.turn, types=["speech", "message"]) if event.turn else []
-                if event.type == "failure" and line.seq in event.data["lines"]:
+                if event.type == "failure" and line.seq in event.lines:
                     raise BeaError(f"{event.text} She will answer when she can.")
-                if event.type == "pause" and event.data["paused"]:
+                if event.type == "pause" and event.paused:
                     raise BeaError(_PAUSED)
     return []
 
@@ -38,6 +38,6 @@ async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Even
 async def _confirmation(order: Event, journal: JournalReader) -> list[Event]:
     async with aclosing(journal.follow(order.seq, types=["message"])) as pages:
         async for page in pages:
-            if found := [m for m in page if m.conversation == order.conversation and m.data.get("notice") == "order"]:
+            if found := [m for m in page if m.conversation == order.conversation and m.notice == "order"]:
                 return found[:1]
     return []

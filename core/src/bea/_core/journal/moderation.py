@@ -78,7 +78,7 @@ class Moderation:
     def _apply(self, events: Sequence[Event]) -> None:
         for event in events:
             if event.type == "pause":
-                self.paused = event.data["paused"]
+                self.paused = event.paused
                 self.changed.ring()
             elif event.type == "mute":
                 self._muted_until[event.data["who"]] = math.inf if event.data["until"] is None else event.data["until"]

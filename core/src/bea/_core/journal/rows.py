@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from bea._contract.events import Author, Event, Trust, whole_characters
+from bea._contract.events import Author, Event, Trust
+from bea._contract.storable import whole_characters
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -78,13 +79,9 @@ def amendment(event: Event, how: str, text: str = "") -> Event:
 
 
 def amended(event: Event, amendment: Event) -> Event:
-    if is_retracted(event):
+    if event.is_retracted:
         return event
-    return attrs.evolve(event, text=amendment.text, data={**event.data, "amended": amendment.data["how"]})
-
-
-def is_retracted(event: Event) -> bool:
-    return event.data.get("amended") == "retracted"
+    return attrs.evolve(event, text=amendment.text, data={**event.data, "amended": amendment.amended})
 
 
 def _select(db: "Database", where: str, parameters: Sequence[object]) -> list[Event]:

@@ -7,7 +7,7 @@ from bea._contract.events import Event
 
 def is_from_a_person(line: Event) -> bool:
     """Who waits for an answer, as a bot, or whoever donates or subscribes, does not."""
-    return line.author is not None and not line.author.bot and line.data["kind"] != "event"
+    return line.author is not None and not line.author.bot and line.kind != "event"
 
 
 class Answers:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, BudgetError, StorageError
 from bea._contract.events import MIXED, Event, Trust
-from bea._core.attention.inbox import trust_of
 from bea._core.expression.sink import Sink
 from bea._core.guard.guard import Guard
 from bea._core.journal.journal import Journal
@@ -85,7 +84,7 @@ class Apologies:
         humans = [line for line in lines if is_from_a_person(line)]
         fresh = [line for line in humans if line.author and _first_time(self._told_of_cap, line.author.key)]
         for line in {line.conversation: line for line in fresh}.values():
-            cure = f" {RAISE_THE_CAP}" if trust_of(line) is Trust.OWNER else ""
+            cure = f" {RAISE_THE_CAP}" if line.trust is Trust.OWNER else ""
             self._sink.tell(line, f"I can't answer for now. {error}{cure}", cause="budget")
 
 

@@ -9,7 +9,8 @@ from anyio.abc import TaskGroup
 
 from bea._contract.clock import Signal
 from bea._contract.errors import StorageError, ToolError
-from bea._contract.events import Event, Perception, Trust
+from bea._contract.events import Event
+from bea._contract.perception import Perception
 from bea._contract.text import clip
 from bea._contract.tools import Lane
 from bea._core.attention.intake import Intake
@@ -99,7 +100,7 @@ class Lanes:
             await self.changed.wait()
 
     async def _report(self, record: Event, text: str) -> None:
-        trust = Trust(record.data["trust"])
+        trust = record.trust
         report = Perception(
             text, record.conversation, kind="action", addressed=True, audience=record.audience, trust=trust
         )

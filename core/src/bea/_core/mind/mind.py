@@ -11,8 +11,6 @@ from bea._contract.clock import Signal
 from bea._contract.errors import BeaError, BudgetError, StorageError, explain
 from bea._contract.events import MIXED, PUBLIC, Event, Trust
 from bea._contract.turn import View
-from bea._core.attention.inbox import is_addressed, trust_of
-from bea._core.attention.intake import is_live
 from bea._core.journal import rows
 from bea._core.journal.database import DamagedError
 from bea._core.journal.moderation import Moderation
@@ -104,7 +102,7 @@ class Mind:
     def holding(self, draft: Event) -> Iterator[None]:
         """Start a turn on a line that is not journalled yet. Journalling it releases the turn."""
         hold = Hold(draft)
-        if is_live(draft) and draft.data["pending"] and self._hold is None:
+        if draft.is_live and draft.is_pending and self._hold is None:
             self._hold = hold
             self._stir.ring()
         try:
@@ -154,9 +152,9 @@ class Mind:
         alive = {line.seq for line in await reader.get(waiting)} - known
         gone = set(waiting) - alive
         parts.inbox.rewrite(lambda line: None if line.seq in gone or line.seq in known else line)
-        parts.inbox.put_back(filter(is_live, owed), {}, parts.clock.now(), wakes=False)
+        parts.inbox.put_back([line for line in owed if line.is_live], {}, parts.clock.now(), wakes=False)
         for line in unread:
-            if is_live(line) and not line.data.get("pending"):
+            if line.is_live and not line.is_pending:
                 parts.inbox.add_ambient(line, parts.clock.now(), wakes=False)
 
     async def _warm(self, view: View, *, plain_chat_only: bool = False) -> None:
@@ -296,7 +294,7 @@ class Mind:
         for event in events:
             if event.type == "perception":
                 self._has_private |= event.audience != PUBLIC
-                if is_live(event) and not self._releases_hold(event):
+                if event.is_live and not self._releases_hold(event):
                     self._last_line = max(self._last_line, event.seq)
                     if not parts.inbox.admit(event, now, guests_limited=limited):
                         folded.append(event.seq)
@@ -304,7 +302,7 @@ class Mind:
                 amendments[event.target] = event
             elif event.type == "mute" and self._moderation.is_muted(event.data["who"]):
                 folded += self._drop_lines_of(event.data["who"])
-            elif event.type == "pause" and event.data["paused"]:
+            elif event.type == "pause" and event.paused:
                 parts.sink.playback.cancel()
                 parts.lanes.stop_all()
                 self._withdraw()
@@ -337,7 +335,7 @@ class Mind:
         dropped = []
 
         def keep(line: Event) -> Event | None:
-            if not line.author or line.author.key != author or trust_of(line) is Trust.OWNER:
+            if not line.author or line.author.key != author or line.trust is Trust.OWNER:
                 return line
             dropped.append(line.seq)
             return None
@@ -348,9 +346,9 @@ class Mind:
     def _amend(self, amendments: dict[int | None, Event]) -> None:
         def apply(line: Event) -> Event | None:
             line = rows.amended(line, amendments[line.seq]) if line.seq in amendments else line
-            return None if rows.is_retracted(line) else line
+            return None if line.is_retracted else line
 
-        retractions = [each for each in amendments.values() if each.data["how"] == "retracted"]
+        retractions = [each for each in amendments.values() if each.amended == "retracted"]
         draft = self.turn.reading.draft if self.turn else None
         if self.turn and {each.target for each in retractions} & {line.seq for line in self.turn.reading.lines}:
             self._parts.sink.playback.cancel(self.turn.id)  # or she might read it aloud after all
@@ -367,7 +365,7 @@ class Mind:
             for block in self._parts.window.blocks:
                 for line in block.members:
                     if line.seq in retracted:
-                        playback.cancel(block.event.turn, echoing="" if is_addressed(line) else line.text)
+                        playback.cancel(block.event.turn, echoing="" if line.is_addressed else line.text)
 
     def _forget(self) -> None:
         """Rows have left the journal, so everything made from it is read again."""

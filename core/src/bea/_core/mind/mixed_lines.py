@@ -1,7 +1,8 @@
 """Reminders and results that date from `privacy: shared`, and come due under `strict`."""
 
-from bea._contract.events import MIXED, Perception
-from bea._core.attention.inbox import Inbox, trust_of
+from bea._contract.events import MIXED
+from bea._contract.perception import Perception
+from bea._core.attention.inbox import Inbox
 from bea._core.attention.intake import Intake
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.audiences import audience_in
@@ -28,12 +29,12 @@ class MixedLines:
         mixed = [line for queue in self._inbox.queues.values() if queue.audience == MIXED for line in queue.lines]
         for line in mixed:
             stand_in = Perception(
-                _STAND_INS.get(line.data["kind"], _STAND_INS["event"]),
+                _STAND_INS["action" if line.kind == "action" else "event"],
                 line.conversation,
                 kind="action",
                 addressed=True,
                 audience=await audience_in(line.conversation, self._reader),
-                trust=trust_of(line),
+                trust=line.trust,
             )
             await self._intake.perceive(stand_in, settles=[line.seq])
         replaced = {line.seq for line in mixed}

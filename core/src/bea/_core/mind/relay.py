@@ -5,12 +5,12 @@ from functools import partial
 
 from bea._contract.approval import Approval
 from bea._contract.errors import BeaError, ToolError
-from bea._contract.events import PUBLIC, Perception, Trust
+from bea._contract.events import PUBLIC, Trust
 from bea._contract.moods import Mood
+from bea._contract.perception import Perception
 from bea._contract.text import clip, label, quote
 from bea._contract.tools import Arguments, Tool
 from bea._contract.turn import Turn
-from bea._core.attention.inbox import is_addressed
 from bea._core.attention.intake import Intake
 from bea._core.expression.sink import Sink
 from bea._core.journal.journal import Journal
@@ -62,7 +62,7 @@ class Relay:
 
     async def _name_of(self, conversation: str) -> str:
         lines = await self._journal.reader.read(conversation=conversation, types=["perception"], limit=20, newest=True)
-        names = [line.data["place"] for line in lines if line.audience == PUBLIC and "place" in line.data]
+        names = [line.place for line in lines if line.audience == PUBLIC and line.place]
         return f" {quote(names[-1][:100])}" if names else ""
 
     def _call(self, turn: Turn, name: str, where: str, words: str, deliver: Callable[[], Awaitable[None]]) -> Call:
@@ -83,7 +83,7 @@ class Relay:
             text = f"She asks to run {question}\nAnswer `yes {code}` or `no {code}`."
             self._sink.post(turn.conversation, turn.audience, text, "confirmation")
 
-        askers = tuple(dict.fromkeys(line.author.key for line in turn.causes if line.author and is_addressed(line)))
+        askers = tuple(dict.fromkeys(line.author.key for line in turn.causes if line.author and line.is_addressed))
         ask_there = partial(self._intake.confirmations.ask, turn.conversation, show)
         await self._approvals.require(
             Approval(question, turn.conversation, askers), also_ask=ask_there if turn.trust is Trust.TRUSTED else None

@@ -6,7 +6,6 @@ import attrs
 
 from bea._contract.events import PUBLIC, Event
 from bea._contract.turn import View
-from bea._core.attention.inbox import is_addressed
 from bea._core.expression.directory import Directory
 
 
@@ -20,7 +19,7 @@ class Scene:
 
     @classmethod
     def of(cls, lines: Sequence[Event], view: View, directory: Directory) -> "Scene":
-        pressing = [line for line in lines if is_addressed(line)] or lines
+        pressing = [line for line in lines if line.is_addressed] or lines
         private = dict.fromkeys(line.conversation for line in pressing if line.audience != PUBLIC)
         # A private call wins over the stage: the wrong choice that way round gives nothing away.
         candidates = [view.conversation] if view.conversation else private

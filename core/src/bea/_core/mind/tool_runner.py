@@ -6,12 +6,12 @@ from typing import Any
 import attrs
 
 from bea._contract.errors import ToolError
-from bea._contract.events import Event, Trust, whole_characters
+from bea._contract.events import Event, Trust
 from bea._contract.moods import mood_named
+from bea._contract.storable import whole_characters
 from bea._contract.text import clip
 from bea._contract.tools import Lane, Tool, checked_arguments
 from bea._contract.turn import Turn, View
-from bea._core.attention.inbox import is_addressed
 from bea._core.expression.sink import HeldBackError, speech_event
 from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech
 from bea._core.mind import core_tools
@@ -197,7 +197,7 @@ class Actor:
     def _may_relay(self) -> bool:
         """Whether this is a strict private turn whose words may go elsewhere, once they are confirmed."""
         # Hearing the outcome of one request must not set her asking again and again.
-        was_asked = any(line.data["kind"] != "action" for line in self.turn.causes if is_addressed(line))
+        was_asked = any(line.kind != "action" for line in self.turn.causes if line.is_addressed)
         return self.view.conversation is not None and self.turn.trust > Trust.GUEST and was_asked
 
     def _wait_for_confirmation(self, call: Call, arguments: dict[str, Any]) -> Act:

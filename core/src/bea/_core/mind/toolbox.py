@@ -10,7 +10,6 @@ from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, ToolError, explain
 from bea._contract.tools import Arguments, Tool
 from bea._contract.turn import Turn
-from bea._core.attention.inbox import is_addressed
 from bea._core.config.store import ConfigStore
 from bea._core.guard.guard import Guard
 from bea._core.mind.approvals import Approvals
@@ -57,7 +56,7 @@ class Toolbox:
         return call.turn.trust < call.tool.trust or (call.tool.approval and not waived)
 
     async def get_approval(self, call: Call) -> None:
-        askers = {line.author.key: None for line in call.turn.causes if line.author and is_addressed(line)}
+        askers = {line.author.key: None for line in call.turn.causes if line.author and line.is_addressed}
         await self._approvals.require(Approval(self._guard.redact(str(call)), call.turn.conversation, tuple(askers)))
 
     async def run(self, call: Call) -> str:

@@ -8,10 +8,8 @@ import attrs
 from bea._contract.events import Event, Image
 from bea._contract.text import estimate_tokens
 from bea._contract.turn import View
-from bea._core.attention.inbox import is_addressed
 from bea._core.attention.texture import Texture
 from bea._core.attention.tries import after_failed_try, is_on_last_try, is_out_of_tries
-from bea._core.journal.rows import is_retracted
 from bea._core.mind.faculties import Faculties
 from bea._core.models.member import Limits
 from bea._core.window.blocks import ACTS, Block, Part, frame_event, show_line
@@ -37,16 +35,16 @@ class Reading:
     def lines(self) -> list[Event]:
         """Most pressing first; among equals, the newest frame's."""
         frames = [block for block in reversed(self.blocks) if block.event.type == "frame"]
-        lines = [line for frame in frames for line in frame.members if not is_retracted(line)]
-        return sorted(lines, key=lambda line: -line.data["priority"])
+        lines = [line for frame in frames for line in frame.members if not line.is_retracted]
+        return sorted(lines, key=lambda line: -line.priority)
 
     @property
     def addressed(self) -> list[Event]:
-        return [line for line in self.lines if is_addressed(line)]
+        return [line for line in self.lines if line.is_addressed]
 
     @property
     def owed(self) -> list[Event]:
-        return [line for line in self.lines if line.data.get("pending") and line.seq and line.seq not in self.settled]
+        return [line for line in self.lines if line.is_pending and line.seq and line.seq not in self.settled]
 
     async def take_frame(self, context: int, read_to: int, first: Event | None = None) -> list[Event]:
         parts, local = self._parts, self._parts.clock.local()
@@ -56,15 +54,15 @@ class Reading:
             return estimate_tokens(show_line(line, now, line_tokens))
 
         batch = parts.inbox.take(self._view.takes, min(context // _FRAME_SHARE, _FRAME_TOKENS), cost, parts.clock.now())
-        lines = sorted([*batch.lines, *filter(None, [first])], key=lambda line: -line.data["priority"])
+        lines = sorted([*batch.lines, *filter(None, [first])], key=lambda line: -line.priority)
         if not (lines or batch.textures):
             return []
-        parts.schedule.charge(line for line in lines if line.data.get("pending"))
+        parts.schedule.charge(line for line in lines if line.is_pending)
         textures = {audience: texture.describe() for audience, texture in batch.textures.items()}
         self.draft = frame = Block(frame_event(lines, textures, local, line_tokens=line_tokens, read_to=read_to), lines)
         self._textures = batch.textures
         self.blocks.append(frame)
-        for line in [line for line in lines if line.data.get("images")][:4]:
+        for line in [line for line in lines if line.image_count][:4]:
             self._images.setdefault(frame, []).extend(await parts.journal.reader.images(line.seq))
         return lines
 
@@ -116,7 +114,7 @@ class Reading:
         """Like `put_back`, but the try counts. Returns the owed lines that have had their last, and do not go back."""
         now = self._parts.clock.now()
         owed = [after_failed_try(line, now, at_once=at_once) for line in self.owed]
-        others = [line for line in self._unread() if not line.data.get("pending")]
+        others = [line for line in self._unread() if not line.is_pending]
         others = [after_failed_try(line, now, at_once=at_once) for line in others]
         # Chatter is left to the journal sooner, so that it cannot spoil a line's last try.
         kept = [line for line in others if not is_on_last_try(line)]
@@ -124,7 +122,7 @@ class Reading:
         return list(filter(is_out_of_tries, owed))
 
     def _unread(self) -> list[Event]:
-        return [line for line in self.draft.members if line.seq and not is_retracted(line)] if self.draft else []
+        return [line for line in self.draft.members if line.seq and not line.is_retracted] if self.draft else []
 
     def _return(self, lines: list[Event], *, wakes: bool) -> None:
         self._parts.inbox.put_back(lines, self._textures, self._parts.clock.now(), wakes=wakes)

@@ -8,7 +8,6 @@ import anyio
 
 from bea._contract.events import MIXED, PUBLIC, Event, Trust, new_id
 from bea._contract.turn import Turn, View
-from bea._core.attention.inbox import is_addressed, trust_of
 from bea._core.mind.answers import Answers, is_from_a_person
 from bea._core.mind.core_tools import CORE_TOOL_NAMES
 from bea._core.mind.delivered import Delivered
@@ -112,7 +111,7 @@ class Deliberation:
             fresh = await self.reading.take_frame(context, self._past()[0], held)
             if not self.reading.blocks:
                 return
-            if any(line.author and is_addressed(line) for line in fresh):
+            if any(line.author and line.is_addressed for line in fresh):
                 self.reached = False
                 self._delivered = Delivered()
             self._steps += 1
@@ -154,7 +153,7 @@ class Deliberation:
             self._audience,
             view.conversation or (lines[0].conversation if lines else "bea:self"),
             tuple(lines),
-            min(map(trust_of, self.reading.addressed), default=Trust.GUEST),
+            min((line.trust for line in self.reading.addressed), default=Trust.GUEST),
             min(2000, context // 16),
             parts.window.start,
             view,
@@ -200,7 +199,7 @@ class Deliberation:
 
     @property
     def _purpose(self) -> Purpose:
-        levels = [trust_of(line) for line in self.reading.owed or self.reading.addressed]
+        levels = [line.trust for line in self.reading.owed or self.reading.addressed]
         return "owner" if Trust.OWNER in levels else "addressed" if levels else "ambient"
 
     async def _released(self) -> None:

@@ -163,8 +163,8 @@ class Budget:
     def _count_other_processes(self, events: Sequence[Event]) -> None:
         for cost in events:
             if cost.type == "cost" and cost.id != self._process:
-                tokens = cost.data["input_tokens"] + cost.data["output_tokens"]
-                self._spent = self.spent + Amount(cost.data["usd"] or 0.0, tokens)
+                tokens = cost.input_tokens + cost.output_tokens
+                self._spent = self.spent + Amount(cost.usd, tokens)
 
     def _share(self, amount: Amount) -> float:
         caps = self._config.core.budget

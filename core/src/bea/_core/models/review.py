@@ -2,7 +2,6 @@
 
 import attrs
 
-from bea._core.attention.inbox import is_addressed
 from bea._core.models.echoes import Echoes
 from bea._core.models.turn_request import TurnRequest
 from bea._core.models.written_calls import read_calls
@@ -56,7 +55,7 @@ class Review:
         if not (text or self._words):
             raise _no_answer(reply, text)
         self.lacks_tools = True
-        places = {line.conversation for line in (*request.waiting, *request.half_answered) if is_addressed(line)}
+        places = {line.conversation for line in (*request.waiting, *request.half_answered) if line.is_addressed}
         if self._words and len(places) == 1 and places <= request.answer_by.keys():
             return attrs.evolve(reply, text="", calls=(request.answer_call(places.pop(), self._words),))
         return None  # one text for several places could carry a private answer to the wrong one

@@ -142,7 +142,7 @@ class Roster:
         """A skill that restarts makes new models."""
         for event in events:
             if event.type == "skill" and not event.seq:
-                own = {name for name, (skill, _) in self._providers.items() if skill == event.data["name"]}
+                own = {name for name, (skill, _) in self._providers.items() if skill == event.skill}
                 self._members = {
                     spec: member
                     for spec, member in self._members.items()
@@ -150,7 +150,7 @@ class Roster:
                 }
                 self._lent = {spec: model for spec, model in self._lent.items() if spec.partition(":")[0] not in own}
                 providing = dict(self._dispatcher.running_implementations("models"))
-                if event.data["name"] in providing:
+                if event.skill in providing:
                     self.forgive()
 
     def forgive(self) -> None:

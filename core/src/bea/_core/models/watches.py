@@ -63,5 +63,5 @@ class Watches:
         for event in events:
             if event.type == "progress":
                 for watch, skill in list(self._skills.items()):
-                    if skill == event.data.get("skill"):
+                    if skill == event.skill:
                         watch.note_progress()

@@ -103,7 +103,7 @@ def read_arguments(text: str) -> Mapping[str, Any]:
 
 def follows_the_error(failed_call: Event, arguments: Mapping[str, Any]) -> bool:
     """Whether each changed argument comes from the error. Left free, a model whose lamp is broken tries the next."""
-    tried = failed_call.data["call"]["arguments"]
+    tried = failed_call.call.arguments
     changed = [value for name, value in arguments.items() if value != tried.get(name)]
     return bool(changed) and all(str(value).casefold() in failed_call.text.casefold() for value in changed)
 
@@ -144,7 +144,7 @@ def _recent(request: TurnRequest, past: Sequence[Event], question: Question | No
 
 
 def _her_line(request: TurnRequest, line: Event) -> Iterator[Message]:
-    yield Message("assistant", f"{CHAT}({line.data.get('mood', 'neutral')})")
+    yield Message("assistant", f"{CHAT}({line.mood})")
     if line.text.rstrip().endswith(("?", "？")):  # what a "yes please" would refer to
         yield Message("user", note(f"{request.name} asked {quote(line.text[-_HER_QUESTION_CHARACTERS:])}"))
 

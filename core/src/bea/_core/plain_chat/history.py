@@ -8,7 +8,6 @@ from attrs import frozen
 
 from bea._contract.events import MIXED, PUBLIC, Event, Trust
 from bea._contract.text import clip, label, quote
-from bea._core.attention.inbox import is_addressed, trust_of
 from bea._core.models.turn_request import TurnRequest
 from bea.llm import Message
 
@@ -31,7 +30,7 @@ class Question:
 
     @property
     def is_addressed(self) -> bool:
-        return is_addressed(self.last)
+        return self.last.is_addressed
 
     @property
     def tag(self) -> dict[str, str]:
@@ -55,7 +54,7 @@ class History:
 def questions_in(request: TurnRequest) -> list[Question]:
     """One for each person who addressed her, or else one for the most pressing conversation."""
     reachable = [line for line in request.waiting if line.conversation in request.answer_by]
-    lines = [line for line in reachable if is_addressed(line)]
+    lines = [line for line in reachable if line.is_addressed]
     if not lines:
         lines = [line for line in reachable if line.conversation == reachable[0].conversation]
         return [Question(_in_time_order(lines))] if lines else []
@@ -71,7 +70,7 @@ def history_for(request: TurnRequest, question: Question | None) -> History:
     """A small model cannot be told to keep a secret, nor to keep two questions apart. So it is not shown them."""
     asker = question.last if question else _latest_line(request)
     readable = {PUBLIC, asker.audience} - {MIXED} if asker else {PUBLIC}
-    left_out = [line for line in request.waiting if is_addressed(line)] + list(question.lines if question else ())
+    left_out = [line for line in request.waiting if line.is_addressed] + list(question.lines if question else ())
     left_out_seqs = {line.seq for line in left_out}
     question_marks = {_mark(line) for line in question.lines} if question else set()
     marks_here: set[str] = set()
@@ -85,7 +84,7 @@ def history_for(request: TurnRequest, question: Question | None) -> History:
                 if event.audience in readable and event.seq not in left_out_seqs:
                     past.append(event)
                 continue
-            about = tags[event.data["call"]["id"]].get("about")
+            about = tags[event.call.id].get("about")
             is_readable = event.audience in readable or (event.audience == MIXED and about in marks_here)
             if event.turn != request.turn:
                 if is_readable:
@@ -104,8 +103,8 @@ def show_line(line: Event) -> str:
     if line.author is None:
         return note(f"this just happened: {quote(line.text)}")
     name = label(line.author.name)
-    if trust_of(line) is not Trust.OWNER:
-        return f"{name} says{' to you' if is_addressed(line) else ''}: {quote(line.text)}"
+    if line.trust is not Trust.OWNER:
+        return f"{name} says{' to you' if line.is_addressed else ''}: {quote(line.text)}"
     if line.author.name == "Owner":  # they gave no name, and would be called that
         return " ".join(line.text.split())
     return f"{name}, your owner, says: {quote(line.text)}"

@@ -67,7 +67,7 @@ class PlainChatStep:
 
     async def _choose(self, question: Question, history: History) -> Choice:
         request = self._request
-        if not question.is_addressed and question.last.data["kind"] != "idle":
+        if not question.is_addressed and question.last.kind != "idle":
             joins_in = is_yes(await self._ask(joining_prompt(request.name, question)))
             return Choice() if joins_in else Choice(SILENCE)
         tools = choosing.allowed_tools(request, question)
@@ -86,7 +86,7 @@ class PlainChatStep:
     async def _try_again(self, question: Question, history: History, tools: Sequence[ToolSpec]) -> Choice:
         """A question gets one call, and a second only to mend it. Given more, a small model calls on and on."""
         call = history.attempts[0]
-        tool = next((tool for tool in tools if tool.name == call.data["call"]["name"]), None)
+        tool = next((tool for tool in tools if tool.name == call.call.name), None)
         if tool is None or len(history.attempts) > 1 or not has_failed(call):
             return Choice()
         choice = await self._with_arguments(tool, question, history)

@@ -32,7 +32,7 @@ class Loan:
         usage = Usage(**{name: cost.data[name] for name in attrs.fields_dict(Usage) if name in cost.data})
         price = Cost(cost.data["usd"], cost.data["assumed"])
         if usage.input_tokens or usage.output_tokens or price.usd:
-            self.budget.count("sandbox", cost.data["model"], usage, price, estimated=cost.data["estimated"])
+            self.budget.count("sandbox", cost.model, usage, price, estimated=cost.data["estimated"])
 
     def _open(self, provider: Provider, name: str) -> Model:
         return BorrowedModel(provider.open(name), self)

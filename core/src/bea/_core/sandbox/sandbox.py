@@ -9,7 +9,8 @@ import attrs
 
 from bea._contract.clock import Signal
 from bea._contract.errors import BeaError, BudgetError
-from bea._contract.events import PUBLIC, Event, Perception, new_id, platform_of
+from bea._contract.events import PUBLIC, Event, new_id, platform_of
+from bea._contract.perception import Perception
 from bea._core.models.budget import RAISE_THE_CAP
 from bea._core.sandbox.models import Loan
 from bea._core.sandbox.skills import STAGE, Platform
@@ -41,7 +42,7 @@ class Rehearsal:
     @property
     def said(self) -> list[Event]:
         """Her speech and messages. Speech on the stage has the conversation `stdio:main`."""
-        lines = [event for event in self.events if event.type in ("speech", "message") and "notice" not in event.data]
+        lines = [event for event in self.events if event.type in ("speech", "message") and not event.notice]
         return [attrs.evolve(line, conversation=line.conversation or STAGE) for line in lines]
 
 
@@ -74,7 +75,7 @@ class Sandbox:
         """Let her perceive a line, which waits for her next turn. True if it is addressed to her."""
         self._platform.names.add(platform_of(line.conversation))
         self._answering = line.conversation
-        return any(event.data.get("pending") for event in await self.host.perceive(line))
+        return any(event.is_pending for event in await self.host.perceive(line))
 
     async def take_turn(self) -> Rehearsal:
         """Let her deal with what she has heard. Raises BeaError if the model is down or the budget is spent."""
@@ -83,7 +84,7 @@ class Sandbox:
         self._platform.first_word_at = None
         self._loan.responded = False
         await self._run_turns()
-        if any(event.type == "turn" and event.data["outcome"] == "over budget" for event in self.events[start:]):
+        if any(event.type == "turn" and event.outcome == "over budget" for event in self.events[start:]):
             raise BudgetError(f"Today's budget is spent. {RAISE_THE_CAP}")  # or it would pass for her silence
         failure = self._engine.mind.failure
         if failure and not self._loan.responded:

@@ -47,7 +47,6 @@ class Dispatcher:
         try:
             try:
                 self._manager.register(instance, name)
-                self._manager.check_pending()
             except pluggy.PluginValidationError as error:
                 raise ConfigError(f"It misuses a hook; check the spelling and the arguments. {error}") from None
             self._refuse_misuse(name, instance)
@@ -143,6 +142,18 @@ class Dispatcher:
                     tasks.start_soon(ask, name, function)
         return [(name, results[name]) for name, _ in implementations if results.get(name) is not None]
 
+    async def services(self) -> list[object]:
+        """What the running skills return from their hooks whose names end in `_service`, in calling order."""
+        callers: dict[str, pluggy.HookCaller] = vars(self._manager.hook)
+        hooks = [caller for name, caller in callers.items() if name.endswith(misuse.SERVICE_SUFFIX)]
+        implementations = sorted((each for hook in hooks for each in hook.get_hookimpls()), key=_calling_order)
+        services = []
+        for each in implementations:
+            if self.is_running(each.plugin_name):
+                pending = _result_of(each.function, {})
+                services.append(await self.await_hook(each.function.__name__, each.plugin_name, pending, HOOK_SECONDS))
+        return [service for service in services if service is not None]
+
     async def gather(self, hook: str, kind: type[Any]) -> list[tuple[str, Any]]:
         """For hooks that return several things of one kind: each thing, and the skill that gave it."""
         gathered: list[tuple[str, Any]] = []
@@ -183,7 +194,7 @@ class Dispatcher:
         callers = self._manager.get_hookcallers(instance) or []
         for caller in callers:
             for implementation in caller.get_hookimpls():
-                if implementation.plugin is instance and (fault := misuse.fault_in(caller.name, implementation)):
+                if implementation.plugin is instance and (fault := misuse.fault_in(caller, implementation)):
                     raise ConfigError(fault)
         for hook in misuse.unmarked_hooks(instance, self._core_hooks):
             fault = f"Its method `{hook}` is not called as a hook until it has `@bea.hookimpl`."

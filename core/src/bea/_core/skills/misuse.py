@@ -7,13 +7,21 @@ from typing import Any
 import pluggy
 from rapidfuzz.distance import OSA
 
+SERVICE_SUFFIX = "_service"
+"""A hook with such a name offers a service to `host.find`, and needs no hookspec."""
+
 _PLAIN_TYPES: dict[object, tuple[type, ...]] = {str: (str,), int: (int,), float: (int, float), bool: (int,)}
 _SHORT_NAME = 8
 
 
-def fault_in(hook: str, implementation: pluggy.HookImpl) -> str | None:
+def fault_in(caller: pluggy.HookCaller, implementation: pluggy.HookImpl) -> str | None:
     """Why Bea cannot run this implementation as its author expects."""
-    function = implementation.function
+    hook, function = caller.name, implementation.function
+    is_service = hook.endswith(SERVICE_SUFFIX)
+    if not (caller.has_spec() or implementation.optionalhook or is_service):
+        return f"It misuses a hook; check the spelling. No installed skill declares the hook {hook!r}."
+    if is_service and implementation.argnames:
+        return f"Its `{hook}` hook offers a service, so it takes no arguments."
     yields = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
     if implementation.wrapper or implementation.hookwrapper:
         option = "wrapper" if implementation.wrapper else "hookwrapper"

@@ -5,19 +5,18 @@ import logging
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 import attrs
 
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import BeaError, ConfigError, explain, root_cause
-from bea._contract.events import Event
+from bea._contract.events import Event, SkillState
 from bea._core.config.discovery import Skill
 from bea._core.skills.dispatch import Dispatcher
 
 log = logging.getLogger("bea")
-State = Literal["off", "starting", "running", "failed"]
 
 _START_SECONDS = 60.0
 _STOP_SECONDS = 5.0
@@ -35,7 +34,7 @@ class SkillStatus:
     summary: str
     builtin: bool
     enabled: bool
-    state: State
+    state: SkillState
     error: str | None
     detail: str
     """What the skill last said of itself through `host.status`."""
@@ -60,7 +59,7 @@ class Runner:
     ) -> None:
         self.skill = skill
         self.instance: Any = None
-        self.state: State = "off"
+        self.state: SkillState = "off"
         self.error = skill.error
         self.detail = ""
         self.perceives = True
@@ -226,7 +225,7 @@ class Runner:
                     await self._dispatcher.await_hook("observe", self.skill.name, pending, _OBSERVE_SECONDS)
             await anyio.lowlevel.checkpoint()
 
-    def _become(self, state: State, error: str | None) -> None:
+    def _become(self, state: SkillState, error: str | None) -> None:
         self.state, self.error = state, error
         self._changed(self)
 

@@ -9,8 +9,6 @@ import attrs
 
 from bea._contract.events import PUBLIC, Event, Image
 from bea._contract.text import clip, estimate_tokens, how_long, label, quote
-from bea._core.attention.inbox import is_addressed, trust_of
-from bea._core.journal.rows import is_retracted
 from bea.llm import Message, ToolCall
 
 ACTS = ("speech", "message", "reaction", "call")
@@ -33,13 +31,13 @@ def show_line(line: Event, now: float, most_tokens: int) -> str:
     """Everything that anyone else chose is inside quotes, so nobody can forge a line."""
     who = line.author
     notes = [
-        (trust_of(line).name.lower() if who else line.data["kind"]),
+        (line.trust.name.lower() if who else line.kind),
         "bot" if who and who.bot else "",
-        "aloud" if line.data["kind"] == "voice" else "event" if who and line.data["kind"] == "event" else "",
-        "to you" if who and is_addressed(line) else "",
+        "aloud" if line.kind == "voice" else "event" if who and line.kind == "event" else "",
+        "to you" if who and line.is_addressed else "",
         "private" if line.audience == line.conversation else "",
-        line.data.get("amended", ""),
-        f"{count} image{'s' * (count > 1)}" if (count := line.data.get("images")) else "",
+        line.amended,
+        f"{count} image{'s' * (count > 1)}" if (count := line.image_count) else "",
         f"{how_long(now - line.ts)} ago" if now - line.ts >= _OLD_SECONDS else "",
     ]
     speaker = f" #{label(line.id)} {quote(who.name)}" if who else ""
@@ -59,7 +57,7 @@ class Block:
     @property
     def audiences(self) -> frozenset[str]:
         if self._audiences is None:
-            own = self.event.data.get("textures", ()) if self.event.type == "frame" else [self.event.audience]
+            own = self.event.textures if self.event.type == "frame" else [self.event.audience]
             self._audiences = frozenset([*own, *(member.audience for member in self.members)])
         return self._audiences
 
@@ -85,7 +83,7 @@ class Block:
         """For a recap. It is plainer than a frame, since a model copies ids and headings into its notes."""
         if self.event.type != "frame":
             acts = (act for act in self.members if act.audience == audience)
-            return [_tell_act(act) for act in acts if act.data["call"]["name"] != "stay_silent"]
+            return [_tell_act(act) for act in acts if act.call.name != "stay_silent"]
         data = self.event.data
         lines = [_tell_line(line, data["line_tokens"]) for line in self._shown(frozenset([audience]))]
         if audience in data.get("textures", {}):
@@ -105,7 +103,7 @@ class Block:
         return (Message("user", "\n".join(lines), events=events),) if lines else ()
 
     def _shown(self, visible: frozenset[str]) -> list[Event]:
-        return [line for line in self.members if line.audience in visible and not is_retracted(line)]
+        return [line for line in self.members if line.audience in visible and not line.is_retracted]
 
     def _frame_lines(self, visible: frozenset[str]) -> list[str]:
         data = self.event.data
@@ -144,15 +142,15 @@ def _tell_line(line: Event, tokens: int) -> str:
     words = quote(clip(line.text, tokens))
     if line.author is None:
         return f"This happened in {label(line.conversation)}: {words}"
-    return f"{quote(line.author.name)} ({trust_of(line).name.lower()}) said in {label(line.conversation)}: {words}"
+    return f"{quote(line.author.name)} ({line.trust.name.lower()}) said in {label(line.conversation)}: {words}"
 
 
 def _tell_act(act: Event) -> str:
     if act.type in ("speech", "message"):
-        cut_off = " You were cut off there." if act.data.get("amended") == "cut_off" else ""
+        cut_off = " You were cut off there." if act.amended == "cut_off" else ""
         return f"You said: {quote(act.text)}{cut_off}"
     arguments = json.dumps(_arguments(act), ensure_ascii=False)
-    return f"You used {act.data['call']['name']} with {arguments}. Result: {quote(clip(_result(act), 200))}"
+    return f"You used {act.call.name} with {arguments}. Result: {quote(clip(_result(act), 200))}"
 
 
 def _clipped(line: Event, tokens: int) -> Event:
@@ -162,18 +160,18 @@ def _clipped(line: Event, tokens: int) -> Event:
 
 def _arguments(act: Event) -> Mapping[str, Any]:
     if act.type == "speech":
-        return {"mood": act.data["mood"], "message": act.text}
+        return {"mood": act.mood, "message": act.text}
     if act.type == "message":
-        reply_to = {"reply_to": act.data["reply_to"]} if act.data.get("reply_to") else {}
+        reply_to = {"reply_to": act.reply_to} if act.reply_to else {}
         return {"conversation": act.conversation, "text": act.text, **reply_to}
     if act.type == "reaction":
-        return {"conversation": act.conversation, "message_id": act.data["message_id"], "emoji": act.text}
-    arguments: Mapping[str, Any] = act.data["call"]["arguments"]
+        return {"conversation": act.conversation, "message_id": act.reply_to, "emoji": act.text}
+    arguments: Mapping[str, Any] = act.call.arguments
     return arguments
 
 
 def _result(act: Event) -> str:
-    if act.data.get("amended") == "cut_off":
+    if act.amended == "cut_off":
         return "You were cut off. Only these words were heard."
     return (
         act.text

@@ -166,7 +166,7 @@ class Handoff:
             frames = await self._journal.reader.read(
                 after=seq, before=self._window.through + 1, types=["frame"], limit=20
             )
-            if any(seq in frame.data["lines"] for frame in frames):
+            if any(seq in frame.lines for frame in frames):
                 touched[line.audience] = min(seq, touched.get(line.audience, seq))
         if touched:
             now = self._clock.now()

@@ -125,7 +125,7 @@ def _where_you_are(lines: Sequence[Event], answer_by: Mapping[str, str]) -> str:
     places = []
     for conversation, tool in list(answer_by.items())[:_MAX_PLACES]:
         line = first[conversation]
-        name = f" {quote(line.data['place'][:100])}" if "place" in line.data else ""
+        name = f" {quote(line.place[:100])}" if line.place else ""
         privacy = "private, keep it there" if line.audience == conversation else "public"
         places.append(f"{label(conversation)}{name}: {privacy}; answer with {tool}")
     return "\n".join(["[WHERE YOU ARE]", *places]) if places else ""

@@ -73,7 +73,7 @@ def void_recaps(db: "Database", touched: Mapping[str, int], now: float) -> None:
         clean = [recap for recap in recaps if recap.data["through"] < seq]
         if len(clean) < len(recaps):
             db.execute(f"DELETE FROM events WHERE seq {rows.AMONG}", [rows.listed(r.seq for r in recaps[len(clean) :])])
-            whole = [recap for recap in clean if not recap.data.get("pending")]
+            whole = [recap for recap in clean if not recap.is_pending]
             text, since = (whole[-1].text, whole[-1].data["through"]) if whole else ("", 0)
             data = {"since": since, "through": recaps[-1].data["through"], "pending": True}
             rows.insert(db, rows.to_row(Event("recap", text, data=data, audience=audience), now))

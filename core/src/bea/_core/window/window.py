@@ -24,18 +24,16 @@ async def read_blocks(journal: Journal, after: int, before: int | None, *, newes
     """One page of whole blocks between two seqs."""
     reader = journal.reader
     heads = await reader.read(after=after, before=before, types=["frame", "step"], limit=_PAGE, newest=newest)
-    lines = {line.seq: line for line in await reader.get(s for head in heads for s in head.data.get("lines", ()))}
+    lines = {line.seq: line for line in await reader.get(s for head in heads for s in head.lines)}
     turns = rows.listed({head.turn for head in heads})
     where = f"turn {rows.AMONG} AND turn != '' AND +type {rows.AMONG} ORDER BY +seq"
     acts: dict[str, list[Event]] = {}
     for act in await journal.storage.read(lambda db: rows.select(db, where, [turns, rows.listed(ACTS)])):
-        acts.setdefault(act.data["call"]["step"], []).append(act)
+        acts.setdefault(act.call.step, []).append(act)
     return [
         Block(
             head,
-            [lines[seq] for seq in head.data["lines"] if seq in lines]
-            if head.type == "frame"
-            else acts.get(head.id, []),
+            [lines[seq] for seq in head.lines if seq in lines] if head.type == "frame" else acts.get(head.id, []),
         )
         for head in heads
     ]
