@@ -35,13 +35,14 @@ def edit(path, old, new):
 def upstream(tmp_path):
     """The core and one small package."""
     upstream = tmp_path / "upstream"
-    for part in ("core/src", "plugins/bea-life"):
+    for part in ("core/src", "plugins/bea-providers", "plugins/bea-life"):
         shutil.copytree(ROOT / part, upstream / part, ignore=shutil.ignore_patterns("__pycache__", "tests"))
     for name in ("hatch_build.py", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, upstream)
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8").partition("[tool.uv.workspace]")[0]
-    project += '[tool.uv.workspace]\nmembers = ["plugins/bea-life"]\n'
+    project += '[tool.uv.workspace]\nmembers = ["plugins/bea-providers", "plugins/bea-life"]\n'
     project += "[tool.uv.sources]\nbea = { workspace = true }\nbea-life = { workspace = true }\n"
+    project += "bea-providers = { workspace = true }\n"
     (upstream / "pyproject.toml").write_text(project, encoding="utf-8")
     run("git", "init", "-q", cwd=upstream)
     publish(upstream)

@@ -43,6 +43,7 @@ class Origin:
         """An installer's arguments for the core and those extras."""
         extras = sorted(extras)
         listed = f"[{','.join(extras)}]" if extras else ""
+        extras.append("providers")
         if (folder := self.folder) is None:
             return [f"bea{listed} @ {self.place}"]
         if not (folder / "pyproject.toml").is_file():

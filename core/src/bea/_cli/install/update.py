@@ -62,7 +62,9 @@ def _upgrade(config: ConfigStore, origin: Origin) -> None:
     if install[0] == sys.executable:
         install += ["--force-reinstall"] * (folder is None)
     else:
-        install += [f"--reinstall-package={name}" for name in ("bea", *(f"bea-{extra}" for extra in sorted(extras)))]
+        install += [
+            f"--reinstall-package={name}" for name in ("bea", *(f"bea-{extra}" for extra in [*extras, "providers"]))
+        ]
     _finish_regardless(install, config.home.path)
 
 

@@ -28,12 +28,13 @@ class Skill:
 
     @property
     def builtin(self) -> bool:
-        return self.package == "bea"
+        """A plain install of Bea brings it, so it always loads and cannot be switched off."""
+        return self.package in _builtin_packages()
 
     @property
     def bundled(self) -> bool:
         """It is built in, or one of Bea's own extras installs it."""
-        return self.builtin or self.package in _required_packages()
+        return self.builtin or self.package in _own_requirements()
 
     @property
     def summary(self) -> str:
@@ -64,8 +65,20 @@ class Skill:
 
 
 @cache
-def _required_packages() -> set[str]:
-    return {re.split(r"[^\w.-]", requirement)[0] for requirement in metadata.requires("bea") or ()}
+def _own_requirements() -> dict[str, str]:
+    """The lines of Bea's metadata that require one of her own packages, by that package's name."""
+    lines = (line for line in metadata.requires("bea") or () if line.startswith("bea-"))
+    return {re.split(r"[^\w.-]", line)[0]: line for line in lines}
+
+
+@cache
+def _builtin_packages() -> set[str]:
+    return {"bea", *(name for name, line in _own_requirements().items() if "extra ==" not in line)}
+
+
+def _is_builtin(point: metadata.EntryPoint) -> bool:
+    """By its module, since reading each package's metadata would be slow."""
+    return point.module.partition(".")[0].replace("_", "-") in _builtin_packages()
 
 
 def discover(*, every: bool = False) -> list[Skill]:
@@ -78,7 +91,7 @@ def discover(*, every: bool = False) -> list[Skill]:
     return [
         _load(rivals)
         for name, rivals in sorted(points.items())
-        if wanted is None or name.casefold() in wanted or (rivals[0].module.partition(".")[0] == "bea")
+        if wanted is None or name.casefold() in wanted or _is_builtin(rivals[0])
     ]
 
 

@@ -10,11 +10,11 @@ from typing import Any, ClassVar
 
 from attrs import Factory, define, frozen
 
-from bea._builtin.providers.profiles import Account
-from bea._builtin.providers.wires.caching import ONLY_AT_MARKS, OPENAI_MARK, breakpoints, marked
-from bea._builtin.providers.wires.roles import SEPARATOR, Alternation
-from bea._builtin.providers.wires.transcript import Json, Transcript, encode
 from bea.llm import CallDelta, Message, OnDelta, Reply, Request, ToolCall, Usage
+from bea_providers.profiles import Account
+from bea_providers.wires.caching import ONLY_AT_MARKS, OPENAI_MARK, breakpoints, marked
+from bea_providers.wires.roles import SEPARATOR, Alternation
+from bea_providers.wires.transcript import Json, Transcript, encode
 
 OUTPUT_CAP = object()
 """In an option, it stands for the request's `max_tokens`."""
@@ -44,6 +44,8 @@ class Option:
 
 @define
 class DraftCall:
+    """A tool call that is still arriving."""
+
     index: int
     id: str = ""
     name: str = ""
@@ -76,20 +78,16 @@ class Draft:
 
     async def write(self, call: DraftCall, arguments: Any) -> None:
         """More of its arguments: a piece of text, or from some servers the whole object."""
-        if arguments is not None:
-            call.arguments += (piece := as_text(arguments))
-            if piece:
-                await self._on_delta(CallDelta(call.index, call.name, piece))
+        piece = "" if arguments is None else as_text(arguments)
+        if piece:
+            call.arguments += piece
+            await self._on_delta(CallDelta(call.index, call.name, piece))
 
     def reply(self) -> Reply:
+        # No arguments at all is how several servers write a call to a tool that takes none.
+        no_arguments = "" if self.truncated else "{}"
         calls = (
-            # No arguments at all is how several servers write a call to a tool that takes none.
-            ToolCall(
-                call.id or f"call_{secrets.token_hex(8)}",
-                call.name,
-                call.arguments or ("" if self.truncated else "{}"),
-                call.opaque,
-            )
+            ToolCall(call.id or f"call_{secrets.token_hex(8)}", call.name, call.arguments or no_arguments, call.opaque)
             for call in self.calls
         )
         return Reply(self.text, tuple(calls), self.usage, self.opaque or None, self.truncated)

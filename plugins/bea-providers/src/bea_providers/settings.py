@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from attrs import frozen
 
 import bea
-from bea._builtin.providers.profiles import PROFILES, Account, Quirks, Reasoning
+from bea_providers.profiles import PROFILES, Account, Quirks, Reasoning
 
 
 def _key(provider: str) -> str:
@@ -44,6 +44,8 @@ def _base_url(provider: str, *env: str) -> str:
 
 @frozen
 class ProviderSettings:
+    """The key, model and address of each provider, and what applies to all of them."""
+
     openai_key: str = _key("openai")
     openai_model: str = _model("openai")
     openai_base_url: str = _base_url("openai", "OPENAI_BASE_URL")
@@ -111,7 +113,9 @@ class ProviderSettings:
             ready = bool(key)
         else:  # ProjectBEA writes the defaults into every config.json, so only a change is a choice
             ready = bool(base_url) and (base_url, model, key) != (profile.base_url, profile.model, "")
-        quirks = profile.quirks if profile.base_url else _quirks_at(base_url) or profile.quirks
+        quirks = profile.quirks
+        if not profile.base_url:
+            quirks = _quirks_at(base_url) or quirks
         return Account(
             name,
             self.openai_compat_api if name == "openai_compat" else profile.protocol,
@@ -153,5 +157,5 @@ def _tidy(provider: str, address: str) -> str:
 
 def _quirks_at(base_url: str) -> Quirks | None:
     """A compatible server that is really one of the hosted providers has that provider's quirks."""
-    hosted = {urlsplit(p.base_url).hostname: p.quirks for p in PROFILES.values() if p.needs_key}
+    hosted = {urlsplit(each.base_url).hostname: each.quirks for each in PROFILES.values() if each.needs_key}
     return hosted.get(urlsplit(base_url).hostname)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from bea._builtin.providers.profiles import Account
 from bea.llm import Fault, ModelError
+from bea_providers.profiles import Account
 
 _MAX_WORDS_CHARACTERS = 400
 _MAX_READ_CHARACTERS = 20_000
@@ -87,28 +87,34 @@ class ProviderError(Exception):
         return self.fault == "refused" and bool(_MODEL_GONE.search(self.text))
 
     def classified(self, account: Account) -> ModelError:
-        fault, words, cure = self.fault, self._words(), ""
-        if key := re.escape(account.key):  # a stand-in such as "x" must not eat into other words
-            words = re.sub(key if len(account.key) >= 8 else rf"(?<!\w){key}(?!\w)", "[key]", words)
+        """Return it as an error that the pool can act on and the owner may see."""
+        fault = self.fault
+        words = _without_key(self._words(), account.key)
         if fault == "key":
             words = _PARTLY_MASKED.sub("[key]", words)
-            broke = self.status == 402 or _NO_CREDIT.search(self.text)
-            cure = " Add credit to the account." if broke else f" Check {account.key_variable}."
-        elif self.model_gone:
-            cure = " Check the model's name, or choose another with `bea setup`."
-        elif self.status in (404, 405) or 300 <= self.status < 400:
-            cure = f" Check the model's name and {account.name}_base_url."
-        words = " ".join(words.split())[:_MAX_WORDS_CHARACTERS].rstrip(".") or "It gave no reason"
-        named = _NAMED_CONTEXT.search(self.text) if fault == "overflow" else None
+        message = " ".join(words.split())[:_MAX_WORDS_CHARACTERS].rstrip(".") or "It gave no reason"
+        if self.status:
+            message += f" (HTTP {self.status})"
+        context = _NAMED_CONTEXT.search(self.text) if fault == "overflow" else None
         allowance = _NAMED_ALLOWANCE.search(self.text)
         return ModelError(
             fault,
-            f"{words}{f' (HTTP {self.status})' if self.status else ''}.{cure}",
-            retry_after=self._wait() if fault in ("rate_limit", "outage") else None,
-            context_tokens=int(named[1].replace(",", "")) if named else None,
+            f"{message}. {self._cure(account)}".rstrip(),
+            retry_after=self._seconds_to_wait() if fault in ("rate_limit", "outage") else None,
+            context_tokens=int(context[1].replace(",", "")) if context else None,
             tokens_per_minute=int(allowance[1]) if allowance else None,
             model_gone=self.model_gone,
         )
+
+    def _cure(self, account: Account) -> str:
+        if self.fault == "key":
+            lacks_credit = self.status == 402 or _NO_CREDIT.search(self.text)
+            return "Add credit to the account." if lacks_credit else f"Check {account.key_variable}."
+        if self.model_gone:
+            return "Check the model's name, or choose another with `bea setup`."
+        if self.status in (404, 405) or 300 <= self.status < 400:
+            return f"Check the model's name and {account.name}_base_url."
+        return ""
 
     def _words(self) -> str:
         words = str(self._error.get("message") or self._error.get("detail") or self._error.get("code") or "")
@@ -119,7 +125,7 @@ class ProviderError(Exception):
             words += f": {metadata['raw']}"
         return words
 
-    def _wait(self) -> float | None:
+    def _seconds_to_wait(self) -> float | None:
         after = self._headers.get("retry-after", "")
         with suppress(ValueError):
             return max(0.0, float(self._headers.get("retry-after-ms", "")) / 1000)
@@ -134,6 +140,14 @@ class ProviderError(Exception):
             with suppress(ValueError):
                 return int(hours) * 3600 + int(minutes) * 60 + float(rest) / (1000 if unit == "ms" else 1)
         return None
+
+
+def _without_key(text: str, key: str) -> str:
+    if not key:
+        return text
+    if len(key) >= 8:
+        return text.replace(key, "[key]")
+    return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)  # a stand-in such as "x" is in other words too
 
 
 def _innermost(body: Any) -> dict[str, Any]:

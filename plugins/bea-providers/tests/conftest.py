@@ -9,8 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import attrs
 import pytest
 
-from bea._builtin.providers import Providers
 from bea.llm import Message, Request, ToolCall, ToolSpec
+from bea_providers.skill import Providers
 
 KEY = "sk-test-0123456789abcdef"
 SPEAK = ToolSpec("speak", "Say it.", {"type": "object", "properties": {"message": {"type": "string"}}})
@@ -104,7 +104,10 @@ class Handler(BaseHTTPRequestHandler):
         rules = [rule for end, rule in RULES.items() if path.endswith(end)] + server.rules
         if complaint := next(filter(None, (rule(json.loads(raw)) for rule in rules)), None):
             return self.answer(400, [json.dumps({"error": {"message": complaint}}).encode()])
-        return self.answer(*(server.script.pop(0) if server.script else (200, greeting(path))))
+        if server.script:
+            return self.answer(*server.script.pop(0))
+        streamed = "application/x-ndjson" if path == "/api/chat" else "text/event-stream"
+        return self.answer(200, greeting(path), {"content-type": streamed})
 
     def answer(self, status, chunks, headers=()):
         self.send_response(status)
@@ -165,13 +168,14 @@ class Server(ThreadingHTTPServer):
     def body(self):
         return self.received[-1].body
 
-    def streams(self, *events):
+    def streams(self, *events, media_type="text/event-stream"):
         """Dicts are events and bytes go as they are. A threading.Event is waited for, and None hangs up."""
-        self.script.append((200, sse(events), {"content-type": "text/event-stream"}))
+        self.script.append((200, sse(events), {"content-type": media_type}))
 
     def answers(self, body, status=200, headers=()):
         raw = body if isinstance(body, bytes) else json.dumps(body, indent=2).encode()
-        self.script.append((status, [raw], headers))
+        media_type = "text/html" if isinstance(body, bytes) else "application/json"
+        self.script.append((status, [raw], {"content-type": media_type, **dict(headers)}))
 
     def shows(self, path, body, status=200):
         self.pages[path] = status, [json.dumps(body).encode()]

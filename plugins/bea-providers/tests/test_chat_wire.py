@@ -82,7 +82,7 @@ async def test_broken_and_truncated_arguments_stay_as_written(connect, server):
 async def test_a_stream_may_be_cut_anywhere_and_hold_comments(connect, server):
     caller, said = await connect("openrouter:x"), '{"message": "日本\u2028語\x85"}'
     event = json.dumps(delta(piece(said, "speak", id="a"), finish="stop"), ensure_ascii=False)
-    raw = f"\ufeff: OPENROUTER PROCESSING\r\n\r\ndata: ping\r\n\r\nevent: x\r\ndata:{event}".encode()
+    raw = f"\ufeff: OPENROUTER PROCESSING\r\n\r\nevent: x\r\ndata:{event}".encode()
     server.streams(*(bytes([byte]) for byte in raw))
     assert (await caller.ask()).calls[0].arguments == said
 

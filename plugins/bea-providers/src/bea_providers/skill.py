@@ -5,10 +5,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 import bea
-from bea._builtin.providers.endpoint import Endpoint
-from bea._builtin.providers.model import RemoteModel
-from bea._builtin.providers.settings import ProviderSettings
 from bea.llm import Provider
+from bea_providers.settings import ProviderSettings
 
 
 class Providers:
@@ -18,6 +16,10 @@ class Providers:
     starts_on = True
 
     def __init__(self, settings: ProviderSettings) -> None:
+        # Imported here, so that a command that needs no model does not load the protocols.
+        from bea_providers.endpoint import Endpoint
+        from bea_providers.model import RemoteModel
+
         self._endpoints = [Endpoint(account) for account in settings.accounts()]
         self._providers = [
             Provider(

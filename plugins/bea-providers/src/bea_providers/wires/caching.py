@@ -2,8 +2,8 @@
 
 import json
 
-from bea._builtin.providers.wires.transcript import Json, encode
 from bea.llm import Request
+from bea_providers.wires.transcript import Json, encode
 
 ANTHROPIC_MARK: Json = {"cache_control": {"type": "ephemeral"}}
 OPENAI_MARK: Json = {"prompt_cache_breakpoint": {"mode": "explicit"}}

@@ -2,13 +2,15 @@
 
 import hashlib
 
-from bea._builtin.providers.faults import ProviderError
-from bea._builtin.providers.wires.transcript import Json, data_url, only
-from bea._builtin.providers.wires.wire import ABOUT_REASONING, Draft, Option, Wire, as_text, count
 from bea.llm import Message, ModelError, Request, Usage
+from bea_providers.faults import ProviderError
+from bea_providers.wires.transcript import Json, data_url, only
+from bea_providers.wires.wire import ABOUT_REASONING, Draft, Option, Wire, as_text, count
 
 
 class ResponsesWire(Wire):
+    """Speaks OpenAI's Responses API."""
+
     path = "responses"
     by_sdk = True
     messages_field = "input"
@@ -79,7 +81,8 @@ async def _read_item(place: object, item: Json, draft: Draft) -> None:
     """A finished item, of which all, some or nothing has been streamed."""
     if item.get("type") == "function_call":
         call = draft.slots.get(place) or draft.start(place, item.get("call_id"), item.get("name", ""))
-        if (arguments := as_text(item.get("arguments") or "")).startswith(call.arguments):
+        arguments = as_text(item.get("arguments") or "")
+        if arguments.startswith(call.arguments):
             await draft.write(call, arguments[len(call.arguments) :])
         call.opaque = {"id": item["id"]} if item.get("id") and draft.opaque else None
     elif item.get("type") == "reasoning" and item.get("encrypted_content"):
@@ -99,7 +102,8 @@ async def _read_end(response: Json, draft: Draft) -> None:
     if not draft.calls:
         for place, item in enumerate(response.get("output") or ()):
             await _read_item(place, item, draft)
-    if count(usage := response.get("usage") or {}, "input_tokens"):
+    usage = response.get("usage") or {}
+    if count(usage, "input_tokens"):
         draft.usage = Usage(
             count(usage, "input_tokens"),
             count(usage, "output_tokens"),
@@ -107,4 +111,5 @@ async def _read_end(response: Json, draft: Draft) -> None:
             count(usage, "input_tokens_details", "cache_write_tokens"),
             usage["cost"] if isinstance(usage.get("cost"), int | float) else None,
         )
-    draft.finished, draft.truncated = True, bool(reason) or response.get("status") == "incomplete"
+    draft.finished = True
+    draft.truncated = bool(reason) or response.get("status") == "incomplete"

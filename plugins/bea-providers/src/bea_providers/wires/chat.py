@@ -4,10 +4,11 @@ import json
 import re
 from typing import Any
 
-from bea._builtin.providers.faults import ProviderError
-from bea._builtin.providers.wires.caching import ANTHROPIC_MARK
-from bea._builtin.providers.wires.transcript import Json, data_url, only
-from bea._builtin.providers.wires.wire import (
+from bea.llm import Message, ModelError, Request, Usage
+from bea_providers.faults import ProviderError
+from bea_providers.wires.caching import ANTHROPIC_MARK
+from bea_providers.wires.transcript import Json, data_url, only
+from bea_providers.wires.wire import (
     ABOUT_REASONING,
     OUTPUT_CAP,
     Draft,
@@ -19,32 +20,31 @@ from bea._builtin.providers.wires.wire import (
     count,
     function_tools,
 )
-from bea.llm import Message, ModelError, Request, Usage
 
 _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 _GROWING = ("text", "summary", "data")
 
 
 class ChatWire(Wire):
+    """Speaks chat completions, and reads the many shapes in which servers stream them."""
+
     path = "chat/completions"
     by_sdk = True
 
     def first_options(self) -> list[Option]:
         quirks = self.account.quirks
-        efforts: list[Json] = [
-            {}
-            if not effort
-            else {"reasoning": {"effort": effort}}
-            if quirks.nests_effort
-            else {"reasoning_effort": effort}
-            for effort in self.account.efforts(self.model)
-        ]
+        efforts = [self._effort_fields(effort) for effort in self.account.efforts(self.model)]
         return [
             Option("stream_options|include_usage", [{"stream_options": {"include_usage": True}}, {}]),
             Option("max_completion_tokens", [{name: OUTPUT_CAP} for name in quirks.output_caps]),
             Option(ABOUT_REASONING, efforts),
             Option(r"\bstream(ing)?\b", [{}, {"stream": False}]),
         ]
+
+    def _effort_fields(self, effort: str) -> Json:
+        if not effort:
+            return {}
+        return {"reasoning": {"effort": effort}} if self.account.quirks.nests_effort else {"reasoning_effort": effort}
 
     def head(self, request: Request) -> Json:
         head = function_tools(request)
@@ -99,8 +99,10 @@ class ChatWire(Wire):
             raise ProviderError(groq)
         for choice in (event.get("choices") or ())[:1]:
             whole = not choice.get("delta") and bool(choice.get("message"))
-            if not (whole and draft.begun):  # some servers end a stream by repeating all of it
-                await self._read_delta(choice["message"] if whole else choice.get("delta") or {}, draft, whole)
+            if not whole:
+                await self._read_delta(choice.get("delta") or {}, draft, whole=False)
+            elif not draft.begun:  # some servers end a stream by repeating all of it
+                await self._read_delta(choice["message"], draft, whole=True)
             reason = str(choice.get("finish_reason") or "").lower()
             if choice.get("error") or reason == "error" or "malformed" in reason:
                 raise ProviderError(choice.get("error") or choice.get("native_finish_reason") or reason)
@@ -109,11 +111,12 @@ class ChatWire(Wire):
             draft.finished |= whole or bool(reason)
             draft.truncated |= reason in ("length", "max_tokens")
 
-    async def _read_delta(self, delta: Json, draft: Draft, whole: bool) -> None:
+    async def _read_delta(self, delta: Json, draft: Draft, *, whole: bool) -> None:
         content = delta.get("content") or delta.get("refusal") or ""
         draft.text += content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
         wanted = self.account.quirks.wants_back
-        if "reasoning_content" in wanted and (thought := delta.get("reasoning_content")):
+        thought = delta.get("reasoning_content")
+        if thought and "reasoning_content" in wanted:
             draft.opaque["reasoning_content"] = draft.opaque.get("reasoning_content", "") + thought
         if "reasoning_details" in wanted:
             for fragment in delta.get("reasoning_details") or ():
@@ -149,11 +152,14 @@ def _call_of(piece: Json, name: str, arguments: Any, draft: Draft) -> DraftCall:
         known = next((other for other in draft.calls if other.id == id_), None)
         # A few servers make up a new id for every piece, and a few send the id late.
         goes_on = not name and index is not None and not _is_whole(call.arguments)
-        call = known or (call if goes_on or not (call.id or call.arguments) else None)
-    if call and name and call.name:
+        awaits_id = not (call.id or call.arguments)
+        if known or not (goes_on or awaits_id):
+            call = known
+    if call and name and call.name and _is_whole(call.arguments):
         # Google sends parallel calls under one index, and once did with no ids.
-        opens = arguments is not None and as_text(arguments).lstrip().startswith("{")
-        if (opens or name != call.name or not id_) and (opens or not arguments) and _is_whole(call.arguments):
+        opens_arguments = arguments is not None and as_text(arguments).lstrip().startswith("{")
+        names_another = not arguments and (name != call.name or not id_)
+        if opens_arguments or names_another:
             call = None
     call = call or draft.start(index, id_)
     call.id = call.id or id_ or ""
@@ -176,7 +182,8 @@ def _merge(details: list[Json], fragment: Json) -> None:
         return
     for name, value in fragment.items():
         if value:
-            detail[name] = (detail.get(name) or "") + value if name in _GROWING else value
+            earlier = detail.get(name) or ""
+            detail[name] = earlier + value if name in _GROWING else value
 
 
 def _usage(usage: Json) -> Usage | None:

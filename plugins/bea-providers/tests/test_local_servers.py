@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from bea._builtin.providers import local
 from bea.llm import Message, ModelError, ModelInfo, Usage
+from bea_providers import local
 
 
 @pytest.mark.parametrize(("wanted", "trained", "sent"), [(0, 40960, 16384), (32000, 40960, 32000), (0, 8192, 8192)])
@@ -46,10 +46,14 @@ async def test_a_model_that_was_not_pulled_names_the_command(connect, server):
 
 async def test_ollamas_counts_and_late_failures(connect, server):
     caller, text = await connect("ollama:q"), b'{"message": {"content": "Hm."}, "done": false}\n'
-    server.streams(text, b'{"done": true, "done_reason": "length", "prompt_eval_count": 8, "eval_count": 2}\n')
+    server.streams(
+        text,
+        b'{"done": true, "done_reason": "length", "prompt_eval_count": 8, "eval_count": 2}\n',
+        media_type="application/x-ndjson",
+    )
     reply = await caller.ask()
     assert (reply.text, reply.truncated, reply.usage) == ("Hm.", True, Usage(8, 2))
-    server.streams(text, b'{"error": "the runner stopped"}\n')
+    server.streams(text, b'{"error": "the runner stopped"}\n', media_type="application/x-ndjson")
     with pytest.raises(ModelError, match="runner stopped"):
         await caller.ask()
 

@@ -4,15 +4,17 @@ import json
 from itertools import groupby
 from operator import itemgetter
 
-from bea._builtin.providers.wires.caching import ANTHROPIC_MARK, breakpoints
-from bea._builtin.providers.wires.transcript import Json, encode, in_base64
-from bea._builtin.providers.wires.wire import ABOUT_REASONING, Draft, Extra, Option, Wire, count
 from bea.llm import Message, ModelError, Request, Usage
+from bea_providers.wires.caching import ANTHROPIC_MARK, breakpoints
+from bea_providers.wires.transcript import Json, encode, in_base64
+from bea_providers.wires.wire import ABOUT_REASONING, Draft, Extra, Option, Wire, count
 
 _CACHED_END = b"," + encode(ANTHROPIC_MARK)[1:]
 
 
 class MessagesWire(Wire):
+    """Speaks Anthropic's Messages API."""
+
     path = "messages"
 
     def first_options(self) -> list[Option]:
@@ -44,7 +46,8 @@ class MessagesWire(Wire):
         """Pieces are content blocks here. Neighbours of one role share a message, as results must."""
         pieces = self.transcript.pieces(request.messages)
         for end in breakpoints(request):
-            pieces[end] = pieces[end] and pieces[end][:-1] + _CACHED_END
+            if pieces[end]:
+                pieces[end] = pieces[end][:-1] + _CACHED_END
         roles = [b"assistant" if message.role == "assistant" else b"user" for message in request.messages]
         blocks = [*zip(roles, pieces, strict=True), (b"user", encode(_text(request.briefing))[1:-1])]
         return [

@@ -14,6 +14,8 @@ Reasoning = Literal["off", "low", "medium", "high", "auto"]
 
 @frozen
 class Quirks:
+    """How one provider departs from the protocol that it speaks."""
+
     catalog: str = ""
     """The provider's id in genai-prices."""
     output_caps: tuple[str, ...] = ("max_tokens", "max_completion_tokens")
@@ -39,6 +41,8 @@ class Quirks:
 
 @frozen
 class Profile:
+    """A provider as it is before the owner has set anything."""
+
     protocol: Protocol
     base_url: str = ""
     model: str = ""
@@ -204,7 +208,9 @@ class Account:
 
     def efforts(self, model: str) -> tuple[str, ...]:
         """The reasoning efforts to ask for, best first. Empty leaves it to the model."""
-        least = (efforts for pattern, efforts in self.quirks.least_efforts.items() if re.search(pattern, model))
-        if self.reasoning == "auto" or (efforts := next(least, None)) is None:
+        matching = (efforts for pattern, efforts in self.quirks.least_efforts.items() if re.search(pattern, model))
+        least = next(matching, None)
+        if self.reasoning == "auto" or least is None:
             return ("", "none")
-        return tuple(dict.fromkeys((*efforts, "") if self.reasoning == "off" else (self.reasoning, "", "none")))
+        efforts = (*least, "") if self.reasoning == "off" else (self.reasoning, "", "none")
+        return tuple(dict.fromkeys(efforts))

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from bea._builtin.providers import Providers
 from bea.llm import ModelError, Usage
+from bea_providers.skill import Providers
 
 
 def ready(**settings):
@@ -72,14 +72,14 @@ async def test_prices_and_context_sizes(connect):
 
 def test_listing_providers_imports_no_heavy_library():
     code = (
-        "import sys; from bea._builtin.providers import Providers as P; P(P.Settings()).models();"
+        "import sys; from bea_providers.skill import Providers as P; P(P.Settings()).models();"
         "print({'openai', 'httpx', 'httpx2', 'genai_prices', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 async def test_a_hosted_compatible_server_is_priced_by_the_models_name(connect, monkeypatch):
-    monkeypatch.setattr("bea._builtin.providers.model.is_own_server", lambda url: False)
+    monkeypatch.setattr("bea_providers.model.is_own_server", lambda url: False)
     dearest = Usage(1_000_000, 0, cache_write_tokens=1_000_000)
     assert (await connect("openai_compat:gpt-4o-mini")).model.price(dearest) == pytest.approx(0.15)
     for spec in ("openai_compat:big", "local:big"):

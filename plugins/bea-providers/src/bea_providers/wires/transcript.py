@@ -35,7 +35,7 @@ def data_url(image: bea.Image) -> str:
 
 
 @attrs.define
-class _Pass:
+class _Progress:
     """How far the last request got. The next one usually starts with all of it."""
 
     messages: tuple[Message, ...] = ()
@@ -44,38 +44,58 @@ class _Pass:
     renamed: dict[str, str] = attrs.Factory(dict)
 
 
+@attrs.frozen
+class _Encoded:
+    """A message's bytes, and the call ids that they hold."""
+
+    call_ids: list[str]
+    piece: bytes
+
+
 class Transcript:
+    """Encodes messages for one model, with call ids that it accepts and no reasoning but its own."""
+
     def __init__(self, origin: str, render: Callable[[Message], list[Json]], *, replays_reasoning: bool) -> None:
         self._replays_reasoning = replays_reasoning
         self._origin = origin
         self._render = render
-        self._encoded: WeakKeyDictionary[Message, tuple[list[str], bytes]] = WeakKeyDictionary()
-        self._disowned: WeakSet[Message] = WeakSet()
-        self._last = _Pass()
+        self._encoded: WeakKeyDictionary[Message, _Encoded] = WeakKeyDictionary()
+        self._without_reasoning: WeakSet[Message] = WeakSet()
+        self._last = _Progress()
 
     def pieces(self, messages: Sequence[Message]) -> list[bytes]:
         """For each message, what it renders to, as the inside of a JSON array."""
         if tuple(messages[: len(self._last.messages)]) != self._last.messages:
-            self._last = _Pass()
-        last, self._last = self._last, _Pass()
-        pieces, uses, renamed = last.pieces, last.uses, last.renamed
-        for message in messages[len(pieces) :]:
-            ids = [renamed.get(message.call_id, message.call_id)] if message.role == "tool" else []
-            for call in message.calls:
-                use = uses[call.id] = uses.get(call.id, 0) + 1
-                keeps = use == 1 and call.id and message.origin == self._origin
-                renamed[call.id] = call.id if keeps else _portable_id(call.id, use)
-                ids.append(renamed[call.id])
-            kept = self._encoded.get(message)
-            if kept is None or kept[0] != ids:
-                kept = self._encoded[message] = ids, encode(self._render(self._fitted(message, ids)))[1:-1]
-            pieces.append(kept[1])
-        self._last = _Pass(tuple(messages), pieces, uses, renamed)
-        return list(pieces)
+            self._last = _Progress()
+        progress = self._last
+        self._last = _Progress()  # so that a failure halfway leaves nothing half done
+        for message in messages[len(progress.pieces) :]:
+            ids = self._call_ids(message, progress)
+            known = self._encoded.get(message)
+            if known is None or known.call_ids != ids:
+                known = _Encoded(ids, encode(self._render(self._fitted(message, ids)))[1:-1])
+                self._encoded[message] = known
+            progress.pieces.append(known.piece)
+        progress.messages = tuple(messages)
+        self._last = progress
+        return list(progress.pieces)
+
+    def _call_ids(self, message: Message, progress: _Progress) -> list[str]:
+        """The ids to send for its calls, or for the call that it answers. Each is unique in the request."""
+        if message.role == "tool":
+            return [progress.renamed.get(message.call_id, message.call_id)]
+        ids = []
+        for call in message.calls:
+            use = progress.uses.get(call.id, 0) + 1
+            progress.uses[call.id] = use
+            keeps_id = use == 1 and call.id and message.origin == self._origin
+            progress.renamed[call.id] = call.id if keeps_id else _portable_id(call.id, use)
+            ids.append(progress.renamed[call.id])
+        return ids
 
     def piece_ending_with(self, message: Message, ending: str) -> bytes:
         """A message of the last request with more text at its end, for this request alone."""
-        ids, _ = self._encoded[message]
+        ids = self._encoded[message].call_ids
         longer = attrs.evolve(self._fitted(message, ids), text=message.text + ending)
         return encode(self._render(longer))[1:-1]
 
@@ -83,26 +103,28 @@ class Transcript:
         """Send no opaque field from now on. False if that was so already."""
         replayed, self._replays_reasoning = self._replays_reasoning, False
         self._encoded.clear()
-        self._last = _Pass()
+        self._last = _Progress()
         return replayed
 
-    def disown(self, messages: Sequence[Message]) -> bool:
+    def drop_reasoning_of(self, messages: Sequence[Message]) -> bool:
         """Stop sending these messages' opaque fields, as after a change of key. False if none were sent."""
-        signed = [m for m in messages if self._owns(m) and (m.opaque or any(call.opaque for call in m.calls))]
-        self._last = _Pass()
+        signed = [
+            m for m in messages if self._sends_reasoning(m) and (m.opaque or any(call.opaque for call in m.calls))
+        ]
+        self._last = _Progress()
         for message in signed:
-            self._disowned.add(message)
+            self._without_reasoning.add(message)
             self._encoded.pop(message, None)
         return bool(signed)
 
-    def _owns(self, message: Message) -> bool:
-        return self._replays_reasoning and message.origin == self._origin and message not in self._disowned
+    def _sends_reasoning(self, message: Message) -> bool:
+        return self._replays_reasoning and message.origin == self._origin and message not in self._without_reasoning
 
     def _fitted(self, message: Message, ids: list[str]) -> Message:
         """With its ids for this request, and no opaque field but this model's own."""
         if message.role != "assistant":
             return attrs.evolve(message, call_id=ids[0]) if ids else message
-        own = self._owns(message)
+        own = self._sends_reasoning(message)
         calls = (
             attrs.evolve(call, id=id_, opaque=call.opaque if own else None)
             for call, id_ in zip(message.calls, ids, strict=True)

@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from bea._builtin.providers import Providers
 from bea.testing import harness
+from bea_providers.skill import Providers
 
 DEFAULT, SECOND, THIRD = "openai/gpt-oss-20b", "openai/gpt-oss-120b", "qwen/qwen3.8-27b"
 

@@ -2,13 +2,15 @@
 
 import json
 
-from bea._builtin.providers.profiles import Account
-from bea._builtin.providers.wires.transcript import Json, in_base64
-from bea._builtin.providers.wires.wire import Draft, Extra, Option, Wire, count, function_tools
 from bea.llm import Message, Request, Usage
+from bea_providers.profiles import Account
+from bea_providers.wires.transcript import Json, in_base64
+from bea_providers.wires.wire import Draft, Extra, Option, Wire, count, function_tools
 
 
 class OllamaWire(Wire):
+    """Speaks Ollama's own chat API, with truncation off."""
+
     path = "/api/chat"
 
     def __init__(self, account: Account, model: str, context_tokens: int, *, thinks: bool) -> None:
@@ -66,6 +68,7 @@ class OllamaWire(Wire):
             function = call["function"]
             await draft.write(draft.start(None, call.get("id"), function["name"]), function.get("arguments"))
         if event.get("done"):
-            draft.finished, draft.truncated = True, event.get("done_reason") == "length"
+            draft.finished = True
+            draft.truncated = event.get("done_reason") == "length"
             if count(event, "prompt_eval_count"):
                 draft.usage = Usage(count(event, "prompt_eval_count"), count(event, "eval_count"))

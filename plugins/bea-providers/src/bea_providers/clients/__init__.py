@@ -1,0 +1,1 @@
+"""The HTTP clients. Their libraries are slow to import, so `Endpoint` loads them on a thread."""
