@@ -1,4 +1,4 @@
-"""Makes `bea` require its built-in packages, and gives it one extra for each other workspace member, and `all`.
+"""Makes `bea` require its built-in packages, and gives it an extra for each other package and skill, and `all`.
 
 An install from source must never ask an index for one of our names, so the requirements point at the folders
 beside this file. Release wheels must not carry build paths, so with BEA_RELEASE=1 they are plain pins.
@@ -17,17 +17,25 @@ class WorkspaceRequirements(MetadataHookInterface):
 
     def update(self, metadata: dict[str, Any]) -> None:
         root = Path(self.root)
-        project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))
         dependencies = list(self.config["dependencies"])
         extras: dict[str, list[str]] = {"all": []}
-        for member in project["tool"]["uv"]["workspace"]["members"]:
+        for member in _project_of(root)["tool"]["uv"]["workspace"]["members"]:
             folder = root / member
             source = f"=={metadata['version']}" if os.environ.get("BEA_RELEASE") else f" @ {folder.as_uri()}"
             requirement = folder.name + source
             if folder.name in self.config["built-in"]:
                 dependencies.append(requirement)
             else:
-                extras[folder.name.removeprefix("bea-")] = [requirement]
+                for name in (folder.name.removeprefix("bea-"), *_skills_of(folder)):
+                    extras[name.replace("_", "-")] = [requirement]
                 extras["all"].append(requirement)
         metadata["dependencies"] = dependencies
         metadata["optional-dependencies"] = extras
+
+
+def _project_of(folder: Path) -> dict[str, Any]:
+    return tomllib.loads((folder / "pyproject.toml").read_text(encoding="utf-8"))
+
+
+def _skills_of(folder: Path) -> list[str]:
+    return list(_project_of(folder)["project"]["entry-points"]["bea.plugins"])

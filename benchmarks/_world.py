@@ -203,7 +203,7 @@ async def open_world() -> AsyncIterator[World]:
             "mcp": {"servers": {"kitchen": kitchen | {"trust": "guest"}}},
             "stage": {"png_render": "stage", "caption_backend": "stage"},
             "voice": {"engines": ["piper"], "outputs": ["discord"], "transcription.model": "openai/whisper-tiny"},
-            "web": {"search_provider": "searxng", "searxng_url": f"http://127.0.0.1:{searxng.port}"},
+            "search": {"search_provider": "searxng", "searxng_url": f"http://127.0.0.1:{searxng.port}"},
         }
         world.config |= {f"skills.{name}.{key}": value for name, keys in own.items() for key, value in keys.items()}
         world.config |= {"language": "en", "consciousness.context_max_tokens": WINDOW_TOKENS}

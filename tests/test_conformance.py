@@ -30,7 +30,7 @@ SETTINGS = {
     "providers": {"openai_key": SECRET},
     "social_memory": {},
     "voice": {"outputs": []},
-    "web": {"brave_key": SECRET},
+    "search": {"brave_key": SECRET},
 }
 
 

@@ -35,14 +35,14 @@ def edit(path, old, new):
 def upstream(tmp_path):
     """The core and one small package."""
     upstream = tmp_path / "upstream"
-    for part in ("core/src", "plugins/bea-providers", "plugins/bea-life"):
+    for part in ("core/src", "plugins/bea-providers", "plugins/bea-setup", "plugins/bea-life"):
         shutil.copytree(ROOT / part, upstream / part, ignore=shutil.ignore_patterns("__pycache__", "tests"))
     for name in ("hatch_build.py", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, upstream)
     project = (ROOT / "pyproject.toml").read_text(encoding="utf-8").partition("[tool.uv.workspace]")[0]
-    project += '[tool.uv.workspace]\nmembers = ["plugins/bea-providers", "plugins/bea-life"]\n'
+    project += '[tool.uv.workspace]\nmembers = ["plugins/bea-providers", "plugins/bea-setup", "plugins/bea-life"]\n'
     project += "[tool.uv.sources]\nbea = { workspace = true }\nbea-life = { workspace = true }\n"
-    project += "bea-providers = { workspace = true }\n"
+    project += "bea-providers = { workspace = true }\nbea-setup = { workspace = true }\n"
     (upstream / "pyproject.toml").write_text(project, encoding="utf-8")
     run("git", "init", "-q", cwd=upstream)
     publish(upstream)
@@ -62,7 +62,7 @@ def test_plugins_and_edits_outlive_an_update_and_a_broken_one_changes_nothing(tm
 
     assert "another project" in bea("plugins", "install", "bea[all]", ok=False)
     bea("plugins", "new", "sky-watch")
-    assert "enable monologue mood plan sky_watch" in bea("plugins", "install", "life", "./bea-sky-watch")
+    assert "enable monologue mood plan sky_watch" in bea("plugins", "install", "plan", "./bea-sky-watch")
     package = tmp_path / "bea-sky-watch"
     assert "2 passed" in run(sys.executable, "-m", "pytest", "-q", cwd=package, PYTHONPATH="src")
     run(sys.executable, "-m", "mypy", "--cache-dir", ROOT / ".mypy_cache", cwd=package)
@@ -82,5 +82,7 @@ def test_plugins_and_edits_outlive_an_update_and_a_broken_one_changes_nothing(tm
         assert all(text in str(server.requests[-1]) for text in ("lighthouse", "good puns", "Short words"))
     assert list(home.glob("backups/*.zip"))
     assert all(name in bea("plugins", "list") for name in ("sky_watch", "monologue"))
-    bea("plugins", "uninstall", "sky_watch")
+    assert "no skill that can be removed" in bea("plugins", "uninstall", "providers", ok=False)
+    bea("plugins", "uninstall", "sky_watch", "life")
+    assert "monologue" not in bea("plugins", "list")
     assert "sky_watch" not in bea("plugins", "list")

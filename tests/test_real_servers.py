@@ -11,10 +11,10 @@ import anyio
 import httpx
 import pytest
 
-from bea._cli.setup.first_run import models_that_call_tools
 from bea.testing import Process, harness, run_bea
 from bea_local.files.store import Store
 from bea_local.settings import LocalSettings
+from bea_setup.local_servers import models_that_call_tools
 
 pytestmark = pytest.mark.timeout(600)
 CHATML = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"

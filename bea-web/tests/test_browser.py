@@ -259,7 +259,7 @@ async def test_setup_applies_a_profile_and_saves_only_what_passes(serving, visit
             await page.get_by_role("button", name="Test and switch on forum").click()
             await expect(page.get_by_text(outcome)).to_be_visible()
         await page.get_by_role("button", name="Rehearse").click()
-        await expect(page.get_by_text("She says: Testing")).to_be_visible()
+        await expect(page.get_by_text("Bea says: Testing")).to_be_visible()
         assert her.status("forum").enabled
 
         await page.get_by_role("link", name="Character card").click()

@@ -5,7 +5,16 @@ from pluggy import HookimplMarker
 from bea._contract.addresses import is_own_server
 from bea._contract.approval import Approval, OpenApproval, OpenApprovals
 from bea._contract.clock import Clock, Signal
-from bea._contract.errors import BeaError, BudgetError, ConfigError, DeliveryError, StorageError, ToolError, explain
+from bea._contract.errors import (
+    AlreadyRunningError,
+    BeaError,
+    BudgetError,
+    ConfigError,
+    DeliveryError,
+    StorageError,
+    ToolError,
+    explain,
+)
 from bea._contract.events import (
     MIXED,
     PUBLIC,
@@ -37,7 +46,7 @@ from bea._core.host.doctor import Finding
 from bea._core.host.host import Host
 from bea._core.host.meter import Meter
 from bea._core.host.owner import MindStatus, Owner
-from bea._core.host.profiles import Profile, Setup
+from bea._core.host.skill_setup import Setup
 from bea._core.journal.database import Storage
 from bea._core.journal.reader import JournalReader
 from bea._core.models.background_calls import TooLongError
@@ -53,6 +62,7 @@ __all__ = [
     "MIXED",
     "MOODS",
     "PUBLIC",
+    "AlreadyRunningError",
     "Amended",
     "Approval",
     "Author",
@@ -83,7 +93,6 @@ __all__ = [
     "Outlet",
     "Owner",
     "Perception",
-    "Profile",
     "Rate",
     "RecordedCall",
     "Rehearsal",

@@ -45,7 +45,7 @@ async def one_round(deed: str, model_seconds: float, folder: Path) -> list[float
     agent = AgentPeer(folder)
     config = agent.config() | {"trust.waive_approval": ["start_job"]}
     with socket.create_server(("127.0.0.1", 0)) as site:  # it takes a connection, and never answers
-        async with harness("agents", "web", config=config, clock=bea.Clock()) as her:
+        async with harness("agents", "search", config=config, clock=bea.Clock()) as her:
             await answer_ms(her, 0)
             if deed:
                 fetch = call("web_fetch", url=f"http://site.test:{site.getsockname()[1]}/")

@@ -1,6 +1,9 @@
 import asyncio
 import gzip
+import json
+import sqlite3
 import ssl
+from contextlib import closing
 
 import pytest
 import trustme
@@ -10,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bea
-from bea.testing import ScriptedModel, call, harness, send, speak
+from bea.testing import ScriptedModel, call, harness, run_bea, send, speak
 from bea_search import guard, pages, transfer
 from bea_search.passages import best_passages
 
@@ -67,7 +70,7 @@ async def site(monkeypatch):
     async with RawTestServer(handle) as server:
         server.routes, server.requests, server.lookups = {}, [], []
         server.url, server.direct = f"http://site.test:{server.port}", f"http://127.0.0.1:{server.port}"
-        server.config = {f"skills.web.{name}_url": server.direct for name in ("brave", "tavily", "duckduckgo")}
+        server.config = {f"skills.search.{name}_url": server.direct for name in ("brave", "tavily", "duckduckgo")}
         yield server
 
 
@@ -96,7 +99,7 @@ async def test_a_page_comes_back_readable_and_quoted_from_the_address_that_was_c
     body = gzip.compress(ARTICLE.format(text).encode("latin-1"))
     headers = {"Content-Type": "text/html; charset=iso-8859-1", "Content-Encoding": "gzip"}
     site.routes = {"/": redirect("/a"), "/a": {"body": body, "headers": headers}}
-    async with harness("web", config=site.config) as her:
+    async with harness("search", config=site.config) as her:
         report = await use(her, "web_fetch", url=site.url)
         assert "Il caffè è pronto." in report
         assert "evil" not in report
@@ -148,7 +151,7 @@ async def test_size_kind_and_redirects_are_bounded(site):
 async def test_a_stalled_site_holds_up_nobody_and_is_reported_where_it_was_asked_for(site):
     site.routes = {"/": lambda request: asyncio.Event().wait()}
     model = ScriptedModel([call("web_fetch", url=site.url), send("test:lobby", "Looking.")], speak("Meanwhile, hello."))
-    async with harness("web", config=site.config, model=model) as her:
+    async with harness("search", config=site.config, model=model) as her:
         await her.hear("bea, read it", "ana")
         await her.until(lambda: site.requests)
         await her.hear("hi")
@@ -174,7 +177,9 @@ def test_a_long_page_gives_the_passages_that_answer(filler, answer, question):
 async def test_the_model_can_pick_and_words_do_when_it_fails(site):
     site.routes = {"/": {"text": "Nothing here.\n" * 2000 + "The bakery opens at six."}}
     background = ScriptedModel("At six.", otherwise="")
-    async with harness("web", config=site.config | {"skills.web.long_pages": "model"}, background=background) as her:
+    async with harness(
+        "search", config=site.config | {"skills.search.long_pages": "model"}, background=background
+    ) as her:
         assert (await use(her, "web_fetch", url=site.url, looking_for="bakery")).endswith("in part:\nAt six.")
         assert "opens at six" in await use(her, "web_fetch", url=site.url, looking_for="bakery")
 
@@ -191,9 +196,9 @@ BRAVE = '{"web": {"results": [{"title": "Tea", "url": "https://tea.example/", "d
 @pytest.mark.parametrize("provider", ["searxng", "brave", "tavily", "duckduckgo"])
 async def test_each_provider(site, provider):
     site.routes = {"/search": {"text": RESULTS}, "/res/v1/web/search": {"text": BRAVE}, "/html/": {"text": DUCKDUCKGO}}
-    config = site.config | {"skills.web.searxng_url": site.direct, "skills.web.search_provider": provider}
+    config = site.config | {"skills.search.searxng_url": site.direct, "skills.search.search_provider": provider}
     keys = {"BRAVE_API_KEY": "brave-key", "TAVILY_API_KEY": "tavily-key"}
-    async with harness("web", config=config, environment=keys) as her:
+    async with harness("search", config=config, environment=keys) as her:
         report = await use(her, "web_search", query="tea&q=x")
         assert report.splitlines()[1:] == ["Tea <https://tea.example/> Green & black"]
     ((_, asked, headers),) = site.requests
@@ -203,7 +208,7 @@ async def test_each_provider(site, provider):
 
 async def test_a_dead_key_falls_back_and_the_owner_is_told(site):
     site.routes = {"/res/v1/web/search": {"status": 422}, "/html/": {"text": DUCKDUCKGO}}
-    async with harness("web", config=site.config, environment={"BRAVE_API_KEY": "brave-key"}) as her:
+    async with harness("search", config=site.config, environment={"BRAVE_API_KEY": "brave-key"}) as her:
         assert "tea.example" in await use(her, "web_search", query="tea")
         assert "BRAVE_API_KEY" in (await her.journal("notice"))[0].text
         site.routes["/html/"] = {"status": 202}
@@ -222,8 +227,8 @@ async def test_a_dead_key_falls_back_and_the_owner_is_told(site):
 )
 async def test_a_refusal_with_status_200_does_not_read_as_no_results(site, provider, page, failure):
     site.routes = {"/search": {"text": page}, "/html/": {"text": page}}
-    config = site.config | {"skills.web.searxng_url": site.direct, "skills.web.search_provider": provider}
-    async with harness("web", config=config) as her:
+    config = site.config | {"skills.search.searxng_url": site.direct, "skills.search.search_provider": provider}
+    async with harness("search", config=config) as her:
         report = await use(her, "web_search", query="tea")
     assert (f"{provider}: " in report) == bool(failure)
     assert (failure or "Nothing.") in report
@@ -232,7 +237,26 @@ async def test_a_refusal_with_status_200_does_not_read_as_no_results(site, provi
 async def test_a_paid_search_counts_and_the_cap_leaves_the_free_one(site):
     site.routes = {"/res/v1/web/search": {"text": "{}"}, "/html/": {"text": DUCKDUCKGO}}
     config = site.config | {"budget.daily_usd": 0.01}
-    async with harness("web", config=config, environment={"BRAVE_API_KEY": "brave-key"}) as her:
+    async with harness("search", config=config, environment={"BRAVE_API_KEY": "brave-key"}) as her:
         assert "Nothing" in await use(her, "web_search", query="tea")
         assert "tea.example" in await use(her, "web_search", query="coffee")
         assert [(row.model, row.usd) for row in await her.host.owner.spend() if row.usd] == [("brave", 0.005)]
+
+
+async def test_a_home_from_when_the_skill_was_called_web_keeps_its_settings_and_tools(site, tmp_path):
+    old = {"enabled": True, "searxng_url": site.direct, "max_results": 2, "wait_seconds": 3}
+    (tmp_path / "config.json").write_text(json.dumps({"skills": {"web": old}}))
+    listed = run_bea(tmp_path, "plugins", "list", "--json", plugins="search")
+    assert ([(skill["name"], skill["enabled"]) for skill in json.loads(listed.stdout)], listed.stderr) == (
+        [("search", True)],
+        "",
+    )
+    run_bea(tmp_path, "log")
+    with closing(sqlite3.connect(tmp_path / "bea.db")) as db, db:
+        db.execute("INSERT INTO claims VALUES ('tool web_search', 'web')")
+    async with harness("search", home=tmp_path) as her:
+        assert her.host_of("search").settings.max_results == 2
+        await her.hear("hi")
+        assert "web_search" in [tool.name for tool in her.model.requests[-1].tools]
+    assert run_bea(tmp_path, "plugins", "disable", "search", plugins="search").returncode == 0
+    assert "= false" in run_bea(tmp_path, "config", "show", "skills.search.enabled", plugins="search").stdout

@@ -6,7 +6,7 @@ from litestar import Router, get
 from litestar.params import JSONBody
 from msgspec import Struct
 
-import bea
+from bea_setup import profiles as setup_profiles
 from bea_web.api.common import Desk, Host, post
 from bea_web.api.config import save
 from bea_web.api.skills import Probe, installed, probe
@@ -20,8 +20,8 @@ class Trial(Struct):
 
 
 @get("/setup/profiles")
-async def profiles(host: Host) -> list[bea.Profile]:
-    return host.owner.profiles()
+async def profiles(host: Host) -> list[setup_profiles.Profile]:
+    return setup_profiles.profiles(host)
 
 
 @post("/setup/try")
@@ -37,7 +37,7 @@ async def try_and_save(desk: Desk, data: JSONBody[Trial]) -> Probe:
 async def rehearse(desk: Desk) -> list[str]:
     """Have her say a line on stage, and each skill of the stream play its part."""
     with desk.while_running():
-        return await desk.host.owner.rehearse()
+        return await setup_profiles.rehearse(desk.host)
 
 
 router = Router("/", route_handlers=[profiles, try_and_save, rehearse], tags=["Setup"])

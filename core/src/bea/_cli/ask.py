@@ -7,12 +7,12 @@ import anyio
 import click
 
 from bea._cli.run import stop_on_signals
-from bea._contract.errors import BeaError
+from bea._contract.errors import AlreadyRunningError, BeaError
 from bea._contract.events import MAX_TEXT_CHARACTERS
 from bea._contract.perception import Perception
 from bea._contract.text import printable
 from bea._core.host.commands import Launch
-from bea._core.host.engine import AlreadyRunningError, Engine
+from bea._core.host.engine import Engine
 from bea._core.host.replies import reply_to
 
 _LOOK_SECONDS = 1.0

@@ -8,6 +8,7 @@ import click
 from bea._contract.errors import BeaError
 from bea._contract.events import PUBLIC
 from bea._contract.text import printable
+from bea._core.config.discovery import skills_called
 from bea._core.host.commands import Launch
 from bea._core.host.doctor import Finding
 from bea._core.host.engine import Engine
@@ -23,7 +24,10 @@ _COLOURS = {"ok": "green", "warning": "yellow", "fault": "red"}
 @click.pass_obj
 def doctor(launch: Launch, skills: tuple[str, ...]) -> None:
     """Check her home, her model and every skill that is on, or the named SKILLS, and give each fault's cure."""
-    if faults := anyio.run(_examine, launch, skills):
+    names: list[str] = []
+    for name in skills:
+        names += [skill.name for skill in skills_called(name, launch.skills)] or [name]
+    if faults := anyio.run(_examine, launch, tuple(names)):
         raise BeaError(f"{faults} of the checks failed.")
 
 

@@ -13,9 +13,7 @@ import anyio
 import click
 
 from bea._cli import ask, config, doctor, journal, moderation, plugins, upkeep
-from bea._cli.install.update import update
 from bea._cli.run import run
-from bea._cli.setup.command import setup
 from bea._contract.errors import BeaError, ConfigError, explain
 from bea._contract.text import printable
 from bea._core.config import logs
@@ -30,8 +28,6 @@ _COMMANDS = [
     config.config,
     doctor.doctor,
     plugins.plugins,
-    setup,
-    update,
     *journal.COMMANDS,
     *moderation.COMMANDS,
     *upkeep.COMMANDS,
@@ -63,24 +59,34 @@ def main() -> None:
 
 def build(skills: Sequence[Skill]) -> click.Group:
     owners = {command.name: skill.name for skill in skills for command in skill.declares("commands", ())}
+    flagged = {flag: command for skill in skills for flag, command in skill.declares("command_flags", {}).items()}
 
     @click.group(help=_HELP, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
     @click.version_option(package_name="bea")
     @click.option("--headless", is_flag=True, help="Run with no terminal chat, as a service does.")
-    @click.option("--setup", "runs_setup", is_flag=True, help="The same as `bea setup`.")
-    @click.option("--update", "runs_update", is_flag=True, help="The same as `bea update`.")
     @click.pass_context
-    def bea(context: click.Context, headless: bool, runs_setup: bool, runs_update: bool) -> None:
-        context.obj.skill = owners.get(context.invoked_subcommand, "")
-        if runs_setup or runs_update:
-            context.invoke(setup if runs_setup else update)
+    def bea(context: click.Context, headless: bool, flag: str | None = None) -> None:
+        command = flagged.get(flag)
+        context.obj.skill = owners.get(command.name if command else context.invoked_subcommand, "")
+        if command:
+            context.invoke(command)
         elif context.invoked_subcommand is None:
             anyio.run(run, context.obj, headless)
 
+    for flag, command in flagged.items():
+        bea.params.append(click.Option([flag, "flag"], flag_value=flag, help=f"The same as `bea {command.name}`."))
     bea.params += _flags(skills)
     for command in [*(command for skill in skills for command in skill.declares("commands", ())), *_COMMANDS]:
-        bea.add_command(command)
+        _add_command(bea, command)
     return bea
+
+
+def _add_command(group: click.Group, command: click.Command) -> None:
+    """It takes the place of an earlier one of its name, except that two groups are joined."""
+    earlier = group.commands.get(command.name or "")
+    if isinstance(earlier, click.Group) and isinstance(command, click.Group):
+        command.commands = {**earlier.commands, **command.commands}
+    group.add_command(command)
 
 
 def _flags(skills: Sequence[Skill]) -> Iterator[click.Option]:

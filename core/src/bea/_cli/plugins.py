@@ -5,9 +5,9 @@ import json
 import anyio
 import click
 
-from bea._cli.install.commands import COMMANDS
 from bea._cli.tables import print_table
 from bea._contract.errors import ConfigError
+from bea._core.config.discovery import skills_called
 from bea._core.config.home import is_held
 from bea._core.config.load import nearest
 from bea._core.host.commands import Launch
@@ -16,10 +16,6 @@ from bea._core.host.commands import Launch
 @click.group()
 def plugins() -> None:
     """List, switch, install and write skills. A running Bea follows a switch at once."""
-
-
-for command in COMMANDS:
-    plugins.add_command(command)
 
 
 @plugins.command("list")
@@ -56,7 +52,7 @@ def list_(launch: Launch, as_json: bool, with_builtins: bool) -> None:
 @click.argument("names", nargs=-1, required=True)
 @click.pass_obj
 def enable(launch: Launch, names: tuple[str, ...]) -> None:
-    """Switch skills on."""
+    """Switch skills on. A package's name stands for all of its skills."""
     _switch(launch, names, on=True)
 
 
@@ -69,14 +65,18 @@ def disable(launch: Launch, names: tuple[str, ...]) -> None:
 
 
 def _switch(launch: Launch, names: tuple[str, ...], *, on: bool) -> None:
-    known = {skill.name.casefold(): skill for skill in launch.skills if not skill.builtin}
+    switchable = [skill for skill in launch.skills if not skill.builtin]
+    chosen = []
     for name in names:
-        if (skill := known.get(name.casefold())) is None:
-            hint = f"Did you mean {meant}?" if (meant := nearest(name, list(known), 60)) else "See `bea plugins list`."
+        called = skills_called(name, switchable)
+        if not called:
+            meant = nearest(name, [skill.name for skill in switchable], 60)
+            hint = f"Did you mean {meant}?" if meant else "See `bea plugins list`."
             raise ConfigError(f"No skill called {name} is installed. {hint}")
-        if on and skill.error:
-            raise ConfigError(f"The skill {name} cannot run. {skill.error}")
-    chosen = [known[name.casefold()].name for name in names]
+        for skill in called:
+            if on and skill.error:
+                raise ConfigError(f"The skill {skill.name} cannot run. {skill.error}")
+            chosen.append(skill.name)
     launch.flags |= {f"skills.{name}.enabled": False for name in chosen}  # its settings may be what is wrong
     launch.config().save({f"skills.{name}.enabled": on for name in chosen})
     for name in chosen:

@@ -4,10 +4,10 @@ import asyncio
 import signal
 from collections.abc import Sequence
 
-from bea._cli.setup.first_run import offer_running_model
 from bea._contract.events import Event
 from bea._core.host.commands import Launch
 from bea._core.host.engine import Engine
+from bea._core.host.host import Host
 
 _LOCK_SECONDS = 3.0  # a Bea that was just told to stop may still be closing
 
@@ -20,11 +20,20 @@ async def run(launch: Launch, headless: bool) -> None:
     launch.flags |= {switches[name]: True for name in fronts}
     async with launch.engine() as engine:
         if fronts and "stdio" not in fronts:  # a program, or a service, is not asked
-            await offer_running_model(engine)
+            await _prepare_first_run(engine)
         stop_on_signals(engine)
         _stop_if_failing_to_start(engine, fronts)
         await engine.wake(patience=_LOCK_SECONDS)
         await engine.until_stopped()
+
+
+async def _prepare_first_run(engine: Engine) -> None:
+    """Let skills ask the owner something before she starts for the first time in this home."""
+    if await engine.journal.reader.read(types=["started"], limit=1):
+        return
+    for skill in engine.config.skills:
+        if first_run := skill.declares("first_run"):
+            await first_run(Host(engine, skill.name))
 
 
 def stop_on_signals(engine: Engine) -> None:

@@ -5,6 +5,10 @@ class BeaError(Exception):
     """Something went wrong that the owner can understand. A skill that raises it is restarted."""
 
 
+class AlreadyRunningError(BeaError):
+    """Another process is running Bea in this home."""
+
+
 class ConfigError(BeaError):
     """Only the owner can mend this. A skill that raises it waits for its settings to change."""
 

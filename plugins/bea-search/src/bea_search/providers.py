@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 
 import bea
 from bea.llm import Usage
-from bea_search.settings import WebSettings
+from bea_search.settings import SearchSettings
 from bea_search.transfer import exchange
 
 _SECONDS = 8.0
@@ -41,7 +41,7 @@ class _Provider:
     usd: float = 0.0
 
 
-async def search(query: str, settings: WebSettings, host: bea.Host) -> list[Result]:
+async def search(query: str, settings: SearchSettings, host: bea.Host) -> list[Result]:
     query, faults = " ".join(query.split()[:_MAX_QUERY_WORDS])[:_MAX_QUERY_CHARACTERS], []
     for name, provider in _providers(settings).items():
         if settings.search_provider == name or (settings.search_provider == "auto" and provider.address):
@@ -73,7 +73,7 @@ async def _ask(name: str, provider: _Provider, query: str, host: bea.Host) -> li
     raise bea.ToolError(f"It gave no answer in {_SECONDS:g} s.")
 
 
-def _providers(settings: WebSettings) -> dict[str, _Provider]:
+def _providers(settings: SearchSettings) -> dict[str, _Provider]:
     safety, count = ("off", "moderate", "strict").index(settings.safesearch), settings.max_results
     searxng = settings.searxng_url.rstrip("/").removesuffix("/search")
     return {
@@ -83,7 +83,7 @@ def _providers(settings: WebSettings) -> dict[str, _Provider]:
                 "GET", f"{searxng}/search", params={"q": query, "format": "json", "safesearch": safety}
             ),
             _read_searxng,
-            "Check skills.web.searxng_url, and that `json` is among its search.formats.",
+            "Check skills.search.searxng_url, and that `json` is among its search.formats.",
         ),
         "brave": _Provider(
             settings.brave_key and settings.brave_url,

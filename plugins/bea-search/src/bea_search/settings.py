@@ -8,7 +8,7 @@ import bea
 
 
 @attrs.frozen
-class WebSettings:
+class SearchSettings:
     search_provider: Literal["auto", "searxng", "brave", "tavily", "duckduckgo"] = bea.setting(
         "auto", "With `auto`, each one that is set up, in turn, and DuckDuckGo last."
     )

@@ -1,4 +1,4 @@
-"""The `web` skill."""
+"""The `search` skill."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,7 +9,7 @@ from cachetools import TTLCache
 
 import bea
 from bea_search.passages import best_passages
-from bea_search.settings import WebSettings
+from bea_search.settings import SearchSettings
 
 _LANE = bea.Lane("web", width=3)
 _FETCH_SECONDS = 20.0
@@ -21,13 +21,14 @@ _PICKING = (
 )
 
 
-class Web:
+class Search:
     """She searches the web, and reads public pages."""
 
-    Settings = WebSettings
+    Settings = SearchSettings
+    former_name = "web"
     setup = bea.Setup(("full",))
 
-    def __init__(self, settings: WebSettings, host: bea.Host) -> None:
+    def __init__(self, settings: SearchSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
         self._cache = TTLCache[tuple[str, str], str](_CACHE_CHARACTERS, _CACHE_SECONDS, host.clock.now, len)

@@ -50,7 +50,10 @@ class Skill:
         """Its switch, then its own."""
         prefix = f"skills.{self.name}."
         switch = Setting(prefix + "enabled", bool, bool(self.declares("starts_on")), Declaration(self.summary))
-        return [switch, *(settings_of(self.settings_class, prefix) if self.settings_class else ())]
+        settings = [switch, *(settings_of(self.settings_class, prefix) if self.settings_class else ())]
+        if former := self.declares("former_name"):
+            return [_with_alias(each, f"skills.{former}.{each.path.removeprefix(prefix)}") for each in settings]
+        return settings
 
     def declares(self, name: str, default: Any = None) -> Any:
         return getattr(self.cls, name, default)
@@ -76,29 +79,42 @@ def _builtin_packages() -> set[str]:
     return {"bea", *(name for name, line in _own_requirements().items() if "extra ==" not in line)}
 
 
-def _is_builtin(point: metadata.EntryPoint) -> bool:
-    """By its module, since reading each package's metadata would be slow."""
-    return point.module.partition(".")[0].replace("_", "-") in _builtin_packages()
-
-
 def discover(*, every: bool = False) -> list[Skill]:
     """In name order. BEA_PLUGINS narrows them down, unless `every` is set; built-ins always load."""
-    chosen = None if every else os.environ.get("BEA_PLUGINS")
-    wanted = None if chosen is None else {name.strip().casefold() for name in chosen.split(",")}
     points: dict[str, list[metadata.EntryPoint]] = {}
     for point in metadata.entry_points(group=GROUP):
         points.setdefault(point.name, []).append(point)
-    return [
-        _load(rivals)
-        for name, rivals in sorted(points.items())
-        if wanted is None or name.casefold() in wanted or _is_builtin(rivals[0])
-    ]
+    skills = [_unloaded(points[name][0]) for name in sorted(points)]
+    chosen = None if every else os.environ.get("BEA_PLUGINS")
+    if chosen is not None:
+        wanted = [skill for name in chosen.split(",") for skill in skills_called(name, skills)]
+        skills = [skill for skill in skills if skill.builtin or skill in wanted]
+    return [_load(skill, points[skill.name]) for skill in skills]
 
 
-def _load(rivals: Sequence[metadata.EntryPoint]) -> Skill:
-    point = rivals[0]
+def skills_called(name: str, skills: Sequence[Skill]) -> list[Skill]:
+    """The skill of that name, or else every skill of the package of that name, with or without its `bea-`."""
+    spelt = _spelt(name)
+    by_own_name = [skill for skill in skills if _spelt(skill.name) == spelt]
+    return by_own_name or [skill for skill in skills if _spelt(skill.package) in (spelt, f"bea-{spelt}")]
+
+
+def _spelt(name: str) -> str:
+    return name.strip().casefold().replace("_", "-")
+
+
+def _with_alias(setting: Setting, alias: str) -> Setting:
+    declared = attrs.evolve(setting.declared, aliases=(*setting.declared.aliases, alias))
+    return attrs.evolve(setting, declared=declared)
+
+
+def _unloaded(point: metadata.EntryPoint) -> Skill:
     origin = point.dist.metadata if point.dist else {"Name": "", "Version": ""}
-    skill = Skill(point.name, None, origin["Name"], origin["Version"])
+    return Skill(point.name, None, origin["Name"], origin["Version"])
+
+
+def _load(skill: Skill, rivals: Sequence[metadata.EntryPoint]) -> Skill:
+    point = rivals[0]
     if len(rivals) > 1:
         packages = " and ".join(rival.dist.name for rival in rivals if rival.dist)
         return attrs.evolve(skill, error=f"{packages} both use this name. Uninstall one.")

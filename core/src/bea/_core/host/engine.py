@@ -12,7 +12,7 @@ from anyio.abc import TaskGroup
 
 from bea._contract import hookspecs
 from bea._contract.clock import Clock
-from bea._contract.errors import BeaError, StorageError, explain, root_cause
+from bea._contract.errors import AlreadyRunningError, StorageError, explain, root_cause
 from bea._contract.events import Event
 from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
@@ -56,10 +56,6 @@ from bea._core.window.window import Window
 log = logging.getLogger("bea")
 _FLUSH_SECONDS = 3.0
 _FINISH_SECONDS = 30.0
-
-
-class AlreadyRunningError(BeaError):
-    """Another process has this home's mind."""
 
 
 @contextlib.asynccontextmanager

@@ -1,30 +1,35 @@
 """The owner's controls, for skills that give them a place to stand: a terminal, a dashboard, a slash command."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import anyio
 import attrs
+import filelock
 
+from bea._contract.errors import AlreadyRunningError
 from bea._contract.events import Author, Event, Trust
 from bea._core.attention.orders import NOTE_MINUTES
 from bea._core.config.describe import SettingView, describe
+from bea._core.config.prompts import bring_up_to_date
 from bea._core.config.store import PromptName
 from bea._core.host.doctor import Finding, check_skill
 from bea._core.host.mind_check import check_mind
-from bea._core.host.profiles import Profile, profiles, rehearse
+from bea._core.host.skill_setup import Setup
 from bea._core.models.budget import Spend
 from bea._core.sandbox.sandbox import Sandbox
 from bea._core.skills.runner import SkillStatus
 from bea._core.upkeep.backups import make_backup
 from bea._core.upkeep.forgetting import forget_people
 from bea._core.upkeep.preview import ForgettingPreview, preview_forgetting
-from bea.llm import ToolSpec
+from bea.llm import Provider, ToolSpec
 
 if TYPE_CHECKING:
     from bea._core.host.engine import Engine
+
+_DELIVERY_SECONDS = 60.0
 
 
 @attrs.frozen
@@ -102,6 +107,12 @@ class Owner:
         """Every setting of the core and of each installed skill, with the secrets masked."""
         return describe(self._engine.config)
 
+    async def validate(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """Raise ConfigError if the config would not load with these changes. Return them by path, not by alias."""
+        config = self._engine.config
+        await anyio.to_thread.run_sync(config.trial, changes)
+        return {config.setting(key).path: value for key, value in changes.items()}
+
     async def save(self, changes: Mapping[str, Any]) -> None:
         """Change settings by path, all or none. None resets one. A skill whose settings change is restarted."""
         with anyio.CancelScope(shield=True):  # the caller may be the skill that restarts
@@ -147,13 +158,52 @@ class Owner:
 
         return open_sandbox(self._engine, settings or {}, stand_ins, result)
 
-    def profiles(self) -> list[Profile]:
-        """The ways to start that setup offers, with the skills that are installed."""
-        return profiles(self._engine.config)
+    async def providers(self) -> list[Provider]:
+        """The model providers of the skills that are on."""
+        await self._engine.supervisor.settled("models")
+        return [provider for _, provider in await self._engine.dispatcher.gather("models", Provider)]
 
-    async def rehearse(self) -> list[str]:
-        """Say a line on stage, let each skill of the stream profile play its part, and tell how it went."""
-        return await rehearse(self._engine)
+    def setups(self) -> dict[str, Setup]:
+        """What each installed skill declares as its `setup`, by the skill's name."""
+        return {skill.name: skill.declares("setup") for skill in self._engine.config.skills if skill.declares("setup")}
+
+    async def prepare(self, skill: str) -> None:
+        """Run the `prepare` of that skill's setup, if it has one."""
+        if prepare := self.setups()[skill].prepare:
+            await prepare(self._engine.supervisor.runners[skill].make_host(skill))
+
+    async def rehearse(self, skill: str) -> str:
+        """Run the `rehearse` of that skill's setup, if it has one, and return what it says."""
+        rehearse = self.setups()[skill].rehearse
+        return await rehearse(self._engine.supervisor.runners[skill].make_host(skill)) if rehearse else ""
+
+    async def update_prompts(self) -> list[str]:
+        """Merge this version's prompts with the owner's edits, and say what became of each that changed."""
+        return await anyio.to_thread.run_sync(lambda: list(bring_up_to_date(self._engine.config.home)))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """For a command: start her in this process, until the command ends. Raises AlreadyRunningError.
+
+        The block begins once the skills have started, and ends once what she said in it has been delivered.
+        """
+        await self._engine.wake()
+        await self._engine.supervisor.settled()
+        yield
+        await self._engine.sink.flush(_DELIVERY_SECONDS)
+
+    @contextmanager
+    def keeping_stopped(self) -> Iterator[None]:
+        """For a command: no Bea can start in this home during the block. Raises AlreadyRunningError."""
+        lock = self._engine.config.home.lock("mind")
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise AlreadyRunningError("Bea is running. Stop her, and try again.") from None
+        try:
+            yield
+        finally:
+            lock.release()
 
     async def preview_forget(self, *authors: str) -> ForgettingPreview:
         """What `forget` would remove. It changes nothing."""

@@ -38,6 +38,8 @@ class SkillStatus:
     error: str | None
     detail: str
     """What the skill last said of itself through `host.status`."""
+    front: str = ""
+    """The flag that runs it in the terminal's place, if it has one."""
 
 
 @attrs.frozen
@@ -82,7 +84,7 @@ class Runner:
     def status(self) -> SkillStatus:
         skill, on = self.skill, self._wish is not None
         about = (skill.name, skill.package, skill.version, skill.summary, skill.builtin)
-        return SkillStatus(*about, on, self.state, self.error, self.detail)
+        return SkillStatus(*about, on, self.state, self.error, self.detail, skill.declares("front", ""))
 
     @property
     def settled(self) -> bool:

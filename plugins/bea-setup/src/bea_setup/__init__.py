@@ -1,0 +1,1 @@
+"""Sets Bea up, updates her, and installs and scaffolds skills."""

@@ -1,0 +1,1 @@
+"""Changing what is installed in her environment."""
