@@ -17,7 +17,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from bea.testing import ModelServer, Process, run_bea, send
+from _launcher import Launcher, RunningBea, open_launcher
+
+from bea.testing import ModelServer, call, run_bea, send
 
 sys.path += [str(Path(__file__).parents[2] / name / "tests") for name in ("bea-telegram", "bea-twitch")]
 from telegram_peer import GROUP, TelegramPeer
@@ -26,19 +28,33 @@ from twitch_peer import TwitchPeer
 KILLS = 1000
 PLUGINS = "memory,social_memory,telegram,twitch"
 _OWED = "SELECT 1 FROM pending JOIN events USING (seq) WHERE type IN ('perception', 'message')"
+_SECONDS_BETWEEN_CHAT_REPLIES = 1.5
 
 
-def answer(body: dict[str, Any]) -> Any:
-    if "tools" not in body:
-        return "Notes."
-    places = re.findall(r"(?m)^(\S+:\S+?)(?: \".*\")?: (?:public|private)", str(body["messages"][-1]["content"]))
-    return [send(place, f"Reply {time.time_ns()}") for place in places]
+class Model:
+    """It answers no faster than Telegram and Twitch take messages, or a backlog would outlast the run."""
+
+    def __init__(self) -> None:
+        self._last_reply: dict[str, float] = {}
+
+    def answer(self, body: dict[str, Any]) -> Any:
+        if "tools" not in body:
+            return "Notes."
+        briefing = str(body["messages"][-1]["content"])
+        replies = []
+        for place in re.findall(r"(?m)^(\S+:\S+?)(?: \".*\")?: (?:public|private)", briefing):
+            waited = time.monotonic() - self._last_reply.get(place, 0)
+            if place.startswith("stdio:") or waited > _SECONDS_BETWEEN_CHAT_REPLIES:
+                self._last_reply[place] = time.monotonic()
+                replies.append(send(place, f"Reply {time.time_ns()}"))
+        return replies or call("stay_silent")
 
 
 class Trial:
     """One home, and all that was said to it and by it."""
 
-    def __init__(self, home: Path, telegram: TelegramPeer, twitch: TwitchPeer) -> None:
+    def __init__(self, home: Path, telegram: TelegramPeer, twitch: TwitchPeer, launcher: Launcher) -> None:
+        self._launcher = launcher
         self.home, self.telegram, self.twitch = home, telegram, twitch
         self.dice = random.Random(1)
         self.acknowledged: set[tuple[str, str]] = set()
@@ -48,8 +64,8 @@ class Trial:
         self._start_seconds = 1.0
 
     async def live_once(self, life: int) -> None:
-        began = time.monotonic()
-        with Process(self.home, plugins=PLUGINS) as bea:
+        async with self._launcher.run() as bea:
+            began = time.monotonic()
             if life % 5 == 4:  # every fifth life ends during start-up
                 await asyncio.sleep(self.dice.uniform(0, self._start_seconds))
             else:
@@ -57,25 +73,27 @@ class Trial:
                 self._start_seconds = time.monotonic() - began
                 if life % 5:  # her first turn is slow, and most kills should fall among later ones
                     bea.tell("hello", id=str(life), conversation="stdio:lobby")
-                    await asyncio.to_thread(bea.expect, "turn")
+                    await asyncio.wait_for(bea.took_a_turn.wait(), 60)
                 ends = time.monotonic() + self.dice.uniform(0, 0.6)
                 while time.monotonic() < ends:
                     await self._say_something(bea, f"{life}-{time.monotonic_ns()}")
                     await asyncio.sleep(self.dice.uniform(0, 0.06))
-            await asyncio.to_thread(bea.kill)
         self._take_stock(bea)
 
     async def finish(self) -> None:
         """A last life, in which she answers what she owes and memory catches up."""
-        with Process(self.home, plugins=PLUGINS) as bea:
+        async with self._launcher.run() as bea:
             await self._until_connected()
             with contextlib.suppress(TimeoutError):  # the verdict says what is missing
                 async with asyncio.timeout(600):
                     while self.telegram.updates or self._rows(_OWED):  # noqa: ASYNC110
                         await asyncio.sleep(0.5)
-            await asyncio.to_thread(bea.kill)
         self._take_stock(bea)
         await asyncio.to_thread(run_bea, self.home, "memory", "search", "hello", plugins=PLUGINS)
+
+    def progress(self) -> str:
+        stored = set(self._rows("SELECT conversation, id FROM events WHERE type = 'perception'"))
+        return f"acknowledged {len(self.acknowledged):,}; lost {len(self.acknowledged - stored)}"
 
     def verdict(self) -> bool:
         lines = self._rows("SELECT conversation, id, seq FROM events WHERE type = 'perception' AND author IS NOT NULL")
@@ -99,7 +117,7 @@ class Trial:
             while not (self.telegram.calls and any("JOIN" in str(line) for line in self.twitch.received)):  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
 
-    async def _say_something(self, bea: Process, id: str) -> None:
+    async def _say_something(self, bea: RunningBea, id: str) -> None:
         where = self.dice.choice(["stdio", "telegram", "twitch"])
         if where == "stdio":
             bea.tell("hello", id=id, conversation="stdio:lobby")
@@ -110,7 +128,7 @@ class Trial:
         else:
             await self.twitch.send(self.twitch.line("bea, hello", f"viewer{self.dice.randrange(50)}"))
 
-    def _take_stock(self, bea: Process) -> None:
+    def _take_stock(self, bea: RunningBea) -> None:
         self.acknowledged |= {("stdio:lobby", event["id"]) for event in bea.events if event["type"] == "ack"}
         confirmed = len(self._in_telegram) - len(self.telegram.updates)
         self.acknowledged |= set(self._in_telegram[:confirmed])
@@ -143,17 +161,19 @@ def settings_of(*peers: dict[str, Any]) -> dict[str, Any]:
 async def main(server: ModelServer, home: Path, kills: int) -> bool:
     async with TelegramPeer() as telegram, TwitchPeer() as twitch:
         server.configure(home, **settings_of(telegram.config(), twitch.config(oauth_token="static-token")))
-        trial = Trial(home, telegram, twitch)
-        for life in range(kills):
-            await trial.live_once(life)
-            server.requests.clear()
-            if life % 20 == 19:
-                print(f"{life + 1} kills", flush=True)
-        await trial.finish()
+        with open_launcher(home, PLUGINS) as launcher:
+            trial = Trial(home, telegram, twitch, launcher)
+            began = time.monotonic()
+            for life in range(kills):
+                await trial.live_once(life)
+                server.requests.clear()
+                if life % 20 == 19:
+                    print(f"{life + 1} kills, {time.monotonic() - began:.0f} s; {trial.progress()}", flush=True)
+            await trial.finish()
     return trial.verdict()
 
 
 if __name__ == "__main__":
-    with ModelServer(answer) as server, tempfile.TemporaryDirectory() as folder:
+    with ModelServer(Model().answer) as server, tempfile.TemporaryDirectory() as folder:
         held = asyncio.run(main(server, Path(folder), int(sys.argv[1]) if sys.argv[1:] else KILLS))
     sys.exit(not held)
