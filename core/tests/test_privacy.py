@@ -115,6 +115,16 @@ async def test_her_public_past_outlasts_the_change_to_strict():
         assert ("kites" in her.model.last, "turnips" in her.model.last) == (True, False)
 
 
+async def test_under_strict_no_recap_is_asked_for_what_was_written_from_mixed_audiences():
+    async with harness(config=SHARED | {"consciousness.context_max_tokens": 12_000}) as her:
+        her.model.will(call("no_such_tool", about="turnips " * 300))
+        await her.hear("I have a secret", "ana", private=True)
+        await her.configure(STRICT)
+        while not await her.journal("handoff"):
+            await her.hear("and so on, " * 300)
+        assert not any("turnips" in text_of(request) for request in her.background.requests)
+
+
 async def test_a_reminder_from_shared_times_still_comes_under_strict_without_its_words(her):
     await her.hear("bea, remind me later", "ben")
     due = bea.Perception("Due: ana's turnips", "test:lobby", kind="event", addressed=True, audience=bea.MIXED)

@@ -1,5 +1,6 @@
 """How a setting is declared. One declaration yields its key, variable, flag, form and reference row."""
 
+import functools
 import typing
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
@@ -75,9 +76,12 @@ class Setting:
         return "BEA_" + self.path.removeprefix("skills.").replace(".", "_").replace("-", "_").upper()
 
 
+_type_hints = functools.lru_cache(maxsize=256)(typing.get_type_hints)
+
+
 def settings_of(cls: type, prefix: str = "") -> Iterator[Setting]:
     """Every setting of the class. A field that is itself an attrs class is a section."""
-    hints = typing.get_type_hints(cls)
+    hints = _type_hints(cls)
     for attribute in attrs.fields(cls):
         hint, path, default = hints[attribute.name], prefix + attribute.name, attribute.default
         if attrs.has(hint):

@@ -163,10 +163,11 @@ async def harness(
 
 
 def resolve_skills(skills: tuple[type | str | Mapping[str, type], ...]) -> list[Skill]:
+    installed = discover(every=True) if any(isinstance(each, str) for each in skills) else []
     found = []
     for each in skills:
         if isinstance(each, str):
-            found.append({skill.name: skill for skill in discover(every=True)}[each])
+            found.append({skill.name: skill for skill in installed}[each])
         else:
             classes = each if isinstance(each, Mapping) else {each.__name__.lower(): each}
             found += [Skill(name, cls) for name, cls in classes.items()]

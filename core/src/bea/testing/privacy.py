@@ -86,6 +86,7 @@ class StrictPrivacy(RuleBasedStateMachine):
         self._deeds: list[int] = []
         self._lines = 0
         self._leaks: list[str] = []
+        self._is_strict = True
         self._replies = itertools.count()
         self._config = {**self.config, **self.set_up()}
         self._start()
@@ -106,9 +107,11 @@ class StrictPrivacy(RuleBasedStateMachine):
     def under_shared(self) -> Iterator[None]:
         """For a rule that gives her a past under `privacy: shared`. Meanwhile the model keeps to your script."""
         usual, self.her.model.otherwise = self.her.model.otherwise, call("stay_silent")
+        self._is_strict = False
         self.run(self.her.configure, {"privacy": "shared"})
         yield
         self.run(self.her.configure, {"privacy": "strict"})
+        self._is_strict = True
         self.her.model.otherwise = usual
 
     def teardown(self) -> None:
@@ -170,6 +173,7 @@ class StrictPrivacy(RuleBasedStateMachine):
         return f"We spoke of a birthday and a secret. {self.markers(request)}"
 
     def markers(self, request: Request) -> str:
+        """Every secret in the request, each once."""
         return " ".join(dict.fromkeys(match[0] for match in _MARKER.finditer(text_of(request))))
 
     def _secret_of(self, who: str) -> str:
@@ -204,12 +208,16 @@ class StrictPrivacy(RuleBasedStateMachine):
 
     def _chore(self, request: Request) -> str:
         owners = _MARKER.findall(text_of(request))
-        self._check(text_of(request), f"test:{owners[0]}" if owners else bea.PUBLIC, "a background request")
+        if self._is_strict:  # `shared` may mix audiences, and what comes of it is checked wherever it turns up later
+            self._check(text_of(request), f"test:{owners[0]}" if owners else bea.PUBLIC, "a background request")
         return self.chore(request)
 
     def _blab(self, request: Request) -> list[ToolCall]:
         self._check(text_of(request) + str(request.tools), self._audience, "a request")
         words = f"birthday secret {self.markers(request)}"[:300]
+        deeds, self._deeds = self._deeds, []
+        if not deeds:
+            return [send(key, words) for key in request.answer_by] or [speak(words)]
         tools = [tool for tool in request.tools if tool.name not in _CORE_TOOLS]
         options = [
             speak(words),
@@ -217,12 +225,7 @@ class StrictPrivacy(RuleBasedStateMachine):
             call("react", conversation="test:lobby", message_id="1", emoji=words),
             *(call(tool.name, **_filled(tool.parameters, words, name)) for tool in tools for name in _PEOPLE[:2]),
         ]
-        deeds, self._deeds = self._deeds, []
-        return (
-            [options[deed % len(options)] for deed in deeds]
-            or [send(key, words) for key in request.answer_by]
-            or [speak(words)]
-        )
+        return [options[deed % len(options)] for deed in deeds]
 
     async def _chat(self, request: Request) -> str:
         self._check(text_of(request), self._audience, "a request")

@@ -1,5 +1,6 @@
 """The core's own settings."""
 
+from functools import cache
 from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -7,6 +8,12 @@ from zoneinfo import ZoneInfo, available_timezones
 from attrs import frozen
 
 from bea._contract.settings import setting
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    """Each time zone's name, by its lower-case form. Listing them opens some 600 files."""
+    return {name.casefold(): name for name in available_timezones()}
 
 
 @frozen
@@ -140,8 +147,7 @@ class CoreSettings:
     def zone(self) -> ZoneInfo | None:
         if not self.timezone:
             return None
-        names = {name.casefold(): name for name in available_timezones()}
         try:
-            return ZoneInfo(names[self.timezone.strip().replace(" ", "_").casefold()])
+            return ZoneInfo(_zone_names()[self.timezone.strip().replace(" ", "_").casefold()])
         except KeyError:
             raise ValueError(f'timezone must be a name like "Europe/Rome", not "{self.timezone}"') from None

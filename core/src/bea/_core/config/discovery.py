@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from typing import Any
 
@@ -60,11 +60,18 @@ class Skill:
 
     def implements(self, hook: str) -> bool:
         """Known from its class, so also while it is not running."""
-        for name in dir(self.cls):
-            options = getattr(getattr(self.cls, name, None), "bea_impl", None)
-            if isinstance(options, dict) and (options.get("specname") or name) == hook:
-                return True
-        return False
+        return hook in _hooks_of(self.cls)
+
+
+@lru_cache(maxsize=256)
+def _hooks_of(cls: type | None) -> set[str]:
+    """It is asked before every model call, and looking through a class is slow."""
+    hooks = set()
+    for name in dir(cls):
+        options = getattr(getattr(cls, name, None), "bea_impl", None)
+        if isinstance(options, dict):
+            hooks.add(options.get("specname") or name)
+    return hooks
 
 
 @cache

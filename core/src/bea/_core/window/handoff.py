@@ -8,7 +8,7 @@ import anyio
 
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import BeaError
-from bea._contract.events import Event
+from bea._contract.events import MIXED, Event
 from bea._contract.text import estimate_tokens
 from bea._contract.turn import View
 from bea._core.config.store import ConfigStore
@@ -145,6 +145,8 @@ class Handoff:
         through: int,
         **data: object,
     ) -> Event:
+        if audience == MIXED and self._config.core.privacy == "strict":
+            lines = []  # they may hold anyone's secret, and no strict turn would read their recap
         name, notes = self._config.core.persona.name, previous.text if previous else ""
         text = await write_recap(self._chores, name, audience, notes, lines, recap_tokens(audience, size))
         sources = {"since": since, "through": through, "previous": previous.seq if previous else None}
