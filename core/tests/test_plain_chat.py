@@ -82,6 +82,17 @@ async def test_she_reads_a_chat_and_speaks_in_the_chosen_mood():
         assert {line.data["mood"] for line in await her.journal("speech")} == {"happy"}
 
 
+async def test_her_name_and_the_owners_may_be_in_any_script():
+    config = {"persona.name": "ミク", "persona.owner_name": "ユキ"}
+    async with harness(Dice, model=SmallModel(talk=["ミク: こんにちは。"]), config=config) as her:
+        await her.hear("やあ")
+        talk = her.model.asked("talk")[-1]
+        assert "I'm ミク, and" in text_of(talk)
+        assert talk.messages[-1].text.endswith('"ユキ", your owner, says: "やあ"')
+        assert "messages for ミク," in her.model.asked("choice")[-1].system
+        assert her.spoken == ["こんにちは。"]
+
+
 async def test_what_she_reads_ahead_is_how_the_next_prompts_start():
     async with harness(Dice, model=SmallModel()) as her:
         await her.hear("one")

@@ -32,6 +32,9 @@ Outcome = Literal["answered", "silent", "interrupted", "failed", "over budget"]
 ADDRESSED = 1.0
 """The priority of a line that is meant for her. Every other line has less."""
 
+UNNAMED_OWNER = "Owner"
+"""What the owner is called until they give a name."""
+
 FAILED_CALL = "ERROR: "
 """How the result of a tool call that failed begins."""
 
@@ -69,6 +72,11 @@ class Author:
     def key(self) -> str:
         """`platform:id`, which stays the same when the name changes."""
         return f"{self.platform}:{self.id}"
+
+    @property
+    def is_unnamed_owner(self) -> bool:
+        """Whether this is the owner, and `name` only stands in for one that they have not given."""
+        return self.trust is Trust.OWNER and self.name == UNNAMED_OWNER
 
 
 @frozen

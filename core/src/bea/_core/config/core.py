@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from attrs import frozen
 
+from bea._contract.events import UNNAMED_OWNER
 from bea._contract.settings import setting
 
 
@@ -20,7 +21,7 @@ def _zone_names() -> dict[str, str]:
 class Persona:
     name: str = setting("Bea", "Her name. `{name}` in the prompts stands for it.")
     pronouns: str = setting("she/her", "Her pronouns. `{pronouns}` in the prompts stands for them.")
-    owner_name: str = setting("Owner", "What she calls you in the terminal and the dashboard.")
+    owner_name: str = setting(UNNAMED_OWNER, "What she calls you in the terminal and the dashboard.")
 
 
 @frozen

@@ -10,7 +10,7 @@ import attrs
 import filelock
 
 from bea._contract.errors import AlreadyRunningError
-from bea._contract.events import Author, Event, Trust
+from bea._contract.events import UNNAMED_OWNER, Author, Event, Trust
 from bea._core.attention.orders import NOTE_MINUTES
 from bea._core.config.describe import SettingView, describe
 from bea._core.config.prompts import bring_up_to_date
@@ -64,7 +64,7 @@ class Owner:
     @property
     def author(self) -> Author:
         """The owner at this machine."""
-        return Author("local", "owner", self._engine.config.core.persona.owner_name or "Owner", Trust.OWNER)
+        return Author("local", "owner", self._engine.config.core.persona.owner_name or UNNAMED_OWNER, Trust.OWNER)
 
     async def status(self) -> MindStatus:
         engine = self._engine

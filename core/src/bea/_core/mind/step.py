@@ -13,9 +13,9 @@ from bea._core.mind.core_tools import CORE_TOOL_NAMES, CORE_TOOLS
 from bea._core.mind.speak_stream import SpeakStreams
 from bea._core.mind.tool_runner import Act, Actor
 from bea._core.models.member import Limits
+from bea._core.models.plain_chat.history import questions_in
 from bea._core.models.pools import Answer
 from bea._core.models.turn_request import TurnRequest
-from bea._core.plain_chat.history import questions_in
 from bea._core.window.blocks import Part
 from bea._core.window.prompt import Briefing
 from bea.llm import CallDelta, Request, ToolCall

@@ -14,12 +14,12 @@ from bea._core.config.store import ConfigStore
 from bea._core.journal.notices import Notices
 from bea._core.models.budget import Budget, Purpose, Role
 from bea._core.models.member import Limits, Member
+from bea._core.models.plain_chat.step import PlainChatStep, most_usage, opening_prompts
 from bea._core.models.review import REMINDER, NoAnswerError, Review
 from bea._core.models.roster import Roster
 from bea._core.models.turn_request import TurnRequest
 from bea._core.models.watch import Patience, WatchedModel
 from bea._core.models.watches import Watches
-from bea._core.plain_chat.step import PlainChatStep, most_usage, opening_prompts
 from bea.llm import CallDelta, Model, ModelError, Reply, Request, Usage
 
 log = logging.getLogger("bea")

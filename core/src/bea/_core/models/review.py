@@ -23,7 +23,7 @@ class NoAnswerError(ModelError):
 
 
 class Review:
-    """Of one model's attempts at one step. It is reminded once; then its text is the answer.
+    """Judges one model's attempts at one step. The model is reminded once; then its text is the answer.
 
     Attributes:
         lacks_tools: it has shown that it does not call tools, so a plain chat will suit it better.

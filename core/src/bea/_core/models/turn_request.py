@@ -12,7 +12,9 @@ from bea.llm import Request, ToolCall
 
 @frozen(kw_only=True)
 class TurnRequest(Request):
-    """Attributes:
+    """A request that also carries the persona and the turn's lines as data.
+
+    Attributes:
     name: the persona's.
     turn: the id of the turn.
     waiting: the turn's lines that she has not dealt with, most pressing first.

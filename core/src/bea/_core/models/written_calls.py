@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from attrs import frozen
+
 from bea._contract.events import new_id
 from bea._core.models.turn_request import new_call
 from bea.llm import ToolCall, ToolSpec
@@ -22,6 +24,14 @@ _XML_CALL = re.compile(r"<function=([\w-]+)>(?!\s*\{)(.*?)(?:</function>|\Z)", r
 _XML_ARGUMENT = re.compile(r"<parameter=([\w-]+)>(.*?)</parameter>", re.DOTALL)
 _NAME_KEYS = ("name", "tool", "function", "action")
 _JSON = json.JSONDecoder(strict=False)
+
+
+@frozen
+class _Parsed:
+    """An object that was read out of a text, and how many characters it took."""
+
+    value: dict[str, Any]
+    length: int
 
 
 def start_of_call(text: str, tools: Sequence[ToolSpec]) -> int | None:
@@ -52,9 +62,8 @@ def read_calls(text: str, tools: Sequence[ToolSpec]) -> tuple[ToolCall, ...]:
 def _in_tags(text: str, tools: dict[str, ToolSpec]) -> Iterator[ToolCall]:
     """The name stands in a tag, as Llama, Mistral and Qwen's coders write it."""
     for match in _NAMED_OBJECT.finditer(text):
-        arguments, _ = _json_at(text, match.end())
-        if isinstance(arguments, dict):
-            yield new_call(match[1], arguments)
+        if arguments := _object_at(text, match.end()):
+            yield new_call(match[1], arguments.value)
     for name, body in _XML_CALL.findall(text):
         yield new_call(name, {key: value.strip() for key, value in _XML_ARGUMENT.findall(body)})
 
@@ -63,18 +72,19 @@ def _in_json(text: str, tools: dict[str, ToolSpec]) -> Iterator[ToolCall]:
     end = 0
     for opening in islice(re.finditer(r'\{\s*"', text), _MOST_CALLS * 4):
         if opening.start() >= end:
-            value, value_end = _json_at(text, opening.start())
-            call = _call_of(value, tools) if isinstance(value, dict) else None
-            if call:  # otherwise it may be a wrapper, with calls inside
-                end = value_end
+            parsed = _object_at(text, opening.start())
+            call = _call_of(parsed.value, tools) if parsed else None
+            if parsed and call:  # otherwise it may be a wrapper, with calls inside
+                end = opening.start() + parsed.length
                 yield call
 
 
-def _json_at(text: str, start: int) -> tuple[Any, int]:
+def _object_at(text: str, brace: int) -> _Parsed | None:
     try:
-        return _JSON.raw_decode(text, start)
+        value, end = _JSON.raw_decode(text, brace)
     except (ValueError, RecursionError):
-        return None, start
+        return None
+    return _Parsed(value, end - brace)
 
 
 def _call_of(value: dict[str, Any], tools: dict[str, ToolSpec]) -> ToolCall | None:
@@ -104,14 +114,14 @@ def _in_python(text: str, tools: dict[str, ToolSpec]) -> Iterator[ToolCall]:
         group = 1 if match[1] else 2
         tool = tools.get(match[group])
         if tool and match.start(group) >= end:
-            arguments, length = _python_arguments(text[match.start(group) :], tool)
-            if length:
-                end = match.start(group) + length
-                yield new_call(tool.name, arguments)
+            written = _python_call(text[match.start(group) :], tool)
+            if written:
+                end = match.start(group) + written.length
+                yield new_call(tool.name, written.value)
 
 
-def _python_arguments(text: str, tool: ToolSpec) -> tuple[dict[str, Any], int]:
-    """Of the call at the start of the text, and that call's length; 0 if it cannot be read."""
+def _python_call(text: str, tool: ToolSpec) -> _Parsed | None:
+    """The arguments of the call at the start of the text, if it can be read."""
     for bracket in islice(re.finditer(r"\)", text), _MOST_BRACKETS_TRIED):
         try:
             call = ast.parse(text[: bracket.end()], mode="eval").body
@@ -124,11 +134,12 @@ def _python_arguments(text: str, tool: ToolSpec) -> tuple[dict[str, Any], int]:
             continue
         if len(values) == 1 and not named:
             if isinstance(values[0], dict):
-                return values[0], bracket.end()
+                return _Parsed(values[0], bracket.end())
             if tool.name == "speak":
-                return {"mood": "neutral", "message": values[0]}, bracket.end()
-        return dict(zip(tool.parameters.get("properties", ()), values, strict=False)) | named, bracket.end()
-    return {}, 0
+                return _Parsed({"mood": "neutral", "message": values[0]}, bracket.end())
+        by_position = dict(zip(tool.parameters.get("properties", ()), values, strict=False))
+        return _Parsed(by_position | named, bracket.end())
+    return None
 
 
 def _literal(node: ast.expr) -> Any:

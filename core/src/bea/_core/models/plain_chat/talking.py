@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from bea._contract.events import Event
+from bea._contract.events import FAILED_CALL, Event
 from bea._contract.text import quote
+from bea._core.models.plain_chat.answer import gist
+from bea._core.models.plain_chat.choosing import CANNOT, CLOCK, SILENCE, Choice
+from bea._core.models.plain_chat.history import History, Question, as_chat, note, show_line
+from bea._core.models.plain_chat.tools import summary_of
 from bea._core.models.turn_request import TurnRequest
-from bea._core.plain_chat.choosing import CANNOT, CLOCK, SILENCE, Choice
-from bea._core.plain_chat.history import FAILED, History, Question, as_chat, has_failed, note, show_line
-from bea._core.plain_chat.tools import summary_of
-from bea._core.plain_chat.words import gist
 from bea._core.text.clauses import sentences_of
 from bea.llm import Message, Request
 
@@ -73,12 +73,13 @@ def _past_turns(request: TurnRequest, past: Sequence[Event]) -> Iterator[Message
 
 
 def _show_call(request: TurnRequest, event: Event) -> str:
-    call = event.data["call"]
-    if call["name"] == SILENCE:
+    call = event.call
+    if call.name == SILENCE:
         return ""
     # By its description: it would work a name such as remember_to into her words.
-    summary = next((summary_of(tool) for tool in request.tools if tool.name == call["name"]), call["name"])
-    used = f"the tool {quote(summary)} with {json.dumps(call['arguments'], ensure_ascii=False)}"
-    if has_failed(event):
-        return note(f"you tried {used}, but it failed: {quote(event.text.removeprefix(FAILED))} Tell them so.")
+    summary = next((summary_of(tool) for tool in request.tools if tool.name == call.name), call.name)
+    used = f"the tool {quote(summary)} with {json.dumps(call.arguments, ensure_ascii=False)}"
+    if event.is_failed_call:
+        error = event.text.removeprefix(FAILED_CALL)
+        return note(f"you tried {used}, but it failed: {quote(error)} Tell them so.")
     return note(f"you used {used}. Its result: {quote(event.text)} Tell them in your own words.")

@@ -28,8 +28,10 @@ def _starts_of_copies(request: TurnRequest) -> tuple[str, ...]:
     return ("(note:", *(form.format(name).casefold() for name in names for form in forms))
 
 
-class Words:
-    """Attributes:
+class AnswerFilter:
+    """Takes in the model's text piece by piece, and keeps the sentences that are her own words.
+
+    Attributes:
     written: all that the model has written.
     kept: what may be delivered.
     is_over: the rest will be of no use, so the model may stop.
@@ -56,7 +58,8 @@ class Words:
         """The last addition. A sentence that the token limit cut off is left out, unless it is the only one."""
         added = self._take_sentences(whole=True, to_the_end=not (truncated and self.kept))
         if not self.kept.strip():  # asked the same thing twice, she may well give the same answer
-            added = self.kept = self._repeated
+            self.kept = self._repeated
+            return self.kept
         return added
 
     def _take_sentences(self, *, whole: bool, to_the_end: bool) -> str:
@@ -68,7 +71,9 @@ class Words:
         before = len(self.kept)
         while not self.is_over:
             rest = text[len(self._read) :]
-            cut = next_cut(rest) or (len(rest) if to_the_end else 0)
+            cut = next_cut(rest)
+            if not cut and to_the_end:
+                cut = len(rest)
             if not cut:
                 break
             self._read += rest[:cut]

@@ -11,7 +11,6 @@ from bea._contract.text import clip, label, quote
 from bea._core.models.turn_request import TurnRequest
 from bea.llm import Message
 
-FAILED = "ERROR: "
 _MOST_ANSWERED_SINGLY = 4
 _BRIEF_LINE_TOKENS = 150
 # A server reads its template's own tokens wherever they stand, so a guest could open a system message.
@@ -35,7 +34,7 @@ class Question:
     @property
     def tag(self) -> dict[str, str]:
         """It travels with a tool call, so that the result is shown only with the question that caused it."""
-        return {"about": _mark(self.last)}
+        return {"about": _line_hash(self.last)}
 
 
 @frozen
@@ -62,7 +61,8 @@ def questions_in(request: TurnRequest) -> list[Question]:
     singly = len(people) <= _MOST_ANSWERED_SINGLY
     groups: dict[object, list[Event]] = {}
     for line in lines:
-        groups.setdefault((line.conversation, line.author if singly else None), []).append(line)
+        person = line.author if singly else None
+        groups.setdefault((line.conversation, person), []).append(line)
     return [Question(_in_time_order(group)) for group in groups.values()]
 
 
@@ -70,32 +70,28 @@ def history_for(request: TurnRequest, question: Question | None) -> History:
     """A small model cannot be told to keep a secret, nor to keep two questions apart. So it is not shown them."""
     asker = question.last if question else _latest_line(request)
     readable = {PUBLIC, asker.audience} - {MIXED} if asker else {PUBLIC}
-    left_out = [line for line in request.waiting if line.is_addressed] + list(question.lines if question else ())
-    left_out_seqs = {line.seq for line in left_out}
-    question_marks = {_mark(line) for line in question.lines} if question else set()
-    marks_here: set[str] = set()
+    question_lines = question.lines if question else ()
+    left_out = {line.seq for line in request.waiting if line.is_addressed} | {line.seq for line in question_lines}
+    in_question = {_line_hash(line) for line in question_lines}
+    in_conversation: set[str] = set()
     past, attempts = [], []
     for message in request.messages:
         tags = {call.id: call.opaque or {} for call in message.calls}
         for event in _in_time_order(message.events):
             if event.type == "perception" and asker and event.conversation == asker.conversation:
-                marks_here.add(_mark(event))
+                in_conversation.add(_line_hash(event))
             if event.type != "call":
-                if event.audience in readable and event.seq not in left_out_seqs:
+                if event.audience in readable and event.seq not in left_out:
                     past.append(event)
                 continue
             about = tags[event.call.id].get("about")
-            is_readable = event.audience in readable or (event.audience == MIXED and about in marks_here)
+            is_readable = event.audience in readable or (event.audience == MIXED and about in in_conversation)
             if event.turn != request.turn:
                 if is_readable:
                     past.append(event)
-            elif about in question_marks or (about is None and is_readable):
+            elif about in in_question or (about is None and is_readable):
                 attempts.append(event)
     return History(tuple(past), tuple(attempts))
-
-
-def has_failed(call: Event) -> bool:
-    return call.text.startswith(FAILED)
 
 
 def show_line(line: Event) -> str:
@@ -104,8 +100,9 @@ def show_line(line: Event) -> str:
         return note(f"this just happened: {quote(line.text)}")
     name = label(line.author.name)
     if line.trust is not Trust.OWNER:
-        return f"{name} says{' to you' if line.is_addressed else ''}: {quote(line.text)}"
-    if line.author.name == "Owner":  # they gave no name, and would be called that
+        says = "says to you" if line.is_addressed else "says"
+        return f"{name} {says}: {quote(line.text)}"
+    if line.author.is_unnamed_owner:  # she would call them by the stand-in
         return " ".join(line.text.split())
     return f"{name}, your owner, says: {quote(line.text)}"
 
@@ -126,8 +123,8 @@ def as_chat(turns: Iterable[Message]) -> tuple[Message, ...]:
     return tuple(_merged([Message("user"), *(turn for turn in turns if turn.text), Message("user")]))
 
 
-def _mark(line: Event) -> str:
-    """A hash, because it stays in the journal even if the line's author is forgotten."""
+def _line_hash(line: Event) -> str:
+    """Names a line in a tag. It is a hash, because it stays in the journal even if the line's author is forgotten."""
     return hashlib.sha256(f"{line.conversation} {line.id}".encode()).hexdigest()[:12]
 
 

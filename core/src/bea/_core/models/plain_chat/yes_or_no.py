@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bea._contract.events import Event
 from bea._contract.text import clip, quote
-from bea._core.plain_chat.history import History, Question, as_chat, brief_line
+from bea._core.models.plain_chat.history import History, Question, as_chat, brief_line
 from bea.llm import Message, Request, Thread
 
 _YES_OR_NO = {"enum": ["yes", "no"]}

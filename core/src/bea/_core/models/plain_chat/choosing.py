@@ -15,9 +15,9 @@ import jiter
 from bea._contract.events import Event
 from bea._contract.moods import Mood, mood_named
 from bea._contract.text import clip, quote
+from bea._core.models.plain_chat.history import History, Question, as_chat, note
+from bea._core.models.plain_chat.tools import arguments_schema, signature, skill_tools
 from bea._core.models.turn_request import TurnRequest
-from bea._core.plain_chat.history import History, Question, as_chat, note
-from bea._core.plain_chat.tools import arguments_schema, signature, skill_tools
 from bea.llm import Message, Request, ToolSpec
 
 CHAT, CANNOT, CLOCK, SILENCE = "chat", "cannot", "check_clock", "stay_silent"
@@ -117,21 +117,23 @@ def _prompt(request: TurnRequest, turns: Sequence[Message], max_tokens: int) -> 
 
 def _turns(request: TurnRequest, question: Question | None, history: History, notes: str = "") -> Iterator[Message]:
     for message, call in _EXAMPLES:
-        yield from (Message("user", message), Message("assistant", call))
-    yield from _recent(request, history.past, question)
+        yield Message("user", message)
+        yield Message("assistant", call)
+    yield from _recent_exchanges(request, history.past, question)
     yield Message("user", notes)
-    for line in question.lines[-_MOST_LINES:] if question else ():
-        yield _words_of(line)
+    if question:
+        yield from map(_words_of, question.lines[-_MOST_LINES:])
     for call_event in history.attempts:
         yield from _call_and_result(request, call_event)
 
 
-def _recent(request: TurnRequest, past: Sequence[Event], question: Question | None) -> Iterator[Message]:
+def _recent_exchanges(request: TurnRequest, past: Sequence[Event], question: Question | None) -> Iterator[Message]:
     """The last few exchanges. The oldest leave several at once, so that most prompts start like the one before."""
     answers = [place for place, event in enumerate(past) if event.type in ("speech", "message")]
     dropped = max(0, len(answers) - 1) // _EXCHANGES_AT_ONCE * _EXCHANGES_AT_ONCE
+    start = answers[dropped - 1] + 1 if dropped else 0
     unanswered: list[Event] = []
-    for event in past[answers[dropped - 1] + 1 :] if dropped else past:
+    for event in past[start:]:
         if event.type == "perception":
             unanswered.append(event)
         elif event.type in ("call", "speech", "message"):
@@ -150,10 +152,10 @@ def _her_line(request: TurnRequest, line: Event) -> Iterator[Message]:
 
 
 def _call_and_result(request: TurnRequest, event: Event) -> Iterator[Message]:
-    call = event.data["call"]
-    if any(tool.name == call["name"] for tool in skill_tools(request)):
-        arguments = ", ".join(json.dumps(value, ensure_ascii=False) for value in call["arguments"].values())
-        yield Message("assistant", f"{call['name']}({arguments})")
+    call = event.call
+    if any(tool.name == call.name for tool in skill_tools(request)):
+        arguments = ", ".join(json.dumps(value, ensure_ascii=False) for value in call.arguments.values())
+        yield Message("assistant", f"{call.name}({arguments})")
         yield Message("user", f"Result: {quote(clip(event.text, _RESULT_TOKENS))}")
 
 

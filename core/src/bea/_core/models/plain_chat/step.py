@@ -7,15 +7,15 @@ import anyio
 import attrs
 
 from bea._contract.text import estimate_tokens
+from bea._core.models.plain_chat import choosing
+from bea._core.models.plain_chat.answer import AnswerFilter
+from bea._core.models.plain_chat.choosing import SILENCE, Choice
+from bea._core.models.plain_chat.history import History, Question, history_for, questions_in
+from bea._core.models.plain_chat.talking import talk_prompt
+from bea._core.models.plain_chat.tools import skill_tools, summary_of
+from bea._core.models.plain_chat.yes_or_no import fit_prompt, is_yes, joining_prompt
 from bea._core.models.turn_request import TurnRequest, new_call
 from bea._core.models.written_calls import read_calls
-from bea._core.plain_chat import choosing
-from bea._core.plain_chat.choosing import SILENCE, Choice
-from bea._core.plain_chat.deciding import fit_prompt, is_yes, joining_prompt
-from bea._core.plain_chat.history import History, Question, has_failed, history_for, questions_in
-from bea._core.plain_chat.talking import talk_prompt
-from bea._core.plain_chat.tools import skill_tools, summary_of
-from bea._core.plain_chat.words import Words
 from bea._core.text.clauses import sentences_of
 from bea._core.text.clean import without_reasoning
 from bea.llm import CallDelta, Model, OnDelta, Reply, Request, ToolCall, ToolSpec, Usage
@@ -38,6 +38,15 @@ def most_usage(request: TurnRequest, of_one_request: Usage) -> Usage:
     return Usage(of_one_request.input_tokens * requests, of_one_request.output_tokens * requests)
 
 
+@attrs.frozen
+class _Answerable:
+    """A question that needs no tool, and what was decided about it."""
+
+    question: Question
+    history: History
+    choice: Choice
+
+
 class PlainChatStep:
     """Chooses for each question. If any needs a tool, the step is those calls, and the answers follow in the next."""
 
@@ -50,17 +59,17 @@ class PlainChatStep:
         self._text = ""
 
     async def take(self) -> Reply:
-        to_answer: list[tuple[Question, History, Choice]] = []
+        to_answer: list[_Answerable] = []
         for question in questions_in(self._request):
             history = history_for(self._request, question)
             choice = await self._choose(question, history)
             if choice.tool:
                 self._calls.append(attrs.evolve(new_call(choice.tool.name, choice.arguments), opaque=question.tag))
             elif choice.function != SILENCE:
-                to_answer.append((question, history, choice))
+                to_answer.append(_Answerable(question, history, choice))
         if not self._calls:
-            for question, history, choice in to_answer:
-                await self._answer(question, history, choice)
+            for each in to_answer:
+                await self._answer(each.question, each.history, each.choice)
         if not (self._calls or self._request.owes_answer):
             self._calls.append(new_call(SILENCE, {}))
         return Reply("" if self._calls else self._text, tuple(self._calls), _total(self._usages))
@@ -85,12 +94,12 @@ class PlainChatStep:
 
     async def _try_again(self, question: Question, history: History, tools: Sequence[ToolSpec]) -> Choice:
         """A question gets one call, and a second only to mend it. Given more, a small model calls on and on."""
-        call = history.attempts[0]
-        tool = next((tool for tool in tools if tool.name == call.call.name), None)
-        if tool is None or len(history.attempts) > 1 or not has_failed(call):
+        attempt = history.attempts[0]
+        tool = next((tool for tool in tools if tool.name == attempt.call.name), None)
+        if tool is None or len(history.attempts) > 1 or not attempt.is_failed_call:
             return Choice()
         choice = await self._with_arguments(tool, question, history)
-        return choice if choosing.follows_the_error(call, choice.arguments) else Choice()
+        return choice if choosing.follows_the_error(attempt, choice.arguments) else Choice()
 
     async def _with_arguments(self, tool: ToolSpec, question: Question, history: History) -> Choice:
         written = await self._ask(choosing.arguments_prompt(self._request, question, history, tool))
@@ -112,7 +121,7 @@ class PlainChatStep:
         prompt = talk_prompt(request, question, history, choice)
         her_lines = [event.text for event in history.past if event.type in ("speech", "message")]
         said_before = [sentence for line in her_lines[-_LINES_NOT_TO_REPEAT:] for sentence in sentences_of(line)]
-        words = Words(request, said_before)
+        words = AnswerFilter(request, said_before)
         is_spoken = request.answer_by[conversation] == "speak"
 
         async def say(added: str) -> None:
