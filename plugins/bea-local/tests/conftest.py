@@ -99,31 +99,36 @@ class Hub(ThreadingHTTPServer):
         self.downloads = []
         self.token = None
         self.fault = None
-        """What happens halfway through the next download: cut, damage or stall."""
+        """What happens halfway through the next download: cut, damage or stall. After a cut, the hub is down."""
         self.stalled, self.closing = threading.Event(), threading.Event()
 
 
 class HubHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, name = self.server, self.path.removeprefix("/acme/tiny/resolve/main/")
+        if hub.fault == "down":
+            return
         if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
             self.send_error(401)
         elif self.path.startswith("/api/models/acme/tiny/tree/main"):
             entries = [
-                {"type": "file", "path": path, "size": len(data), "lfs": {"oid": hashlib.sha256(data).hexdigest()}}
+                {"type": "file", "path": path, "size": len(data), "oid": "0"}
+                | {"lfs": {"oid": hashlib.sha256(data).hexdigest(), "size": len(data), "pointerSize": 130}}
                 for path, data in hub.files.items()
             ]
-            self.answer(200, json.dumps([*entries, {"type": "directory", "path": "onnx"}]).encode())
+            self.answer(200, json.dumps([*entries, {"type": "directory", "path": "onnx", "oid": "0"}]).encode())
         elif name in hub.files:
             start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
             hub.downloads.append((name, start))
-            fault, hub.fault = hub.fault, None
-            self.answer(206 if start else 200, hub.files[name][start:], fault)
+            fault, hub.fault = hub.fault, "down" if hub.fault == "cut" else None
+            self.answer(206 if start else 200, hub.files[name][start:], fault, start)
         else:
             self.send_error(404)
 
-    def answer(self, status, body, fault=None):
+    def answer(self, status, body, fault=None, start=0):
         self.send_response(status)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{start + len(body) - 1}/{start + len(body)}")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         first, second = body[: len(body) // 2], body[len(body) // 2 :]
@@ -139,7 +144,8 @@ class HubHandler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def hub():
+def hub(monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE", 2**20)
     with Hub() as server:
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server

@@ -35,7 +35,7 @@ async def test_a_download_states_its_size_and_ends_its_bar(store, hub, her):
     hub.files = {"tiny.gguf": BIG}
     await store.gguf("acme/tiny")
     await her.settle()
-    shown = [(event.text, event.data["share"]) for event in her.events if event.type == "progress"]
+    shown = [(event.text, event.share) for event in her.events if event.type == "progress"]
     assert (shown[0], shown[-1]) == (("Downloading tiny (5 MB, once)", 0), ("Downloading tiny (5 MB, once)", 1))
 
 
@@ -63,8 +63,10 @@ async def test_a_broken_download_goes_on_where_it_stopped(store, hub, caplog):
     with pytest.raises(ModelError, match="Check the connection"):
         await store.gguf("acme/tiny")
     assert "Downloading tiny (5 MB, once): stopped" in caplog.messages
+    hub.fault = None
     assert (await store.gguf("acme/tiny")).read_bytes() == BIG
     assert hub.downloads[1][1] > 0
+    assert "huggingface.co" not in caplog.text, "with a mirror set, nothing else is called"
 
 
 async def test_a_damaged_download_is_never_used(store, hub):

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import anyio
-import httpx
+import httpx2
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 import bea
 from bea.llm import ModelError, OnText, Reply, Usage
-from bea_local.progress import Advance
+from bea_local.progress import OnProgress
 
 _SIDE_TOKENS = 2048  # so that the other slots do not push a full conversation out of the cache
 _LONG_READ_TOKENS = 150
@@ -37,7 +37,7 @@ class Slot(enum.IntEnum):
     CHOICE = 1
     FIT = 2
     JOINING = 3
-    CHORE = 4
+    BACKGROUND = 4
 
 
 class Llama:
@@ -47,7 +47,7 @@ class Llama:
         gpus: the names of the graphics cards that it uses.
     """
 
-    def __init__(self, process: Process, client: httpx.AsyncClient, gpus: list[str], chat_template: str) -> None:
+    def __init__(self, process: Process, client: httpx2.AsyncClient, gpus: list[str], chat_template: str) -> None:
         self.address = str(client.base_url)
         self.gpus = gpus
         self.chat_template = chat_template
@@ -71,9 +71,9 @@ class Llama:
         try:
             greeting = await _greeting(process, options)
             headers = {"Authorization": f"Bearer {key}"}
-            connect = partial(httpx.AsyncClient, base_url=greeting["address"], headers=headers, trust_env=False)
+            connect = partial(httpx2.AsyncClient, base_url=greeting["address"], headers=headers, trust_env=False)
             # The server closes a connection after a stream without saying so, and the next request would be lost.
-            limits = httpx.Limits(max_keepalive_connections=0)
+            limits = httpx2.Limits(max_keepalive_connections=0)
             client = await anyio.to_thread.run_sync(partial(connect, timeout=_SILENCE_SECONDS, limits=limits))
             properties = (await client.get("/props")).json()
         except BaseException:
@@ -95,7 +95,7 @@ class Llama:
     async def restore(self, slot: Slot, file_name: str) -> None:
         await self._slot_action(slot, "restore", file_name)
 
-    async def write(self, slot: Slot, prompt: Mapping[str, Any], on_text: OnText, reading: Advance | None) -> Reply:
+    async def write(self, slot: Slot, prompt: Mapping[str, Any], on_text: OnText, reading: OnProgress | None) -> Reply:
         """Cancelling stops it at the next token or batch."""
         body = {
             **prompt,
@@ -111,12 +111,12 @@ class Llama:
                 if response.is_error:
                     raise _failure(json.loads(await response.aread()))
                 return await _read_reply(response, on_text, reading)
-        except httpx.HTTPError:
+        except httpx2.HTTPError:
             raise ModelError("outage", "llama.cpp stopped. If memory is short, choose a smaller model.") from None
 
     async def _slot_action(self, slot: Slot, action: str, file_name: str) -> None:
         """If it fails, the prompt is simply read again."""
-        with suppress(httpx.HTTPError):
+        with suppress(httpx2.HTTPError):
             await self._client.post(f"/slots/{int(slot)}", params={"action": action}, json={"filename": file_name})
 
 
@@ -147,26 +147,25 @@ async def _stop(process: Process) -> None:
         await process.aclose()
 
 
-async def _read_reply(response: httpx.Response, on_text: OnText, reading: Advance | None) -> Reply:
-    text, usage, finish = "", None, None
-    unread = b""
-    async for received in response.aiter_bytes():
-        # Not `aiter_lines`, which also cuts at characters that JSON strings may hold.
-        *lines, unread = (unread + received).split(b"\n")
-        for chunk in [json.loads(line.removeprefix(b"data:")) for line in lines if line.startswith(b"data: {")]:
-            if "choices" not in chunk:
-                raise _failure(chunk)
-            read = chunk.get("prompt_progress")
-            if reading and read and read["total"] - read["cache"] > _LONG_READ_TOKENS:
-                reading(read["processed"], read["total"])
-            if chunk.get("usage"):
-                usage = _usage(chunk["usage"])
-            for choice in chunk["choices"]:
-                finish = choice["finish_reason"] or finish
-                piece = choice["delta"].get("content")
-                if piece:
-                    text += piece
-                    await on_text(piece)
+async def _read_reply(response: httpx2.Response, on_text: OnText, reading: OnProgress | None) -> Reply:
+    text = ""
+    usage = finish = None
+    async for event in httpx2.EventSource(response):
+        if not event.data.startswith("{"):  # [DONE]
+            continue
+        chunk = json.loads(event.data)
+        if "choices" not in chunk:
+            raise _failure(chunk)
+        read = chunk.get("prompt_progress")
+        if reading and read and read["total"] - read["cache"] > _LONG_READ_TOKENS:
+            reading(read["processed"], read["total"])
+        if chunk.get("usage"):
+            usage = _usage(chunk["usage"])
+        for choice in chunk["choices"]:
+            finish = choice["finish_reason"] or finish
+            if piece := choice["delta"].get("content"):
+                text += piece
+                await on_text(piece)
     if not finish:
         raise ModelError("outage", "llama.cpp stopped before the end of its reply.")
     return Reply(text.strip(), usage=usage, truncated=finish == "length")

@@ -1,6 +1,5 @@
 """The model as the pools see it. The heavy libraries load only when it is prepared."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 import anyio
@@ -32,10 +31,12 @@ class EmbeddedModel(Model):
         return ModelInfo(self._settings.context_tokens, plain_chat=True)
 
     async def warm(self, request: Request) -> None:
-        await (await self._loaded()).warm(request)
+        writer = await self._loaded()
+        await writer.warm(request)
 
     async def write(self, request: Request, on_text: OnText) -> Reply:
-        return await (await self._loaded()).write(request, on_text)
+        writer = await self._loaded()
+        return await writer.write(request, on_text)
 
     async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
         if request.tools:
@@ -78,7 +79,7 @@ class EmbeddedModel(Model):
 
     async def _load(self) -> "Writer":
         for module in ("bea_local.files.store", "bea_local.writer"):
-            await anyio.to_thread.run_sync(importlib.import_module, module)
+            await bea.import_in_thread(module)
         from bea_local.files.store import Store
         from bea_local.llama import Llama
         from bea_local.writer import Writer

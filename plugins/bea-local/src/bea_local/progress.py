@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 import bea
 
-Advance = Callable[[int, int], None]
+OnProgress = Callable[[int, int], None]
 """Hears how much is done, and the total."""
 
 
 @contextmanager
-def showing(host: bea.Host, label: str) -> Iterator[Advance]:
+def showing(host: bea.Host, label: str) -> Iterator[OnProgress]:
     """The bar appears with the first report, and goes however the work ends."""
     is_shown = False
 

@@ -7,6 +7,8 @@ import bea
 
 @attrs.frozen
 class LocalSettings:
+    """The settings under `skills.local`."""
+
     model: str = bea.setting("", "The model to use when no pool or key is set. Empty picks one for the machine.")
     context_tokens: int = bea.setting(
         4096, "How much the model reads at once. More costs memory and time.", minimum=2048, maximum=262_144

@@ -26,7 +26,7 @@ class Writer:
         self.cache = cache
         self._host = host
         self._queue = anyio.Lock()
-        self._chore = anyio.CancelScope()
+        self._background = anyio.CancelScope()
         self._turns_waiting = 0
 
     async def restore(self) -> None:
@@ -43,11 +43,11 @@ class Writer:
 
     async def write(self, request: Request, on_text: OnText) -> Reply:
         if request.thread not in _SLOTS:
-            reply = await self._do_chore(request)
+            reply = await self._write_in_background(request)
             await on_text(reply.text)
             return reply
         self._turns_waiting += 1
-        self._chore.cancel()
+        self._background.cancel()
         try:
             async with self._queue:
                 return await self._write_in_slot(_SLOTS[request.thread], request, on_text)
@@ -67,15 +67,15 @@ class Writer:
         await self.cache.save_if_missing(self.llama, slot)
         return reply
 
-    async def _do_chore(self, request: Request) -> Reply:
+    async def _write_in_background(self, request: Request) -> Reply:
         """It gives way to anyone who waits for her, and then goes on from what it has read."""
         # A small model that writes at length falls into loops.
         prompt = self._prompt(request) | {"dry_multiplier": 0.8, "dry_allowed_length": 8}
         while True:
             async with self._queue:  # first come, first served, so another try goes to the back
                 if not self._turns_waiting:
-                    with anyio.CancelScope() as self._chore:
-                        return await self.llama.write(Slot.CHORE, prompt, _ignore, None)
+                    with anyio.CancelScope() as self._background:
+                        return await self.llama.write(Slot.BACKGROUND, prompt, _ignore, None)
             await anyio.sleep(_PAUSE_AFTER_TURN_SECONDS)
 
     def _prompt(self, request: Request) -> dict[str, Any]:

@@ -24,6 +24,8 @@ _STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
 
 @attrs.frozen
 class _Tensor:
+    """Where one tensor lies in a safetensors file."""
+
     name: str
     file: Path
     offset: int
@@ -111,14 +113,16 @@ def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) ->
     tensors = [tensor for file in sorted(folder.glob("*.safetensors")) for tensor in _list_tensors(file)]
     if not tensors:
         raise bea.BeaError(f"{folder} holds no safetensors weights. {_CURE}")
-    total, done = sum(math.prod(tensor.shape) for tensor in tensors), 0
+    total = sum(math.prod(tensor.shape) for tensor in tensors)
+    done = 0
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
     writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
     try:
         _describe_network(writer, config)
         _describe_tokenizer(writer, description)
         for tensor in tensors:
-            if (name := names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))) is None:
+            name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
+            if name is None:
                 raise bea.BeaError(f"This model cannot be converted: {tensor.name} is unknown. {_CURE}")
             precision = _precision(tensor, total)
             size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, precision))
@@ -127,7 +131,8 @@ def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) ->
         writer.write_kv_data_to_file()
         writer.write_ti_data_to_file()
         for tensor in tensors:
-            stored, pieces = _in_ggml_order(tensor, config), []
+            stored = _in_ggml_order(tensor, config)
+            pieces = []
             for rows in np.array_split(stored, math.ceil(len(stored) / _ROWS_AT_ONCE)):
                 progress(done, total)
                 pieces.append(gguf.quantize(tensor.widen(rows), _precision(tensor, total)))

@@ -27,6 +27,8 @@ _READY_BUILDS = {
 
 @attrs.frozen
 class HubName:
+    """A model on the hub."""
+
     repository: str
     choice: str
     """A file, or a quantization such as Q8_0. Empty for the best there is."""
@@ -43,7 +45,8 @@ class HubName:
     def pick(self, files: Sequence[HubFile]) -> list[HubFile]:
         """One GGUF with all of its shards, or else the safetensors weights."""
         builds = [file for file in files if file.path.endswith(".gguf") and "mmproj" not in file.path]
-        for wanted in [self.choice.lower()] if self.choice else _BEST_FIRST:
+        preferences = [self.choice.lower()] if self.choice else _BEST_FIRST
+        for wanted in preferences:
             if matching := [file for file in builds if wanted in file.path.lower()]:
                 whole = _SHARD.sub("", min(matching, key=lambda file: (len(file.path), file.size)).path)
                 return [file for file in builds if _SHARD.sub("", file.path) == whole]
@@ -60,7 +63,8 @@ def resolve(name: str) -> Path | HubName:
     path = Path(name).expanduser()
     if path.exists():
         return path.resolve()
-    if (match := _ON_THE_HUB.fullmatch(name)) and not match[1].lower().endswith(".gguf"):
+    match = _ON_THE_HUB.fullmatch(name)
+    if match and not match[1].lower().endswith(".gguf"):
         return HubName(match[1], match[2] or "")
     raise bea.BeaError(
         f"There is no model at {path.absolute()}. Give a GGUF file's path, or a hub name as owner/model."

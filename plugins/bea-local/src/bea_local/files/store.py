@@ -13,7 +13,7 @@ from anyio import from_thread, to_thread
 import bea
 from bea.llm import ModelError
 from bea_local.files.convert import convert, read_description
-from bea_local.files.hub import HubFile, Repository, open_repository
+from bea_local.files.hub import HubFile, Repository
 from bea_local.files.names import DESCRIPTION, HubName, folder_for, resolve
 from bea_local.progress import in_words, showing
 from bea_local.settings import LocalSettings
@@ -23,6 +23,8 @@ _ROOM_TO_CONVERT = 1.6  # the weights, and their smaller copy
 
 @attrs.frozen
 class Store:
+    """Finds a model's GGUF file, and downloads or converts it the first time."""
+
     _settings: LocalSettings
     _host: bea.Host
 
@@ -41,20 +43,24 @@ class Store:
 
     async def _cached(self, source: Path | HubName, name: str) -> Path:
         folder = self._host.cache / "models" / name
-        unfinished = folder.with_name(f"{name}.partial")
-        while not (found := await to_thread.run_sync(_gguf_at, folder)):
+        while True:
+            if found := await to_thread.run_sync(_gguf_at, folder):
+                return found
             await anyio.Path(folder.parent).mkdir(parents=True, exist_ok=True)
             self._host.status(f"waiting for another Bea to fetch {name}")
             async with filelock.AsyncFileLock(folder.with_name(f"{name}.lock")):
                 if not await to_thread.run_sync(_gguf_at, folder):
-                    self._host.status(f"fetching {name}")
-                    await anyio.Path(unfinished).mkdir(exist_ok=True)
-                    if isinstance(source, HubName):
-                        await self._fetch(source, unfinished)
-                    else:
-                        await self._convert(source, unfinished, source.name)
-                    await to_thread.run_sync(_publish, unfinished, folder)
-        return found
+                    await self._make(source, folder)
+
+    async def _make(self, source: Path | HubName, folder: Path) -> None:
+        self._host.status(f"fetching {folder.name}")
+        unfinished = folder.with_name(f"{folder.name}.partial")
+        await anyio.Path(unfinished).mkdir(exist_ok=True)
+        if isinstance(source, HubName):
+            await self._fetch(source, unfinished)
+        else:
+            await self._convert(source, unfinished, source.name)
+        await to_thread.run_sync(_publish, unfinished, folder)
 
     async def _fetch(self, source: HubName, folder: Path) -> None:
         if source.ready_build:
@@ -69,21 +75,22 @@ class Store:
 
     async def _fetch_from(self, source: HubName, folder: Path) -> None:
         title = source.repository.partition("/")[2]
-        async with open_repository(source.repository, self._settings.hub_url, self._settings.hub_token) as hub:
-            files = await hub.files()
-            weights = source.pick(files)
-            if weights[0].name.endswith(".gguf"):
-                await self._download(hub, weights, folder, title, room=1)
-                return
-            for file in files:
-                if file.path in DESCRIPTION:
-                    await hub.download(file, folder, lambda done: None)
-            await to_thread.run_sync(read_description, folder)  # refuse before the gigabytes, not after
-            await self._download(hub, weights, folder, title, room=_ROOM_TO_CONVERT)
+        hub = Repository(source.repository, self._settings.hub_url.rstrip("/"), self._settings.hub_token)
+        files = await hub.files()
+        weights = source.pick(files)
+        if weights[0].name.endswith(".gguf"):
+            await self._download(hub, weights, folder, title, room=1)
+            return
+        for file in files:
+            if file.path in DESCRIPTION:
+                await hub.download(file, folder, lambda done: None)
+        await to_thread.run_sync(read_description, folder)  # refuse before the gigabytes, not after
+        await self._download(hub, weights, folder, title, room=_ROOM_TO_CONVERT)
         await self._convert(folder, folder, title)
 
     async def _download(self, hub: Repository, files: Sequence[HubFile], folder: Path, title: str, room: float) -> None:
-        total, before = sum(file.size for file in files), 0
+        total = sum(file.size for file in files)
+        before = 0
         await to_thread.run_sync(_check_room, folder, int(total * room))
         with showing(self._host, f"Downloading {title} ({in_words(total)}, once)") as advance:
 
@@ -117,7 +124,8 @@ def _delete_builds(folder: Path) -> None:
 
 def _check_room(folder: Path, needed: int) -> None:
     needed -= sum(file.stat().st_size for file in folder.iterdir())
-    if (free := shutil.disk_usage(folder).free) < needed:
+    free = shutil.disk_usage(folder).free
+    if free < needed:
         raise bea.BeaError(
             f"Make room in {folder.parent}: the model needs {in_words(needed)}, and {in_words(free)} is free."
         )
