@@ -11,7 +11,7 @@ from bea._core.config.discovery import discover
 from bea._core.config.home import Home
 from bea._core.upkeep.restoring import restore_backup
 from bea.testing import MovableClock, harness
-from bea_agents.records import Job, Line, Shelf, Spawned
+from bea_agents.records import Job, Line, Records, Spawned
 from bea_discord.access import Access
 from bea_donations import ledger
 from bea_memory import Memories
@@ -73,7 +73,7 @@ async def test_each_skill_reads_what_it_stored_in_format_1(home):
         assert (await load_lorebook(host)).entries[0].content == "The lamp burns whale oil."
         assert [str(donor) for donor in await ledger.donors(host, None)] == ['"ben": 5.00 EUR']
         assert [place.name for place in await Places(host).on("mc.example.org")] == ["home"]
-        assert [len(await Shelf(host, kind).where()) for kind in (Line, Job, Spawned)] == [1, 1, 1]
+        assert [len(await Records(host, kind).where()) for kind in (Line, Job, Spawned)] == [1, 1, 1]
         access = Access(her.host_of("discord").settings, host)
         await access.load()
         assert access.has_opted_out(7)

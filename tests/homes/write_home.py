@@ -12,7 +12,7 @@ import anyio
 
 import bea
 from bea.testing import call, harness, send, speak
-from bea_agents.records import Job, Line, Shelf, Spawned
+from bea_agents.records import Job, Line, Records, Spawned
 from bea_discord.access import Access
 from bea_donations import ledger
 from bea_memory import Memories
@@ -73,14 +73,14 @@ async def fill_the_rest(her):
     await ledger.catch_up(host)
     await Places(host).save("mc.example.org", Place("home", "overworld", (1, 64, -3)))
     await Access(her.host_of("discord").settings, host).note("opted out", 7, "yes")
-    await Shelf(host, Line).add(
+    await Records(host, Line).add(
         Line(name="garden", creator="test:ana", backend="codex", history=[["q", "a", "test:ana"]])
     )
     asked = {"conversation": "test:ana", "audience": "test:ana", "trust": 1, "askers": ["test:ana"]}
-    await Shelf(host, Job).add(
+    await Records(host, Job).add(
         Job(name="weed", task="Weed", backend="codex", started_at=1, status="completed", **asked)
     )
-    await Shelf(host, Spawned).add(Spawned(pid=2**22 + 1, started_at=1, parent_pid=2**22 + 2, parent_started_at=1))
+    await Records(host, Spawned).add(Spawned(pid=2**22 + 1, started_at=1, parent_pid=2**22 + 2, parent_started_at=1))
     # These would need Telegram's server and an embedding model.
     for statement in (
         "INSERT INTO telegram_moves VALUES (-5, -1005)",

@@ -84,7 +84,8 @@ def main():
             answer = f"It was {request('Bash', command=prompt)['behavior']}."
         case "question":
             asked = {"question": "Which colour?", "options": [{"label": "Red"}, {"label": "Blue"}]}
-            answer = str(request("AskUserQuestion", questions=[asked])["updatedInput"]["answers"])
+            reply = request("AskUserQuestion", questions=[asked])
+            answer = reply.get("message") or str(reply["updatedInput"]["answers"])
         case "code":
             answer = "I wrote the loop.\n\n```python\nwhile True: pass\n```"
     step("last")

@@ -20,7 +20,7 @@ from aiohttp.test_utils import RawTestServer
 from bea.testing import harness
 
 sys.path.append(str(Path(__file__).parents[3] / "bea-discord/tests"))
-from discord_peer import GENERAL, OWNER, DiscordPeer
+from discord_peer import GENERAL, OWNER, DiscordPeer, dm
 
 SHELLS = {"Bash": "command", "bash": "command", "exec_command": "cmd", "run_shell_command": "command"}
 
@@ -210,7 +210,7 @@ async def main(backend, program, scratch):
             )
             await say("--version: write a note about marmalade", *edit, until=answered("Written."))
             assert [note.read_text() for note in scratch.glob("bea/agents/lines/*/note.txt")] == ["hello\n"]
-            assert answered("Answer: Allow")() == asks
+            assert any("Answer: Allow" in said for said in discord.said(dm(OWNER))) == asks
             first_spend = await her.host.owner.spend()
 
         async with online() as her:
@@ -226,7 +226,7 @@ async def main(backend, program, scratch):
             if asks:
                 await discord.slash("mcp", action="enable", name="larder")
                 await say("make a mess", ["touch mess.txt"], until=another_turn(), press="Deny")
-                assert answered("Answer: Deny")()
+                assert any("Answer: Deny" in said for said in discord.said(dm(OWNER)))
                 assert not list(scratch.glob("bea/agents/lines/*/mess.txt"))
                 assert "count_jars" in model.asked[-1]
             if backend == "claude-code":

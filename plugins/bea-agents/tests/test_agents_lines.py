@@ -2,13 +2,13 @@ import contextlib
 import sys
 
 import pytest
-from discord_peer import ANA, BEN, GENERAL, LOUNGE, OTHER, OWNER, DiscordPeer
+from discord_peer import ANA, BEN, GENERAL, LOUNGE, OTHER, OWNER, DiscordPeer, dm
 from discord_voice_peer import tone
 
 import bea
 import bea_voice
 from bea.testing import ModelServer, harness, run_bea, text_of
-from bea_agents.room import gist
+from bea_agents.channel import gist
 from bea_agents.settings import AgentsSettings
 
 
@@ -80,7 +80,7 @@ async def test_a_line_keeps_its_thread_and_settings_across_a_restart_and_she_rea
     assert len({run["folder"] for run in agent.runs}) == 2
 
 
-async def test_only_the_owner_and_allowed_users_drive_it_or_press_its_buttons(discord, agent, online):
+async def test_only_the_owner_and_allowed_users_drive_it_and_only_the_owner_permits(discord, agent, online):
     config = {"skills.discord.access_mode": "boost"}
     async with online(environment={"BOT_ALLOWED_USERS": str(ANA)}, config=config) as her:
         assert "only for her owner" in await discord.slash("pickup", BEN)
@@ -91,17 +91,19 @@ async def test_only_the_owner_and_allowed_users_drive_it_or_press_its_buttons(di
         assert "Only the owner" in await discord.slash("permissions", ANA, mode="bypassPermissions")
         await discord.write("from a guest", BEN)
         await discord.write("permit make", ANA)
-        buttons = await her.reads('"command": "permit make"')
-        assert "not yours" in await discord.press(buttons, "Allow", BEN)
-        await discord.press(buttons, "Deny", ANA)
+        await her.reads("asked the owner for permission")
+        buttons = await her.reads('"command": "permit make"', dm(OWNER))
+        assert "not yours" in await discord.press(buttons, "Allow", ANA)
+        await discord.press(buttons, "Deny", OWNER)
         await her.reads("It was deny.")
         await discord.write("question", ANA)
-        await discord.press(await her.reads("Which colour?"), "Blue")
+        buttons = await her.reads("Which colour?")
+        assert "not yours" in await discord.press(buttons, "Red", BEN)
+        await discord.press(buttons, "Blue", ANA)
         await her.reads("{'Which colour?': 'Blue'}")
         discord.posted.clear()
         await discord.write("permit " + "long " * 500 + "ending", ANA)
-        await her.reads("ending")
-        await her.reads("long request")
+        await her.reads("ending", dm(OWNER))
         await her.advance(600)
         await her.reads("It was deny.")
     assert [run["prompt"].split()[0] for run in agent.runs] == ["permit", "question", "permit"]
@@ -268,15 +270,16 @@ def test_the_same_commands_work_in_a_terminal(agent, tmp_path):
 
 
 async def test_an_agents_answers_questions_and_progress_pass_the_guard(discord, online):
-    async with online(config={"guard.blocked_terms": ["kiwi", "first"]}, streaming="full") as her:
+    async with online(config={"guard.blocked_terms": ["kiwi", "colour", "first"]}, streaming="full") as her:
         await discord.slash("pickup")
         await discord.write("say kiwi", OWNER)
         await her.reads("guard held back")
-        await discord.write("permit kiwi", OWNER)
-        await her.reads("It was deny")
+        await discord.write("question", OWNER)
+        await her.reads("Nobody answered")
         shown = str(discord.posted)
         assert "guard held back" in shown
         assert "kiwi" not in shown
+        assert "colour" not in shown
         assert "Bash first" not in shown
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import bea
-from bea_agents.menu import MENU, Parameter
-from bea_agents.records import Job, Line, Shelf
+from bea_agents.menu import MENU, Entry, Parameter
+from bea_agents.records import Job, Line, Records
 
 if TYPE_CHECKING:
-    from bea_agents.controls import Controls
+    from bea_agents.line_commands import LineCommands
 
 
 @click.group()
@@ -19,6 +19,8 @@ def agents() -> None:
 
 
 class _Terminal:
+    """Shows the agent to the owner, who ran the command and so is asked right here."""
+
     def __init__(self, host: bea.Host, streaming: str) -> None:
         self._host = host
         self._streaming = streaming
@@ -42,11 +44,11 @@ class _Terminal:
         click.echo(bea.printable(self._host.redact(text)), err=True)
 
 
-def _controls(host: bea.Host) -> "Controls":
-    from bea_agents.controls import Controls
-    from bea_agents.switchboard import TERMINAL
+def _line_commands(host: bea.Host) -> "LineCommands":
+    from bea_agents.line_commands import LineCommands
+    from bea_agents.open_lines import TERMINAL
 
-    return Controls(host, host.settings, host.owner.author, TERMINAL)
+    return LineCommands(host, host.settings, host.owner.author, TERMINAL)
 
 
 @agents.command()
@@ -54,12 +56,13 @@ def _controls(host: bea.Host) -> "Controls":
 @bea.with_host
 async def ask(host: bea.Host, words: tuple[str, ...]) -> None:
     """Say something on the open line, and print the answer."""
-    controls = _controls(host)
-    line = await controls.current()
-    await controls.runner.processes.end_orphans()
-    await Shelf(host, Line).change(line.id, used_at=host.clock.now())
-    terminal = _Terminal(host, line.streaming or controls.settings.streaming)
-    click.echo(bea.printable((await controls.runner.run(line, " ".join(words), controls.author.key, terminal)).text))
+    line_commands = _line_commands(host)
+    line = await line_commands.current()
+    await line_commands.runner.processes.end_orphans()
+    await Records(host, Line).change(line.id, used_at=host.clock.now())
+    terminal = _Terminal(host, line.streaming or line_commands.settings.streaming)
+    answer = await line_commands.runner.run(line, " ".join(words), line_commands.author.key, terminal)
+    click.echo(bea.printable(answer.text))
 
 
 @agents.command()
@@ -67,10 +70,10 @@ async def ask(host: bea.Host, words: tuple[str, ...]) -> None:
 @bea.with_host
 async def delete(host: bea.Host, name: str) -> None:
     """Remove a line for good. Its folder stays."""
-    controls = _controls(host)
-    line = await controls.named(name)
-    await controls.runner.processes.end(line.id)
-    await Shelf(host, Line).remove(line)
+    line_commands = _line_commands(host)
+    line = await line_commands.named(name)
+    await line_commands.runner.processes.end(line.id)
+    await Records(host, Line).remove(line)
     click.echo(f"{line.name} is gone.")
 
 
@@ -79,33 +82,33 @@ async def delete(host: bea.Host, name: str) -> None:
 @bea.with_host
 async def jobs(host: bea.Host, cancel: str | None) -> None:
     """List her jobs."""
-    shelf = Shelf(host, Job)
+    records = Records(host, Job)
     if cancel:
-        if not await shelf.where(id=cancel, status="running"):
+        if not await records.where(id=cancel, status="running"):
             raise bea.BeaError("No job with that id is running. `bea agents jobs` lists them.")
-        await shelf.change(cancel, {"status": "running"}, status="cancelled", ended_at=host.clock.now())
-        await _controls(host).runner.processes.end(cancel)
-    rows = [f"{job.id}  {job.status:<11}  {bea.printable(job.name)}" for job in await shelf.where()]
+        await records.change(cancel, {"status": "running"}, status="cancelled", ended_at=host.clock.now())
+        await _line_commands(host).runner.processes.end(cancel)
+    rows = [f"{job.id}  {job.status:<11}  {bea.printable(job.name)}" for job in await records.where()]
     click.echo("\n".join(rows) or "There are no jobs yet.")
 
 
-def _parameter(parameter: Parameter, is_option: bool) -> click.Parameter:
+def _parameter(parameter: Parameter, entry: Entry) -> click.Parameter:
+    """What is required, a name, or a command's only parameter is an argument. The rest are options."""
     kind = click.Choice(parameter.choices, case_sensitive=False) if parameter.choices else None
-    if is_option:
-        return click.Option([f"--{parameter.name}"], type=kind, help=parameter.help)
-    return click.Argument([parameter.name], type=kind, required=parameter.required)
+    if parameter.required or parameter.name == "name" or len(entry.parameters) == 1:
+        return click.Argument([parameter.name], type=kind, required=parameter.required)
+    return click.Option([f"--{parameter.name}"], type=kind, help=parameter.help)
 
 
-def _command(name: str, description: str, parameters: Sequence[Parameter]) -> click.Command:
+def _command(name: str, entry: Entry) -> click.Command:
     @bea.with_host
-    async def run(host: bea.Host, /, **given: Any) -> None:
-        click.echo(await getattr(_controls(host), name)(**{key: value for key, value in given.items() if value}))
+    async def run(host: bea.Host, /, **values: Any) -> None:
+        given = {key: value for key, value in values.items() if value}
+        click.echo(await getattr(_line_commands(host), name)(**given))
 
-    params = [
-        _parameter(each, not each.required and each.name != "name" and len(parameters) > 1) for each in parameters
-    ]
-    return click.Command(name, callback=run, params=params, help=description)
+    parameters = [_parameter(each, entry) for each in entry.parameters]
+    return click.Command(name, callback=run, params=parameters, help=entry.description)
 
 
 for _name, _entry in MENU.items():
-    agents.add_command(_command(_name, *_entry))
+    agents.add_command(_command(_name, _entry))

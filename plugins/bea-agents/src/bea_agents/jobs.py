@@ -7,9 +7,10 @@ import anyio
 from anyio.abc import TaskGroup
 
 import bea
-from bea_agents.backends.table import PROGRAMS
-from bea_agents.records import Job, Line, Shelf
-from bea_agents.room import Room, gist
+from bea_agents.backends.programs import PROGRAMS
+from bea_agents.channel import Channel, gist
+from bea_agents.permission import owner_permits
+from bea_agents.records import Job, Line, Records
 from bea_agents.runner import Runner
 from bea_agents.settings import AgentsSettings
 
@@ -20,13 +21,13 @@ _CHECK_TOKENS = 1500
 _MAX_LISTED = 50
 
 
-class _Supervisor:
-    """Permission is the owner's to give. A question goes to the conversation that asked for the job."""
+class _RunningJob:
+    """Listens to a job's agent. Permission is the owner's to give, and a question goes to where the job began."""
 
     def __init__(self, host: bea.Host, settings: AgentsSettings, job: Job) -> None:
         self._host = host
         self._job = job
-        self._room = Room(host, settings, job.conversation)
+        self._channel = Channel(host, settings, job.conversation, job.name)
         self.scope = anyio.CancelScope()
         self.latest_step = ""
 
@@ -34,25 +35,22 @@ class _Supervisor:
         self.latest_step = bea.clip(self._host.redact(text), 60)
 
     async def permit(self, request: str) -> bool:
-        try:
-            question = f"The job {bea.quote(self._job.name)} asks to use {request}"
-            await self._host.approve(question, conversation=self._job.conversation)
-        except bea.ToolError:
-            return False
-        return True
+        return await owner_permits(self._host, f"The job {bea.quote(self._job.name)}", request, self._job.conversation)
 
     async def choose(self, question: str, choices: Sequence[str]) -> str | None:
-        return await self._room.choose(f"{self._job.name}: {question}", choices)
+        return await self._channel.choose(f"{self._job.name}: {question}", choices)
 
 
 class Jobs:
+    """Her tools for jobs, and the jobs that are running."""
+
     def __init__(self, host: bea.Host, settings: AgentsSettings, runner: Runner, tasks: TaskGroup) -> None:
         self._host = host
         self._settings = settings
         self._runner = runner
         self._tasks = tasks
-        self._jobs = Shelf(host, Job)
-        self._running: dict[str, _Supervisor] = {}
+        self._jobs = Records(host, Job)
+        self._running: dict[str, _RunningJob] = {}
         self._starting = anyio.Lock()
         self._ended = bea.Signal()
 
@@ -94,7 +92,7 @@ class Jobs:
                 raise bea.ToolError(f"{len(self._running)} jobs are running already. Wait for one, or cancel one.")
             with anyio.CancelScope(shield=True):  # a job that is on record must run
                 await self._jobs.add(job)
-            self._running[job.id] = _Supervisor(self._host, self._settings, job)
+            self._running[job.id] = _RunningJob(self._host, self._settings, job)
             self._tasks.start_soon(self._work, job)
         self._changed()
         return f"Started as job {job.id}."
@@ -109,8 +107,9 @@ class Jobs:
 
     async def list_jobs(self, turn: bea.Turn, limit: int = 10) -> str:
         """List the latest jobs."""
-        jobs = (await self._readable(turn))[: max(1, min(limit, _MAX_LISTED))]
-        return "\n".join(map(self._in_brief, jobs)) or "There are no jobs."
+        jobs = await self._readable(turn)
+        count = max(1, min(limit, _MAX_LISTED))
+        return "\n".join(map(self._in_brief, jobs[:count])) or "There are no jobs."
 
     async def cancel_job(self, turn: bea.Turn, job: str) -> str:
         """Stop a running job. Its files stay.
@@ -118,19 +117,20 @@ class Jobs:
         Args:
             job: its id or name.
         """
-        return "Cancelled." if await self.cancel((await self._find(turn, job)).id) else "It has ended already."
+        found = await self._find(turn, job)
+        return "Cancelled." if await self.cancel(found.id) else "It has ended already."
 
     async def cancel(self, id: str) -> bool:
-        if supervisor := self._running.get(id):
+        if running := self._running.get(id):
             await self._end(id, status="cancelled", is_reported=True)
-            supervisor.scope.cancel()
-        return supervisor is not None
+            running.scope.cancel()
+        return running is not None
 
     async def end_forgotten(self) -> None:
         """Without its record, nobody could see or cancel it."""
-        for id, supervisor in list(self._running.items()):
+        for id, running in list(self._running.items()):
             if not await self._jobs.where(id=id):
-                supervisor.scope.cancel()
+                running.scope.cancel()
 
     async def recover(self) -> None:
         """A job that a restart cut off is never run again."""
@@ -143,7 +143,8 @@ class Jobs:
             for job in await self._jobs.where(is_reported=False):
                 if job.status != "running":
                     await self._report(job)
-            for old in (await self._jobs.where(is_reported=True))[:-_KEPT_JOBS]:
+            reported = await self._jobs.where(is_reported=True)
+            for old in reported[:-_KEPT_JOBS]:
                 await self._jobs.remove(old)
             await ended.wait()
 
@@ -151,11 +152,11 @@ class Jobs:
         return self._running[job.id].latest_step if job.id in self._running else ""
 
     async def _work(self, job: Job) -> None:
-        supervisor = self._running[job.id]
+        running = self._running[job.id]
         line = Line(id=job.id, name=job.name, creator="", backend=job.backend)
         try:
-            with supervisor.scope:
-                answer = await self._runner.run(line, job.task, "", supervisor, is_job=True)
+            with running.scope:
+                answer = await self._runner.run(line, job.task, "", running, is_job=True)
                 await self._end(job.id, status="completed", result=bea.clip(answer.text, _KEPT_TOKENS), usd=answer.usd)
         except bea.BeaError as error:
             await self._end(job.id, status="failed", result=self._host.redact(str(error)))
@@ -182,11 +183,11 @@ class Jobs:
         )
         await self._host.perceive(report)
         await self._jobs.change(job.id, is_reported=True)
-        for line in await Shelf(self._host, Line).where(is_open=True, notify=True):
+        for line in await Records(self._host, Line).where(is_open=True, notify=True):
             if line.conversation.startswith("discord:") and line.conversation != job.conversation:
                 news = f"The job {job.name} is {job.status}. {gist(job.result)}"
-                room = Room(self._host, self._settings, line.conversation)
-                await room.tell(news if job.audience == bea.PUBLIC else f"A private job is {job.status}.")
+                channel = Channel(self._host, self._settings, line.conversation, line.name)
+                await channel.tell(news if job.audience == bea.PUBLIC else f"A private job is {job.status}.")
 
     async def _readable(self, turn: bea.Turn) -> list[Job]:
         return [job for job in reversed(await self._jobs.where()) if turn.may_read(job.audience)]
@@ -199,7 +200,8 @@ class Jobs:
 
     def _in_brief(self, job: Job) -> str:
         took = bea.how_long((job.ended_at or self._host.clock.now()) - job.started_at)
-        return f"Job {job.id} {bea.quote(job.name)}: {job.status}, {took}" + (f", ${job.usd:.2f}" if job.usd else "")
+        cost = f", ${job.usd:.2f}" if job.usd else ""
+        return f"Job {job.id} {bea.quote(job.name)}: {job.status}, {took}{cost}"
 
     def _in_full(self, job: Job, tokens: int) -> str:
         words = bea.quote(bea.clip(job.result or self.latest_step(job), tokens))

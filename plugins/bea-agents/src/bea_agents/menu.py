@@ -1,4 +1,4 @@
-"""The commands as people see them. Each is the method of `Controls` that has its name."""
+"""The commands as people see them. Each is the method of `LineCommands` that has its name."""
 
 from collections.abc import Sequence
 from typing import get_args
@@ -10,41 +10,57 @@ from bea_agents.settings import BACKENDS, Effort, Permissions, Streaming
 
 @attrs.frozen
 class Parameter:
+    """One value that a command takes."""
+
     name: str
     help: str
     choices: Sequence[str] = ()
     required: bool = False
 
 
-_NAME = Parameter("name", "What to call the line.")
-_EFFORT = ("How hard the agent thinks.", get_args(Effort))
-_PERMISSIONS = ("What the agent may do without asking.", (*get_args(Permissions), "default-for-mode"))
+@attrs.frozen
+class Entry:
+    """One command."""
 
-MENU: dict[str, tuple[str, Sequence[Parameter]]] = {
-    "pickup": (
+    description: str
+    parameters: Sequence[Parameter]
+
+
+_NAME = Parameter("name", "What to call the line.")
+_EFFORT = Parameter("effort", "How hard the agent thinks.", get_args(Effort))
+_PERMISSIONS = Parameter(
+    "permission-mode", "What the agent may do without asking.", (*get_args(Permissions), "default-for-mode")
+)
+
+MENU: dict[str, Entry] = {
+    "pickup": Entry(
         "Open a new line to a coding agent.",
         [
             _NAME,
             Parameter("mode", "In your call, or in this channel.", ("voice", "text")),
             Parameter("model", "The agent's model."),
-            Parameter("effort", *_EFFORT),
-            Parameter("permission-mode", *_PERMISSIONS),
+            _EFFORT,
+            _PERMISSIONS,
         ],
     ),
-    "hangup": ("Close this line. It can be resumed.", []),
-    "resume": ("Go on with a line, here.", [Parameter("name", "Which line.", required=True)]),
-    "new": ("Open a fresh line with this one's backend and model.", [_NAME]),
-    "sessions": ("List your lines.", []),
-    "rename": ("Rename this line.", [attrs.evolve(_NAME, required=True)]),
-    "cancel": ("Stop what the agent is doing.", []),
-    "backend": ("Show or change this line's agent.", [Parameter("name", "Which agent.", BACKENDS)]),
-    "model": ("Change this line's model.", [Parameter("name", "Leave it out for the default.")]),
-    "models": ("List the models of this line's agent.", []),
-    "effort": ("Change this line's effort.", [Parameter("level", *_EFFORT, required=True)]),
-    "permissions": ("Change this line's permissions.", [Parameter("mode", *_PERMISSIONS, required=True)]),
-    "notify": ("Hear on this line when a job ends.", [Parameter("state", "On or off.", ("on", "off"), required=True)]),
-    "streaming": ("Show or change how much progress is shown.", [Parameter("mode", "How much.", get_args(Streaming))]),
-    "mcp": (
+    "hangup": Entry("Close this line. It can be resumed.", []),
+    "resume": Entry("Go on with a line, here.", [Parameter("name", "Which line.", required=True)]),
+    "new": Entry("Open a fresh line with this one's backend and model.", [_NAME]),
+    "sessions": Entry("List your lines.", []),
+    "rename": Entry("Rename this line.", [attrs.evolve(_NAME, required=True)]),
+    "cancel": Entry("Stop what the agent is doing.", []),
+    "backend": Entry("Show or change this line's agent.", [Parameter("name", "Which agent.", BACKENDS)]),
+    "model": Entry("Change this line's model.", [Parameter("name", "Leave it out for the default.")]),
+    "models": Entry("List the models of this line's agent.", []),
+    "effort": Entry("Change this line's effort.", [attrs.evolve(_EFFORT, name="level", required=True)]),
+    "permissions": Entry("Change this line's permissions.", [attrs.evolve(_PERMISSIONS, name="mode", required=True)]),
+    "notify": Entry(
+        "Hear on this line when a job ends.", [Parameter("state", "On or off.", ("on", "off"), required=True)]
+    ),
+    "streaming": Entry(
+        "Show or change how much progress is shown.", [Parameter("mode", "How much.", get_args(Streaming))]
+    ),
+    "mcp": Entry(
         "Give this line's agent an MCP server, or take one away.",
         [
             Parameter("action", "What to do.", ("enable", "disable", "list"), required=True),

@@ -17,7 +17,7 @@ from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
 import bea
-from bea_agents.records import Shelf, Spawned
+from bea_agents.records import Records, Spawned
 
 _GRACE_SECONDS = 2.0
 _EXIT_SECONDS = 1.0
@@ -59,7 +59,8 @@ class Child:
             except anyio.DelimiterNotFound:
                 raise bea.BeaError(f"It wrote a line of more than {_MAX_BYTES:,} bytes.") from None
             with suppress(ValueError):  # programs print notices between their events
-                if isinstance(message := json.loads(line), dict):
+                message = json.loads(line)
+                if isinstance(message, dict):
                     return message
 
     async def read_all(self) -> str:
@@ -91,9 +92,11 @@ class Child:
 
 
 class Processes:
+    """Starts programs, and records them so that another process can end them."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
-        self._spawned = Shelf(host, Spawned)
+        self._spawned = Records(host, Spawned)
 
     @asynccontextmanager
     async def running(
@@ -158,7 +161,8 @@ async def _start(command: Sequence[str], folder: Path, variables: Mapping[str, s
 
 
 def _describe(id: str, pid: int) -> Spawned:
-    started_at, parent = 0.0, psutil.Process()
+    parent = psutil.Process()
+    started_at = 0.0
     with suppress(psutil.Error):  # it may be over already
         started_at = psutil.Process(pid).create_time()
     return Spawned(id=id, pid=pid, started_at=started_at, parent_pid=parent.pid, parent_started_at=parent.create_time())
@@ -192,7 +196,10 @@ def _end_tree(record: Spawned, is_our_child: bool = False) -> None:
                 os.killpg(record.pid, signal.SIGKILL if force else signal.SIGTERM)
         for process in tree:
             with suppress(psutil.Error):
-                (process.kill if force else process.terminate)()
+                if force:
+                    process.kill()
+                else:
+                    process.terminate()
         deadline = time.monotonic() + _GRACE_SECONDS
         while any(map(_is_alive, tree)) and time.monotonic() < deadline:
             time.sleep(0.02)

@@ -22,6 +22,8 @@ MIGRATIONS = [
 
 @attrs.frozen(kw_only=True)
 class Record:
+    """One row of a table, stored as JSON."""
+
     table: ClassVar[str]
     id: str = attrs.field(factory=lambda: secrets.token_hex(4))
 
@@ -60,6 +62,8 @@ class Line(Record):
 
 @attrs.frozen(kw_only=True)
 class Job(Record):
+    """A task that she gave to an agent, and how it ended."""
+
     table = "agents_jobs"
     name: str
     task: str
@@ -90,8 +94,8 @@ class Spawned(Record):
 R = TypeVar("R", bound=Record)
 
 
-class Shelf(Generic[R]):
-    """Nothing is cached, since `bea agents` changes the same rows from another process."""
+class Records(Generic[R]):
+    """The stored records of one kind. Nothing is cached, since `bea agents` changes them too."""
 
     def __init__(self, host: bea.Host, kind: type[R]) -> None:
         self._storage = host.storage
@@ -107,7 +111,7 @@ class Shelf(Generic[R]):
 
     async def change(self, id: str, only_if: dict[str, object] | None = None, /, **changes: Any) -> None:
         def write(db: "Database") -> None:
-            for record in _select(db, self._kind, id=id, **only_if or {}):
+            for record in _select(db, self._kind, id=id, **(only_if or {})):
                 _put(db, attrs.evolve(record, **changes))
 
         await self._storage.write(write)
@@ -120,7 +124,9 @@ def forget(db: "Database", forgetting: bea.Forgetting) -> None:
     for line in _select(db, Line):
         if line.creator in forgetting.authors or line.conversation in forgetting.audiences:
             _delete(db, line)
-        elif (kept := [each for each in line.history if each[2] not in forgetting.authors]) != line.history:
+            continue
+        kept = [[asked, answered, asker] for asked, answered, asker in line.history if asker not in forgetting.authors]
+        if kept != line.history:
             _put(db, attrs.evolve(line, history=kept))
     for job in _select(db, Job):
         if forgetting.authors & set(job.askers) or job.audience in forgetting.audiences:

@@ -10,10 +10,10 @@ import attrs
 
 import bea
 from bea.llm import Usage
+from bea_agents.backends.programs import HOSTED, PROGRAMS, Backend
 from bea_agents.backends.run import Listener, Run
-from bea_agents.backends.table import HOSTED, PROGRAMS, Backend
 from bea_agents.processes import Processes
-from bea_agents.records import Line, Shelf
+from bea_agents.records import Line, Records
 from bea_agents.settings import AgentsSettings
 
 _KEPT_EXCHANGES = 50
@@ -27,15 +27,19 @@ _CALL_NOTE = (
 
 @attrs.frozen
 class Answer:
+    """What an agent said at the end of a turn, and what the turn cost if that is known."""
+
     text: str
     usd: float | None = None
 
 
 class Runner:
+    """Runs the turns of lines and jobs."""
+
     def __init__(self, host: bea.Host, settings: AgentsSettings) -> None:
         self._host = host
         self._settings = settings
-        self._lines = Shelf(host, Line)
+        self._lines = Records(host, Line)
         self._root = host.home / "agents"
         self.processes = Processes(host)
 
@@ -56,10 +60,12 @@ class Runner:
                 spec.partition(":") for spec in (*self._host.config.models.mind, *self._host.config.models.background)
             )
             return sorted({model for name, _, model in pooled if name == provider and model})
-        if not (backend := PROGRAMS[line.backend]).lists_models:
+        backend = PROGRAMS[line.backend]
+        if not backend.lists_models:
             return list(backend.models)
-        command, folder = [backend.locate(self._settings), *backend.models], self.folder(line)
-        await anyio.to_thread.run_sync(self._make, folder)
+        command = [backend.locate(self._settings), *backend.models]
+        folder = self.folder(line)
+        await anyio.to_thread.run_sync(self._make_folders, folder)
         with self._host.clock.move_on_after(_LISTING_SECONDS):
             variables = backend.program(self._settings).env
             async with self.processes.running(f"{line.id}-models", command, folder, variables) as child:
@@ -125,10 +131,10 @@ class Runner:
                 async with self.processes.running(line.id, command, run.folder, variables) as child:
                     text = await backend.converse(run, child)
             finally:
-                await self._settle(line, run)
+                await self._record(line, run)
         return Answer(self._host.redact(bea.printable(text)).strip(), run.usage.usd)
 
-    async def _settle(self, line: Line, run: Run) -> None:
+    async def _record(self, line: Line, run: Run) -> None:
         run.meter.finish(run.usage)
         with anyio.CancelScope(shield=True):
             totals = attrs.asdict(run.totals)
@@ -138,10 +144,10 @@ class Runner:
         command = backend.command(run)
         if not run.thread:
             shutil.rmtree(run.state, ignore_errors=True)  # what a former thread of this line left
-        self._make(run.folder, run.state)
+        self._make_folders(run.folder, run.state)
         return command
 
-    def _make(self, *folders: Path) -> None:
+    def _make_folders(self, *folders: Path) -> None:
         """Only Bea's own folders: a workdir that is missing is a typing error."""
         self._root.mkdir(exist_ok=True)
         (self._root / ".env").touch()  # Gemini loads the nearest .env above its folder, which must not be Bea's

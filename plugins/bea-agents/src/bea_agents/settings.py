@@ -57,6 +57,8 @@ def _yolo(name: str) -> bool:
 
 @attrs.frozen
 class Program:
+    """What every agent's program can be given."""
+
     binary: str = ""
     workdir: str = ""
     model: str = ""
@@ -66,6 +68,8 @@ class Program:
 
 @attrs.frozen
 class Claude(Program):
+    """The settings of Claude Code."""
+
     binary: str = _binary("claude")
     workdir: str = _workdir("claude")
     model: str = _model("claude")
@@ -77,6 +81,8 @@ class Claude(Program):
 
 @attrs.frozen
 class Codex(Program):
+    """The settings of Codex."""
+
     binary: str = _binary("codex")
     workdir: str = _workdir("codex")
     model: str = _model("codex")
@@ -86,6 +92,8 @@ class Codex(Program):
 
 @attrs.frozen
 class Aider(Program):
+    """The settings of aider."""
+
     binary: str = _binary("aider")
     workdir: str = _workdir("aider")
     model: str = _model("aider")
@@ -94,6 +102,8 @@ class Aider(Program):
 
 @attrs.frozen
 class Gemini(Program):
+    """The settings of Gemini CLI."""
+
     binary: str = _binary("gemini")
     workdir: str = _workdir("gemini")
     model: str = _model("gemini")
@@ -102,6 +112,8 @@ class Gemini(Program):
 
 @attrs.frozen
 class Opencode(Program):
+    """The settings of opencode."""
+
     binary: str = _binary("opencode")
     workdir: str = _workdir("opencode")
     model: str = _model("opencode")
@@ -110,6 +122,8 @@ class Opencode(Program):
 
 @attrs.frozen
 class Crush(Program):
+    """The settings of Crush."""
+
     binary: str = _binary("crush")
     workdir: str = _workdir("crush")
     model: str = _model("crush")
@@ -119,6 +133,8 @@ class Crush(Program):
 
 @attrs.frozen
 class Amp(Program):
+    """The settings of Amp."""
+
     binary: str = _binary("amp")
     workdir: str = _workdir("amp")
     model: str = _model("amp")
@@ -129,6 +145,8 @@ class Amp(Program):
 
 @attrs.frozen
 class AgentsSettings:
+    """The settings under `skills.agents`."""
+
     backend: BackendName = bea.setting("claude-code", "The backend of jobs and new lines.", env="AGENT_BACKEND")
     model: str = bea.setting("", "That backend's model.", env="AGENT_MODEL")
     effort: Effort = bea.setting("default", "How hard an agent thinks.")

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import anyio
@@ -30,7 +29,7 @@ class Agents:
 
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:
-        from bea_agents.backends.table import PROGRAMS
+        from bea_agents.backends.programs import PROGRAMS
 
         settings: AgentsSettings = host.settings
         findings = []
@@ -49,18 +48,18 @@ class Agents:
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        await anyio.to_thread.run_sync(import_module, "bea_agents.runner")
+        await bea.import_in_thread("bea_agents.runner")
         from bea_agents.jobs import Jobs
+        from bea_agents.open_lines import OpenLines
         from bea_agents.runner import Runner
-        from bea_agents.switchboard import Switchboard
 
         runner = Runner(self._host, self._settings)
         await runner.processes.end_orphans()
         async with anyio.create_task_group() as tasks:
             self._jobs = Jobs(self._host, self._settings, runner, tasks)
-            self._switchboard = Switchboard(self._host, self._settings, runner, tasks)
+            self._open_lines = OpenLines(self._host, self._settings, runner, tasks)
             await self._jobs.recover()
-            await self._switchboard.start()
+            await self._open_lines.start()
             yield
             tasks.cancel_scope.cancel()
 
@@ -88,7 +87,7 @@ class Agents:
     def discord_commands(self) -> "list[Command]":
         from bea_agents.slash import commands
 
-        return commands(self._host, self._settings, self._switchboard)
+        return commands(self._host, self._settings, self._open_lines)
 
     @bea.hookimpl(optionalhook=True)
     def web_routes(self) -> "list[Route]":

@@ -1,4 +1,8 @@
-"""The client's side of the Agent Client Protocol, version 1, for one turn."""
+"""The client's side of the Agent Client Protocol, version 1, for one turn.
+
+The agent-client-protocol package would run each update in a task of its own and only log what that raises, so the
+budget could not stop a turn. It also bounds neither those tasks nor a line. The tests use it as the agent.
+"""
 
 import itertools
 from typing import Any
@@ -19,6 +23,8 @@ async def converse(run: Run, child: Child) -> str:
 
 
 class _Client:
+    """Makes the calls of one turn, and answers the agent's requests while it waits for each."""
+
     def __init__(self, run: Run, child: Child) -> None:
         self._run = run
         self._child = child
@@ -37,7 +43,8 @@ class _Client:
         thread = run.thread or session["sessionId"]
         if run.model and any(option["id"] == "model" for option in session.get("configOptions") or ()):
             await self._call("session/set_config_option", sessionId=thread, configId="model", value=run.model)
-        run.thread, self._is_prompted = thread, True
+        run.thread = thread
+        self._is_prompted = True
         ending = await self._call("session/prompt", sessionId=thread, prompt=[{"type": "text", "text": run.prompt}])
         self._count(ending)
         cut_short = "" if ending["stopReason"] == "end_turn" else f"\n\n(It stopped early: {ending['stopReason']}.)"
@@ -47,7 +54,8 @@ class _Client:
         id = next(self._ids)
         await self._send(id=id, method=method, params=params)
         while True:
-            match message := await self._child.receive():
+            message = await self._child.receive()
+            match message:
                 case {"method": "session/update", "params": {"update": update}} if self._is_prompted:
                     self._notice(update)
                 case {"method": "session/request_permission", "id": asked, "params": request}:

@@ -40,9 +40,8 @@ async def _follow(run: Run, child: Child) -> str:
                         subject = next(filter(None, map(block["input"].get, _TELLING_KEYS)), "")
                         run.listener.step(f"{block['name']} {subject}")
             case {"type": "control_request", "request_id": id, "request": request}:
-                await child.send(
-                    {"type": "control_response", "response": {"request_id": id} | await _reply(run, request)}
-                )
+                reply = await _reply(run, request)
+                await child.send({"type": "control_response", "response": {"request_id": id, **reply}})
             case {"type": "result"}:
                 if "total_cost_usd" in event:
                     _count(run, event)
@@ -73,10 +72,12 @@ async def _reply(run: Run, request: dict[str, Any]) -> dict[str, Any]:
     given = request["input"]
     if request["tool_name"] == "AskUserQuestion":
         answers = {each["question"]: await _ask(run, each) for each in given["questions"]}
-        is_allowed, given = all(answers.values()), given | {"answers": answers}
+        is_allowed = all(answers.values())
+        given = given | {"answers": answers}
         refusal = "Nobody answered. Decide for yourself, and say what you chose."
     else:
-        is_allowed, refusal = await run.permit(request["tool_name"], given), "Permission was not given."
+        is_allowed = await run.permit(request["tool_name"], given)
+        refusal = "Permission was not given."
     decision = {"behavior": "allow", "updatedInput": given} if is_allowed else {"behavior": "deny", "message": refusal}
     return {"subtype": "success", "response": decision}
 

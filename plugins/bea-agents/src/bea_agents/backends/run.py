@@ -18,7 +18,8 @@ class Listener(Protocol):
     def step(self, text: str) -> None:
         """It has begun something."""
 
-    async def permit(self, request: str) -> bool: ...
+    async def permit(self, request: str) -> bool:
+        """Whether it may do that."""
 
     async def choose(self, question: str, choices: Sequence[str]) -> str | None:
         """None if nobody answered."""
@@ -26,7 +27,9 @@ class Listener(Protocol):
 
 @attrs.define(kw_only=True)
 class Run:
-    """Attributes:
+    """One turn of an agent's program.
+
+    Attributes:
     state: a folder for what the backend keeps of this line, apart from its work.
     scratch: a folder that lasts for this turn.
     usage: so far, so that a turn that is cut short is paid for too.
@@ -61,11 +64,13 @@ class Run:
         if any((new or 0) < (old or 0) for new, old in zip(now, before, strict=True)):
             before = attrs.astuple(Usage())
         used: list[Any] = [new and new - (old or 0) for new, old in zip(now, before, strict=True)]
-        self.usage, self.totals = Usage(*used), totals
+        self.usage = Usage(*used)
+        self.totals = totals
 
     def file(self, name: str, text: str) -> str:
         """For what must stay off the command line, where other users could read it."""
-        (path := self.scratch / name).write_text(text, encoding="utf-8")
+        path = self.scratch / name
+        path.write_text(text, encoding="utf-8")
         return str(path)
 
     async def permit(self, title: str, details: object) -> bool:

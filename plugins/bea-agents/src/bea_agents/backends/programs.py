@@ -22,7 +22,9 @@ HOSTED = {"anthropic-api": "claude", "openai-compat": "openai_compat", "gemini-a
 
 @attrs.frozen
 class Backend:
-    """Attributes:
+    """How to start one agent's program and talk to it.
+
+    Attributes:
     section: of the settings.
     models: the names that it takes, or with `lists_models` the arguments that print them.
     is_unchecked: it runs every tool without asking, so it needs `yolo`.
@@ -49,7 +51,8 @@ class Backend:
             raise bea.BeaError(f"{self.section} runs every command without asking. To accept that, set {key}.yolo.")
         if unset := re.search(r"\$\{(?:env:)?(\w+)\}", " ".join(program.env.values())):
             raise bea.BeaError(f"{key}.env needs the variable {unset[1]}. Set it, or put it in Bea's .env.")
-        if not (path := shutil.which(Path(program.binary).expanduser())):
+        path = shutil.which(Path(program.binary).expanduser())
+        if not path:
             raise bea.BeaError(f"The program {program.binary} was not found. Install it, or set {key}.binary.")
         return str(Path(path).absolute())
 
@@ -95,7 +98,9 @@ def _codex(run: Run) -> Iterator[str]:
     yield from _flag("--model", run.model)
     yield from _flag("--config=model_reasoning_effort", "xhigh" if run.effort == "max" else run.effort)
     yield from _extra(run.settings.codex)
-    yield from ("resume", run.thread, "-") if run.thread else ("-",)
+    if run.thread:
+        yield from ("resume", run.thread)
+    yield "-"
 
 
 def _aider(run: Run) -> Iterator[str]:
@@ -105,7 +110,8 @@ def _aider(run: Run) -> Iterator[str]:
     yield from ("--yes-always", "--no-suggest-shell-commands", "--no-detect-urls", "--no-auto-commits")
     yield from ("--no-pretty", "--no-stream", "--no-fancy-input", "--no-check-update", "--no-show-release-notes")
     yield from ("--no-analytics", "--no-show-model-warnings", "--no-gitignore", "--restore-chat-history")
-    yield from ("--chat-mode=ask", "--dry-run") if run.permissions in ("default", "plan") else ()
+    if run.permissions in ("default", "plan"):
+        yield from ("--chat-mode=ask", "--dry-run")
     yield from _flag("--model", run.model) + _flag("--reasoning-effort", run.effort) + _extra(run.settings.aider)
 
 
@@ -122,14 +128,18 @@ def _opencode(run: Run) -> Iterator[str]:
 
 def _opencode_rules(run: Run) -> dict[str, str]:
     """Left alone, it would ask about next to nothing."""
-    free = ["glob", "grep", "list", "todowrite", *["edit"] * (run.permissions in ("acceptEdits", "auto"))]
+    free = ["glob", "grep", "list", "todowrite"]
+    if run.permissions in ("acceptEdits", "auto"):
+        free.append("edit")
     rules = {"*": "allow" if run.permissions == "bypassPermissions" else "ask"} | dict.fromkeys(free, "allow")
     reading = {"*": "allow", "*.env": rules["*"], "*.env.*": rules["*"]}
     return {"OPENCODE_PERMISSION": json.dumps(rules | {"read": reading, "question": "deny"})}
 
 
 def _crush(run: Run) -> Iterator[str]:
-    yield from ("run", "--quiet", f"--data-dir={run.state / 'crush'}", *["--continue"] * bool(run.thread))
+    yield from ("run", "--quiet", f"--data-dir={run.state / 'crush'}")
+    if run.thread:
+        yield "--continue"
     yield from _flag("--model", run.model) + _extra(run.settings.crush)
 
 

@@ -4,13 +4,11 @@ import re
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING
 
 import bea
+from bea_agents.discord import Discord
+from bea_agents.permission import owner_permits
 from bea_agents.settings import AgentsSettings
-
-if TYPE_CHECKING:
-    from bea_discord.hooks import DiscordService
 
 _SHOWN_STEPS = 8
 _STEP_CHARACTERS = 160
@@ -21,27 +19,26 @@ _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCES = re.compile(r".*(?:[.!?](?=\W)|[。！？])", re.DOTALL)
 
 
-async def discord_of(host: bea.Host) -> "DiscordService | None":
-    service: DiscordService | None = (await host.call("discord_service")).get("discord")
-    return service
-
-
 def gist(text: str) -> str:
     """What is worth saying aloud: the first paragraph that is not code, in whole sentences."""
     paragraphs = (" ".join(each.split()) for each in _CODE.sub("\n\n", text).split("\n\n"))
     first = next(filter(None, paragraphs), "The answer is in the chat.")
-    if len(first) > _GIST_CHARACTERS and (whole := _SENTENCES.match(first[:_GIST_CHARACTERS])):
-        return whole[0]
-    return first[:_GIST_CHARACTERS]
+    if len(first) <= _GIST_CHARACTERS:
+        return first
+    whole_sentences = _SENTENCES.match(first[:_GIST_CHARACTERS])
+    return whole_sentences[0] if whole_sentences else first[:_GIST_CHARACTERS]
 
 
 def _verbatim(text: str) -> str:
-    """So that no markup can hide a part of what is to be allowed."""
+    """So that no markup can hide a part of it."""
     return "```\n" + bea.printable(text).replace("``", "`\u200b`\u200b") + "\n```"
 
 
-class Room:
-    def __init__(self, host: bea.Host, settings: AgentsSettings, conversation: str) -> None:
+class Channel:
+    """Shows the agent of one line or job, called `name`, in one conversation."""
+
+    def __init__(self, host: bea.Host, settings: AgentsSettings, conversation: str, name: str) -> None:
+        self._name = name
         self._host = host
         self._settings = settings
         self._conversation = conversation
@@ -51,7 +48,8 @@ class Room:
 
     @asynccontextmanager
     async def showing_progress(self, streaming: str) -> AsyncIterator[None]:
-        if streaming == "off" or not (discord := await self._discord()):
+        discord = await self._discord()
+        if streaming == "off" or not discord:
             yield
             return
         self._steps = deque(maxlen=_SHOWN_STEPS if streaming == "full" else 1)
@@ -69,11 +67,8 @@ class Room:
         self._draw(f"Working… step {self._count}")
 
     async def permit(self, request: str) -> bool:
-        if len(request) > _MESSAGE_CHARACTERS:  # nobody should allow what they cannot read
-            self.post(f"The agent's request was denied: it is longer than {_MESSAGE_CHARACTERS:,} characters.")
-            return False
-        await self._say("The agent needs permission. The buttons are in the chat.")
-        return await self._ask(f"The agent asks to use:\n{_verbatim(request)}", ["Allow", "Deny"]) == "Allow"
+        await self.tell("The agent has asked the owner for permission.")
+        return await owner_permits(self._host, f"The agent of {bea.quote(self._name)}", request, self._conversation)
 
     async def choose(self, question: str, choices: Sequence[str]) -> str | None:
         await self._say(gist(question.partition("\n")[0]))
@@ -85,30 +80,34 @@ class Room:
 
     def post(self, text: str) -> None:
         text = self._host.redact(text)  # before a cut could split a secret
+        persona = self._host.config.persona.name
         for start in range(0, len(text), _MESSAGE_CHARACTERS):
             if not self._host.post(self._conversation, text[start : start + _MESSAGE_CHARACTERS]):
-                self._host.post(self._conversation, "Her guard held back what the agent wrote.")
+                self._host.post(self._conversation, f"{persona}'s guard held back what the agent wrote.")
 
     async def _ask(self, question: str, choices: Sequence[str]) -> str | None:
-        if not (discord := await self._discord()):
+        discord = await self._discord()
+        if not discord:
             return None
         if objection := await self._host.objection(self._host.redact(question)):  # nobody should answer it unread
             self.post(f"The agent's question got no answer, because {objection}.")
             return None
         if len(question) > _QUESTION_CHARACTERS:
             self.post(question)
-            question = "Your answer to the agent's long request, which has messages of its own:"
+            question = "Your answer to the agent's long question, which has messages of its own:"
         with suppress(bea.BeaError), self._host.clock.move_on_after(self._settings.answer_seconds):
             return await discord.ask(self._conversation, question, choices, may_answer=self._settings.allows)
         return None
 
     async def _say(self, text: str) -> None:
-        if (discord := await self._discord()) and discord.call == self._conversation:
+        discord = await self._discord()
+        if discord and discord.call == self._conversation:
             with suppress(bea.BeaError):  # she is paused, or the guard objects; the chat has it
                 await self._host.say(text, room=self._conversation)
 
     def _draw(self, heading: str) -> None:
-        self._show(heading + "\n" + _verbatim("\n".join(self._steps)) if self._steps else heading)
+        steps = _verbatim("\n".join(self._steps))
+        self._show(f"{heading}\n{steps}" if self._steps else heading)
 
-    async def _discord(self) -> "DiscordService | None":
-        return await discord_of(self._host) if self._conversation.startswith("discord:") else None
+    async def _discord(self) -> Discord | None:
+        return await self._host.find(Discord) if self._conversation.startswith("discord:") else None

@@ -2,19 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 import bea
-from bea_agents.backends.table import PROGRAMS
-from bea_agents.records import Line, Shelf
-from bea_agents.room import discord_of
+from bea_agents.backends.programs import PROGRAMS
+from bea_agents.discord import Discord
+from bea_agents.open_lines import OpenLines
+from bea_agents.records import Line, Records
 from bea_agents.runner import Runner
 from bea_agents.settings import AgentsSettings, checked_model
-
-if TYPE_CHECKING:
-    from bea_agents.switchboard import Switchboard
 
 _NAME = re.compile(r"\w[\w .-]{0,59}")
 _LISTED_LINES = 15
@@ -24,12 +22,12 @@ _OWNERS_PERMISSIONS = ("auto", "bypassPermissions")
 
 
 @attrs.frozen
-class Controls:
-    """One person's, in one conversation. Each command returns its answer, or raises BeaError.
+class LineCommands:
+    """The commands as one person uses them in one conversation. Each returns its answer, or raises BeaError.
 
     Attributes:
         call: the conversation of the voice channel that they are in.
-        switchboard: None outside the running Bea.
+        open_lines: None outside the running Bea.
     """
 
     host: bea.Host
@@ -37,11 +35,11 @@ class Controls:
     author: bea.Author
     conversation: str
     call: str | None = None
-    switchboard: "Switchboard | None" = None
+    open_lines: OpenLines | None = None
 
     @property
-    def _lines(self) -> Shelf[Line]:
-        return Shelf(self.host, Line)
+    def _lines(self) -> Records[Line]:
+        return Records(self.host, Line)
 
     @property
     def runner(self) -> Runner:
@@ -51,16 +49,19 @@ class Controls:
         self, name: str = "", mode: str = "", model: str = "", effort: str = "", permission_mode: str = ""
     ) -> str:
         choices = {"model": _model(model), "effort": effort, "permissions": self._permitted(permission_mode)}
-        return await self._create(name, mode == "voice" if mode else bool(self.call), self.settings.backend, choices)
+        voice = mode == "voice" if mode else bool(self.call)
+        return await self._create(name, voice, self.settings.backend, choices)
 
     async def new(self, name: str = "") -> str:
-        if not (old := await self._open_line()):
+        old = await self._open_line()
+        if not old:
             return await self.pickup(name)
         kept = {key: getattr(old, key) for key in ("model", "effort", "streaming", "notify", "mcp")}
         return await self._create(name, old.voice, old.backend, kept)
 
     async def resume(self, name: str) -> str:
-        line, here = await self.named(name), await self._open_line()
+        line = await self.named(name)
+        here = await self._open_line()
         voice = bool(self.call) and (here.voice if here else line.voice)
         return await self._open(line, await self._place(voice), voice)
 
@@ -68,26 +69,29 @@ class Controls:
         line = await self.current()
         await self._lines.change(line.id, is_open=False)
         await self._sync()
-        if line.voice and (discord := await discord_of(self.host)) and discord.call == line.conversation:
+        discord = await self.host.find(Discord)
+        if line.voice and discord and discord.call == line.conversation:
             await discord.leave()
         return f"Hung up. `resume {line.name}` goes on with it."
 
     async def sessions(self) -> str:
-        now, lines = self.host.clock.now(), await self.known_lines()
+        now = self.host.clock.now()
+        lines = await self.known_lines()
         rows = [
             f"{line.name}: {line.backend}, {state_of(line)}, used {bea.how_long(now - line.used_at)} ago"
             for line in lines
         ]
-        return _some(rows, _LISTED_LINES) or "There are no lines yet. `pickup` opens one."
+        return _first_rows(rows, _LISTED_LINES) or "There are no lines yet. `pickup` opens one."
 
     async def rename(self, name: str) -> str:
         line = await self.current()
-        await self._lines.change(line.id, name=(name := await self._free_name(name, line.id)))
+        name = await self._free_name(name, line.id)
+        await self._lines.change(line.id, name=name)
         return f"{line.name} is now {name}."
 
     async def cancel(self) -> str:
         line = await self.current()
-        if (self.switchboard and self.switchboard.cancel(line)) or await self.runner.processes.end(line.id):
+        if (self.open_lines and self.open_lines.cancel(line)) or await self.runner.processes.end(line.id):
             return "Cancelled. The line is still open."
         return "It is doing nothing."
 
@@ -95,7 +99,7 @@ class Controls:
         line = await self.current()
         if name in ("", line.backend):
             return f"{line.name} uses {line.backend}."
-        self._check(name)
+        self._check_installed(name)
         await self._lines.change(line.id, backend=name, model="", permissions="", thread="", totals={}, history=[])
         return f"{line.name} now uses {name}, in a new thread, with the default model and permissions."
 
@@ -105,13 +109,14 @@ class Controls:
 
     async def models(self) -> str:
         line = await self.current()
-        listed = _some(await self.runner.models(line), _LISTED_MODELS)
+        listed = _first_rows(await self.runner.models(line), _LISTED_MODELS)
         return f"{listed}\n`model` takes any name that {line.backend} knows.".strip()
 
     async def effort(self, level: str) -> str:
         line = await self._set(effort=level.removeprefix("default"))
         is_used = line.backend in PROGRAMS and PROGRAMS[line.backend].takes_effort
-        return f"Effort: {line.effort or self.settings.effort}." + ("" if is_used else f" {line.backend} ignores it.")
+        answer = f"Effort: {line.effort or self.settings.effort}."
+        return answer if is_used else f"{answer} {line.backend} ignores it."
 
     async def permissions(self, mode: str) -> str:
         line = await self._set(permissions=self._permitted(mode))
@@ -122,22 +127,25 @@ class Controls:
         return f"Word of jobs that end is {state} on this line."
 
     async def streaming(self, mode: str = "") -> str:
-        line = await (self._set(streaming=mode) if mode else self.current())
+        line = await self._set(streaming=mode) if mode else await self.current()
         return f"Progress: {line.streaming or self.settings.streaming}."
 
     async def mcp(self, action: str, name: str = "") -> str:
-        line, servers = await self.current(), self.settings.mcp_servers
+        line = await self.current()
+        servers = self.settings.mcp_servers
         if action != "list":
             if name not in servers:
                 raise bea.BeaError(f"Name one of skills.agents.mcp_servers: {', '.join(servers) or 'it has none'}.")
             if action == "enable" and not (line.backend in PROGRAMS and PROGRAMS[line.backend].takes_servers):
                 raise bea.BeaError(f"{line.backend} takes no MCP servers from Bea. Put them in its own config.")
-            line = await self._set(mcp=[each for each in line.mcp if each != name] + [name] * (action == "enable"))
+            others = [each for each in line.mcp if each != name]
+            line = await self._set(mcp=[*others, name] if action == "enable" else others)
         states = (f"{name}: {'on' if name in line.mcp else 'off'}" for name in servers)
         return "\n".join(states) or "skills.agents.mcp_servers has no servers."
 
     async def current(self) -> Line:
-        if not (line := await self._open_line()):
+        line = await self._open_line()
+        if not line:
             raise bea.BeaError("No line is open here. Use `pickup` or `resume`.")
         return line
 
@@ -167,15 +175,18 @@ class Controls:
         return None
 
     async def _create(self, name: str, voice: bool, backend: str, choices: dict[str, Any]) -> str:
-        self._check(backend)
-        name, conversation = await self._free_name(name), await self._place(voice)
+        self._check_installed(backend)
+        name = await self._free_name(name)
+        conversation = await self._place(voice)
         line = await self._lines.add(Line(name=name, creator=self.author.key, backend=backend, **choices))
         return await self._open(line, conversation, voice)
 
     async def _place(self, voice: bool) -> str:
+        """Return the conversation to open a line in. For a call, she joins it off air."""
         if not voice:
             return self.conversation
-        if not (self.call and (discord := await discord_of(self.host))):
+        discord = await self.host.find(Discord)
+        if not (self.call and discord):
             raise bea.BeaError("Join a voice channel in Discord first.")
         await discord.join(self.call, private=True)
         return self.call
@@ -190,11 +201,12 @@ class Controls:
         await self._lines.change(line.id, conversation=conversation, is_open=True, voice=voice, used_at=now)
         await self._sync()
         folder = f", in {self.runner.folder(line)}" if line.backend in PROGRAMS else ""
-        return f"{line.name} is open{' in your call' * voice}, with {line.backend}{folder}."
+        where = " in your call" if voice else ""
+        return f"{line.name} is open{where}, with {line.backend}{folder}."
 
     async def _sync(self) -> None:
-        if self.switchboard:
-            await self.switchboard.sync()
+        if self.open_lines:
+            await self.open_lines.sync()
 
     async def _set(self, **changes: Any) -> Line:
         line = await self.current()
@@ -205,7 +217,8 @@ class Controls:
         taken = {line.name.casefold() for line in await self._lines.where() if line.id != id}
         if len(taken) >= _MAX_LINES:
             raise bea.BeaError(f"There are {_MAX_LINES:,} lines already. Remove some with `bea agents delete`.")
-        name = name.strip() or next(each for n in range(1, _MAX_LINES + 1) if (each := f"line-{n}") not in taken)
+        numbered = (f"line-{number}" for number in range(1, _MAX_LINES + 1))
+        name = name.strip() or next(each for each in numbered if each not in taken)
         if not _NAME.fullmatch(name):
             raise bea.BeaError("A name has up to 60 letters, digits, spaces, dots and hyphens.")
         if name.casefold() in taken:
@@ -217,13 +230,15 @@ class Controls:
             raise bea.BeaError(f"Only the owner can choose {mode}.")
         return "" if mode == "default-for-mode" else mode
 
-    def _check(self, backend: str) -> None:
+    def _check_installed(self, backend: str) -> None:
         if backend in PROGRAMS:
             PROGRAMS[backend].locate(self.settings)
 
 
 def state_of(line: Line) -> str:
-    return "working" if line.is_busy else "open" if line.is_open else "hung up"
+    if line.is_busy:
+        return "working"
+    return "open" if line.is_open else "hung up"
 
 
 def _model(name: str) -> str:
@@ -233,5 +248,8 @@ def _model(name: str) -> str:
         raise bea.BeaError(f"That will not do: {error}.") from None
 
 
-def _some(rows: Sequence[str], limit: int) -> str:
-    return "\n".join([*rows[:limit], *[f"… and {len(rows) - limit} more"] * (len(rows) > limit)])
+def _first_rows(rows: Sequence[str], limit: int) -> str:
+    shown = list(rows[:limit])
+    if len(rows) > limit:
+        shown.append(f"… and {len(rows) - limit} more")
+    return "\n".join(shown)

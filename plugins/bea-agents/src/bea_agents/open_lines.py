@@ -5,8 +5,8 @@ import attrs
 from anyio.abc import TaskGroup, TaskStatus
 
 import bea
-from bea_agents.records import Line, Shelf
-from bea_agents.room import Room
+from bea_agents.channel import Channel
+from bea_agents.records import Line, Records
 from bea_agents.runner import Runner
 from bea_agents.settings import AgentsSettings
 
@@ -16,32 +16,53 @@ _MAX_WAITING = 20
 _POLL_SECONDS = 5.0
 
 
+@attrs.frozen
+class _Place:
+    """A line, and the conversation that it is open in."""
+
+    line_id: str
+    conversation: str
+
+
+@attrs.frozen
+class _Prompt:
+    """What someone said to the agent. `asker` is their `platform:id`."""
+
+    asker: str
+    text: str
+
+
 @attrs.define
 class _Connection:
+    """The task that serves one open line, and the messages that wait for it."""
+
     scope: anyio.CancelScope = attrs.Factory(anyio.CancelScope)
     ended: anyio.Event = attrs.Factory(anyio.Event)
     arrived: bea.Signal = attrs.Factory(bea.Signal)
-    waiting: list[tuple[str, str]] = attrs.Factory(list)
-    """Who said what."""
+    waiting: list[_Prompt] = attrs.Factory(list)
     turn: anyio.CancelScope | None = None
 
+    async def next_prompt(self) -> _Prompt:
+        """Wait for one. One person's messages in a row make one prompt."""
+        while not self.waiting:
+            await self.arrived.wait()
+        asker = self.waiting[0].asker
+        texts = []
+        while self.waiting and self.waiting[0].asker == asker:
+            texts.append(self.waiting.pop(0).text)
+        return _Prompt(asker, "\n".join(texts))
 
-def _next_prompt(waiting: list[tuple[str, str]]) -> tuple[str, str]:
-    """One person's messages in a row make one prompt."""
-    asker, texts = waiting[0][0], []
-    while waiting and waiting[0][0] == asker:
-        texts.append(waiting.pop(0)[1])
-    return asker, "\n".join(texts)
 
+class OpenLines:
+    """Keeps one task for each open line, which takes the conversation's messages before she sees them."""
 
-class Switchboard:
     def __init__(self, host: bea.Host, settings: AgentsSettings, runner: Runner, tasks: TaskGroup) -> None:
         self._host = host
         self._settings = settings
         self._runner = runner
         self._tasks = tasks
-        self._lines = Shelf(host, Line)
-        self._connections: dict[tuple[str, str], _Connection] = {}
+        self._lines = Records(host, Line)
+        self._connections: dict[_Place, _Connection] = {}
         self._syncing = anyio.Lock()
 
     async def start(self) -> None:
@@ -55,24 +76,24 @@ class Switchboard:
         """Connect the lines that are open, and only those."""
         async with self._syncing:
             lines = await self._lines.where(is_open=True)
-            wanted = {(line.id, line.conversation) for line in lines if line.conversation != TERMINAL}
-            ended = {key for key, connection in self._connections.items() if connection.ended.is_set()}
-            for key in self._connections.keys() - (wanted - ended):
-                connection = self._connections.pop(key)
+            wanted = {_Place(line.id, line.conversation) for line in lines if line.conversation != TERMINAL}
+            ended = {place for place, connection in self._connections.items() if connection.ended.is_set()}
+            for place in self._connections.keys() - (wanted - ended):
+                connection = self._connections.pop(place)
                 connection.scope.cancel()
                 await connection.ended.wait()
-            for key in wanted - self._connections.keys():
+            for place in wanted - self._connections.keys():
                 connection = _Connection()
                 try:
-                    await self._tasks.start(self._serve, *key, connection)
-                    self._connections[key] = connection
+                    await self._tasks.start(self._serve, place.line_id, place.conversation, connection)
+                    self._connections[place] = connection
                 except bea.BeaError as error:
-                    await self._lines.change(key[0], is_open=False)
-                    self._host.post(key[1], f"The line is closed. {error}")
+                    await self._lines.change(place.line_id, is_open=False)
+                    self._host.post(place.conversation, f"The line is closed. {error}")
 
     def cancel(self, line: Line) -> bool:
         """False if it was doing nothing."""
-        connection = self._connections.get((line.id, line.conversation))
+        connection = self._connections.get(_Place(line.id, line.conversation))
         if not (connection and connection.turn):
             return False
         connection.waiting.clear()
@@ -89,7 +110,7 @@ class Switchboard:
             if not (said.author and said.text.strip() and self._settings.allows(said.author)):
                 return False
             if len(connection.waiting) < _MAX_WAITING:
-                connection.waiting.append((said.author.key, said.text))
+                connection.waiting.append(_Prompt(said.author.key, said.text))
                 connection.arrived.ring()
             else:
                 self._host.post(conversation, f"{_MAX_WAITING} messages are waiting already. Send that one later.")
@@ -99,29 +120,28 @@ class Switchboard:
             with connection.scope, self._host.divert(conversation, take):
                 task_status.started()
                 while True:
-                    while not connection.waiting:
-                        await connection.arrived.wait()
-                    asker, prompt = _next_prompt(connection.waiting)
+                    prompt = await connection.next_prompt()
                     with anyio.CancelScope() as connection.turn:
-                        if not (lines := await self._lines.where(id=id, conversation=conversation)):
+                        lines = await self._lines.where(id=id, conversation=conversation)
+                        if not lines:
                             return  # another process has moved or forgotten it
-                        await self._answer(lines[0], prompt, asker)
+                        await self._answer(lines[0], prompt)
                     connection.turn = None
                     await self._mark(id, is_busy=False)
             await self._mark(id, is_busy=False)  # hung up; a shutdown leaves the mark for the next start
         finally:
             connection.ended.set()
 
-    async def _answer(self, line: Line, prompt: str, asker: str) -> None:
+    async def _answer(self, line: Line, prompt: _Prompt) -> None:
         await self._mark(line.id, is_busy=True)
-        room = Room(self._host, self._settings, line.conversation)
-        async with room.showing_progress(line.streaming or self._settings.streaming):
+        channel = Channel(self._host, self._settings, line.conversation, line.name)
+        async with channel.showing_progress(line.streaming or self._settings.streaming):
             try:
-                answer = await self._runner.run(line, prompt, asker, room)
+                answer = await self._runner.run(line, prompt.text, prompt.asker, channel)
                 text = answer.text or "It has finished, and said nothing."
             except bea.BeaError as error:
                 text = f"{line.backend}: {error}"
-        await room.tell(text)
+        await channel.tell(text)
 
     async def _mark(self, id: str, *, is_busy: bool) -> None:
         await self._lines.change(id, is_busy=is_busy, used_at=self._host.clock.now())
