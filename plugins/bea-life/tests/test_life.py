@@ -5,6 +5,7 @@ import pytest
 import bea
 from bea.testing import MovableClock, call, harness, run_bea, send, speak
 from bea.testing.privacy import StrictPrivacy
+from bea_life import PlanService
 
 HOUR = 3600
 
@@ -185,3 +186,17 @@ class LifePrivacy(StrictPrivacy):
 
 
 TestLifePrivacy = LifePrivacy.TestCase
+
+
+async def test_the_plan_is_found_by_its_protocol_while_the_skill_is_on():
+    async with harness("plan") as her:
+        plan = await her.host.find(PlanService)
+        assert [objective.text for objective in (await plan.add("Raise the roof")).objectives] == ["Raise the roof"]
+        await her.configure({"skills.plan.enabled": False})
+        assert await her.host.find(PlanService) is None
+
+
+def test_importing_a_database_that_is_not_projectbeas_says_so(tmp_path):
+    run_bea(tmp_path, "plan", "show", plugins="plan")
+    done = run_bea(tmp_path, "plan", "import", tmp_path / "bea.db", plugins="plan")
+    assert (done.returncode, "is not ProjectBEA's" in done.stderr) == (1, True)

@@ -3,6 +3,8 @@ import re
 import pytest
 
 import bea
+from bea.testing import harness
+from bea_memory import MemoryService
 
 DAY = 86400
 CARDS = "[WHO YOU'RE TALKING TO]"
@@ -141,3 +143,10 @@ async def test_with_the_newer_fact_deleted_the_older_is_recalled_again(her):
     await her.memories.correct((await her.memories.person("ana")).facts[0].id, "")
     assert [fact.text for fact in (await her.memories.person("ana")).facts] == ["Lives in Milan"]
     assert await her.found("Rome Milan Turin") == ["Lives in Milan"]
+
+
+@pytest.mark.parametrize("skill", ["memory", "social_memory", "dream"])
+async def test_each_skill_alone_offers_her_memory_as_a_service(skill):
+    async with harness(skill, config={"skills.memory.embedding_model": "none"} if skill == "memory" else {}) as her:
+        memories = await her.host.find(MemoryService)
+        assert await memories.accounts("test:ana") == ["test:ana"]

@@ -8,7 +8,8 @@ import anyio
 import attrs
 
 import bea
-from bea_life.rhythm import Rhythm, RhythmSettings, is_human_line
+from bea_life.lines import is_human_line
+from bea_life.rhythm import Rhythm, RhythmSettings
 
 _STAGE = "bea:self"
 _LOOK_AGAIN_SECONDS = 300.0
@@ -22,6 +23,8 @@ about the quiet. If you have nothing, stay silent."""
 
 @attrs.frozen
 class MonologueSettings:
+    """When she speaks up unasked, and about what."""
+
     idle_after: float = bea.setting(
         240.0, "Seconds of silence before she speaks up. 0 for never.", alias="consciousness.idle_after", minimum=0
     )
@@ -48,17 +51,10 @@ class Monologue:
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        if path := self._settings.prompt_path:
-            try:
-                self._rules = await anyio.Path(path).read_text(encoding="utf-8-sig")
-            except FileNotFoundError:  # as in a config brought over from ProjectBEA
-                self._host.log.warning("%s does not exist, so the monologue uses its built-in text.", path)
-            except UnicodeDecodeError:
-                raise bea.ConfigError(f"{path} is not UTF-8. Save it again with the encoding UTF-8.") from None
+        self._rules = await self._host.read_prompt(self._settings.prompt_path, default=_RULES)
         # A restart must not undo the backing off.
-        for event in await self._host.journal.read(
-            types=["perception", "message"], limit=_LINES_READ_AT_START, newest=True
-        ):
+        recent = await self._host.journal.read(types=["perception", "message"], limit=_LINES_READ_AT_START, newest=True)
+        for event in recent:
             self.observe(event)
         yield
 
@@ -83,18 +79,19 @@ class Monologue:
         if is_human_line(event) and self._unanswered:
             self._unanswered = 0
             self._answered.ring()
-        elif event.type == "perception" and event.conversation == _STAGE and event.data["kind"] == "idle":
+        elif event.kind == "idle" and event.conversation == _STAGE:
             self._unanswered += 1
 
     async def _fill_silences(self) -> None:
         clock = self._host.clock
         while True:
-            patience = min(self._settings.idle_after * 2 ** min(self._unanswered, 20), _LONGEST_WAIT_SECONDS)
+            patience = bea.backoff(self._unanswered, first=self._settings.idle_after, longest=_LONGEST_WAIT_SECONDS)
             silence = clock.now() - self._last_sound
             if silence >= patience and self._host.may_interject:
                 self._last_sound = clock.now()
                 text = f"It has been quiet for {bea.how_long(silence)}."
                 await self._host.perceive(bea.Perception(text, _STAGE, kind="idle", salience=1))
             else:
-                with clock.move_on_after(patience - silence if silence < patience else _LOOK_AGAIN_SECONDS):
+                wait = patience - silence if silence < patience else _LOOK_AGAIN_SECONDS
+                with clock.move_on_after(wait):
                     await self._answered.wait()

@@ -17,6 +17,8 @@ _WORDS = {"love": "affectionate"}
 
 @attrs.frozen
 class MoodSettings:
+    """How long a mood lasts."""
+
     carries_over: bool = bea.setting(True, "Off, each line starts afresh.", alias="affect.enabled")
     half_life_minutes: float = bea.setting(
         25.0, "How soon a mood is half gone.", alias="affect.half_life_minutes", minimum=0.1
@@ -34,8 +36,8 @@ class Mood:
         self._settings = settings
         self._host = host
         self._strengths: dict[str, float] = {}
-        self._since = 0.0
-        self._seen = 0
+        self._last_spoke = 0.0
+        self._last_seq = 0
 
     @bea.hookimpl
     @asynccontextmanager
@@ -47,16 +49,19 @@ class Mood:
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
         # What moved her in private must not show in public.
-        if event.type == "speech" and event.audience == bea.PUBLIC and event.seq > self._seen:
-            self._strengths = {mood: strength * (1 - _PULL) for mood, strength in self._at(event.ts).items()}
-            self._strengths[event.data["mood"]] = self._strengths.get(event.data["mood"], 0.0) + _PULL
-            self._since, self._seen = event.ts, event.seq
+        if event.type != "speech" or event.audience != bea.PUBLIC or event.seq <= self._last_seq:
+            return
+        before = self._strengths_at(event.ts)
+        self._strengths = {mood: strength * (1 - _PULL) for mood, strength in before.items()}
+        self._strengths[event.mood] = self._strengths.get(event.mood, 0.0) + _PULL
+        self._last_spoke = event.ts
+        self._last_seq = event.seq
 
     @bea.hookimpl
     def briefing(self, turn: bea.Turn) -> str | None:
         if turn.briefing_tokens < _LEAST_ROOM_TOKENS:
             return None
-        strengths = self._at(self._host.clock.now())
+        strengths = self._strengths_at(self._host.clock.now())
         strengths.pop("neutral", None)
         mood = max(strengths, key=strengths.__getitem__, default=None)
         if mood is None or strengths[mood] < _FELT or not self._settings.carries_over:
@@ -64,6 +69,7 @@ class Mood:
         degree = "very" if strengths[mood] >= _STRONG else "a little"
         return f"[HOW YOU FEEL] Still {degree} {_WORDS.get(mood, mood)} from before."
 
-    def _at(self, moment: float) -> dict[str, float]:
-        left = 0.5 ** (max(0.0, moment - self._since) / (self._settings.half_life_minutes * 60))
+    def _strengths_at(self, moment: float) -> dict[str, float]:
+        minutes = max(0.0, moment - self._last_spoke) / 60
+        left = 0.5 ** (minutes / self._settings.half_life_minutes)
         return {mood: strength * left for mood, strength in self._strengths.items()}

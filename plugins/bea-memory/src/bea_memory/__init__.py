@@ -2,5 +2,6 @@
 
 from bea_memory.memories import Memories
 from bea_memory.records import Account, Note, Person, Recollection
+from bea_memory.service import MemoryService
 
-__all__ = ["Account", "Memories", "Note", "Person", "Recollection"]
+__all__ = ["Account", "Memories", "MemoryService", "Note", "Person", "Recollection"]

@@ -9,13 +9,12 @@ import anyio
 
 import bea
 from bea_memory import checks, wording
+from bea_memory.base import MemorySkill
 from bea_memory.hookspecs import DreamHooks
 from bea_memory.people import tallies
 from bea_memory.records import Note
 from bea_memory.settings import DreamSettings
 from bea_memory.store import notes, readings
-from bea_memory.store.forgetting import forget, preview_forget
-from bea_memory.store.schema import MIGRATIONS
 from bea_memory.store.sql import Db, column, set_state, state
 from bea_memory.writing.dreaming import compose_dream
 from bea_memory.writing.scribe import LOOK_SECONDS, Scribe
@@ -25,16 +24,11 @@ _MORNING = "[ON YOUR MIND] Your own notes from the last nights."
 _SELF = "[ABOUT YOURSELF] What you have concluded in dreams. It is your own story, not a fact about the world."
 
 
-class Dream:
+class Dream(MemorySkill):
     """Each night, turns the day into lasting memory and facts about herself."""
 
     Settings = DreamSettings
-    starts_on = True
-    sandbox_safe = True
-    migrations = MIGRATIONS
     hookspecs = DreamHooks
-    forget = staticmethod(forget)
-    preview_forget = staticmethod(preview_forget)
     doctor = staticmethod(checks.check_dream)
 
     def __init__(self, settings: DreamSettings, host: bea.Host) -> None:

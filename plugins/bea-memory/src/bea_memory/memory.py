@@ -13,6 +13,7 @@ import anyio
 
 import bea
 from bea_memory import checks, wording
+from bea_memory.base import MemorySkill
 from bea_memory.commands import memory
 from bea_memory.hookspecs import MemoryHooks
 from bea_memory.index.search import Search
@@ -20,9 +21,7 @@ from bea_memory.index.words import fold, keywords
 from bea_memory.people import cards
 from bea_memory.records import Recollection
 from bea_memory.settings import MemorySettings
-from bea_memory.store.forgetting import forget, preview_forget
 from bea_memory.store.lines import account_of
-from bea_memory.store.schema import MIGRATIONS
 from bea_memory.writing.diary import diary_scribe, keep_diary
 
 if TYPE_CHECKING:
@@ -32,18 +31,13 @@ _SPEAKERS_RECALLED = 3
 _MAX_TEXTS = 64
 
 
-class Memory:
+class Memory(MemorySkill):
     """Lets her recall what was said, search for it, and keep a diary."""
 
     Settings = MemorySettings
-    starts_on = True
-    sandbox_safe = True
-    migrations = MIGRATIONS
     hookspecs = MemoryHooks
     commands = (memory,)
     setup = bea.Setup(("solo", "local", "stream", "full"), prepare=checks.check_memory)
-    forget = staticmethod(forget)
-    preview_forget = staticmethod(preview_forget)
     doctor = staticmethod(checks.check_memory)
 
     _keeper: "Keeper"

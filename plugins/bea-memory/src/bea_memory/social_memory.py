@@ -7,13 +7,12 @@ import anyio
 
 import bea
 from bea_memory import wording
+from bea_memory.base import MemorySkill
 from bea_memory.index.words import fold
 from bea_memory.people import cards, links, tallies
 from bea_memory.people.codes import COMMAND, Codes
 from bea_memory.records import Account, Note, Person
 from bea_memory.store import notes, readings
-from bea_memory.store.forgetting import forget, preview_forget
-from bea_memory.store.schema import MIGRATIONS
 from bea_memory.store.sql import Db
 from bea_memory.writing.unmixing import unmix_cards
 
@@ -23,14 +22,8 @@ _NOTE_CHARACTERS = 500
 _HEADING = "[WHO YOU'RE TALKING TO] People with the same name are different people unless one card lists both."
 
 
-class SocialMemory:
+class SocialMemory(MemorySkill):
     """Keeps a tally of everyone, and a card for those who matter."""
-
-    starts_on = True
-    sandbox_safe = True
-    migrations = MIGRATIONS
-    forget = staticmethod(forget)
-    preview_forget = staticmethod(preview_forget)
 
     def __init__(self, host: bea.Host) -> None:
         self._host = host

@@ -7,7 +7,8 @@ import click
 
 import bea
 from bea_life.plan import projectbea
-from bea_life.plan.objectives import CHANGED, Plan, Today
+from bea_life.plan.objectives import CHANGED, Plan
+from bea_life.service import Today
 
 _MARKS = {"pending": "[ ]", "active": "[>]", "done": "[x]", "dropped": "[-]"}
 
@@ -71,7 +72,8 @@ async def import_(host: bea.Host, file: Path) -> None:
 
 
 def _print(today: Today) -> None:
-    lines = [f"{_MARKS[e.status]} {e.id}. {e.text}" + f" ({e.outcome})" * bool(e.outcome) for e in today.objectives]
-    click.echo(
-        bea.printable("\n".join(filter(None, [today.directive, *lines]))) or "There is no plan. Try `bea plan add`."
-    )
+    lines = [today.directive] if today.directive else []
+    for objective in today.objectives:
+        outcome = f" ({objective.outcome})" if objective.outcome else ""
+        lines.append(f"{_MARKS[objective.status]} {objective.id}. {objective.text}{outcome}")
+    click.echo(bea.printable("\n".join(lines)) or "There is no plan. Try `bea plan add`.")

@@ -20,8 +20,12 @@ def forget(db: "Database", forgetting: bea.Forgetting) -> None:
 
 
 def preview_forget(db: "Database", forgetting: bea.Forgetting) -> list[str]:
-    found = {"Reminders": _their_reminders(db, forgetting), "Outcomes of objectives": _their_outcomes(db, forgetting)}
-    return [f"{label}: {len(ids)}" for label, ids in found.items() if ids]
+    summary = []
+    if reminders := _their_reminders(db, forgetting):
+        summary.append(f"Reminders: {len(reminders)}")
+    if outcomes := _their_outcomes(db, forgetting):
+        summary.append(f"Outcomes of objectives: {len(outcomes)}")
+    return summary
 
 
 def _their_reminders(db: "Database", forgetting: bea.Forgetting) -> list[int]:
@@ -30,7 +34,7 @@ def _their_reminders(db: "Database", forgetting: bea.Forgetting) -> list[int]:
     for id, text, audience, stored in db.execute("SELECT id, text, audience, askers FROM plan_reminders"):
         askers = set(json.loads(stored))
         only_they_asked = bool(askers) and askers <= forgetting.authors
-        what = text.rpartition(" (for ")[0] or text
+        what = text.rpartition(" (for ")[0] or text  # as she gave it to `remember_to`
         was_set_for_them = forgetting.came_from(text) or forgetting.came_from(what)
         is_named_asker = bool(askers & forgetting.authors) and forgetting.mentions(text)
         if only_they_asked or was_set_for_them or is_named_asker or audience in forgetting.audiences:

@@ -1,44 +1,23 @@
 """Today's plan: the owner's directive and objectives, and how far she is with them."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, get_args
 
 import attrs
 
 import bea
+from bea_life.service import Objective, Status, Today
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-Status = Literal["pending", "active", "done", "dropped"]
 CHANGED = "plan.changed"
 _MAX_OBJECTIVES = 100
 _MAX_CHARACTERS = 2000
 
 
-@attrs.frozen
-class Objective:
-    id: int
-    text: str
-    detail: str
-    status: Status
-    outcome: str
-    outcome_audience: str
-    changed: float
-
-    @property
-    def is_open(self) -> bool:
-        return self.status in ("pending", "active")
-
-
-@attrs.frozen
-class Today:
-    directive: str = ""
-    objectives: tuple[Objective, ...] = ()
-
-
 class Plan:
-    """Each change returns the whole plan, or raises BeaError. What is unfinished carries over midnight."""
+    """The PlanService that keeps the plan in bea.db. What is unfinished carries over midnight."""
 
     def __init__(self, host: bea.Host) -> None:
         self._host = host
@@ -57,7 +36,7 @@ class Plan:
             count, last = db.execute("SELECT count(*), coalesce(max(position), 0) FROM plan_objectives").fetchone()
             if count >= _MAX_OBJECTIVES:
                 raise bea.BeaError(f"A plan may have {_MAX_OBJECTIVES} objectives. Remove some.")
-            row = [_checked(text, needed=True), _checked(detail), bea.PUBLIC, self._host.clock.now(), last + 1]
+            row = [_checked(text, shortest=1), _checked(detail), bea.PUBLIC, self._host.clock.now(), last + 1]
             db.execute("INSERT INTO plan_objectives VALUES (NULL, ?, ?, 'pending', '', ?, ?, ?)", row)
 
         return await self._change(insert)
@@ -75,9 +54,16 @@ class Plan:
         """`audience` is that of the outcome."""
         if status not in (None, *get_args(Status)):
             raise bea.BeaError(f"A status is one of {', '.join(get_args(Status))}.")
-        given = {"text": text, "detail": detail, "status": status, "outcome": outcome}
-        columns: dict[str, object] = {k: _checked(v, needed=k == "text") for k, v in given.items() if v is not None}
-        columns |= {"changed": self._host.clock.now()} | ({} if outcome is None else {"outcome_audience": audience})
+        columns: dict[str, object] = {"changed": self._host.clock.now()}
+        if text is not None:
+            columns["text"] = _checked(text, shortest=1)
+        if detail is not None:
+            columns["detail"] = _checked(detail)
+        if status is not None:
+            columns["status"] = status
+        if outcome is not None:
+            columns["outcome"] = _checked(outcome)
+            columns["outcome_audience"] = audience
         assignments = ", ".join(f"{name} = ?" for name in columns)
         return await self._change_one(id, f"UPDATE plan_objectives SET {assignments}", [*columns.values()])
 
@@ -85,8 +71,6 @@ class Plan:
         return await self._change_one(id, "DELETE FROM plan_objectives", [])
 
     async def reorder(self, ids: Sequence[int]) -> Today:
-        """Those named come first, in that order."""
-
         def move(db: "Database") -> None:
             present = [objective.id for objective in self._read(db).objectives]
             order = [id for id in dict.fromkeys([*ids, *present]) if id in present]
@@ -95,7 +79,11 @@ class Plan:
         return await self._change(move)
 
     async def reset(self) -> Today:
-        return await self._change(lambda db: [db.execute(f"DELETE FROM plan_{t}") for t in ("directive", "objectives")])
+        def empty(db: "Database") -> None:
+            db.execute("DELETE FROM plan_directive")
+            db.execute("DELETE FROM plan_objectives")
+
+        return await self._change(empty)
 
     @property
     def _midnight(self) -> float:
@@ -103,19 +91,20 @@ class Plan:
 
     def _read(self, db: "Database") -> Today:
         (directive,) = db.execute("SELECT text FROM plan_directive").fetchone() or ("",)
-        rows = db.execute("SELECT * FROM plan_objectives ORDER BY position")
-        return self.current(Today(directive, tuple(Objective(*row[:-1]) for row in rows)))
+        columns = ", ".join(attrs.fields_dict(Objective))
+        rows = db.execute(f"SELECT {columns} FROM plan_objectives ORDER BY position")
+        return self.current(Today(directive, tuple(Objective(*row) for row in rows)))
 
     def current(self, plan: Today) -> Today:
         """Without what was finished before today."""
         midnight = self._midnight
-        return Today(
-            plan.directive, tuple(each for each in plan.objectives if each.is_open or each.changed >= midnight)
-        )
+        kept = [objective for objective in plan.objectives if objective.is_open or objective.changed >= midnight]
+        return Today(plan.directive, tuple(kept))
 
     async def _change_one(self, id: int, statement: str, parameters: list[object]) -> Today:
         def change(db: "Database") -> None:
-            if not (0 < id < 2**63 and db.execute(f"{statement} WHERE id = ?", [*parameters, id]).rowcount):
+            fits_sqlite = 0 < id < 2**63
+            if not fits_sqlite or db.execute(f"{statement} WHERE id = ?", [*parameters, id]).rowcount == 0:
                 raise bea.BeaError(f"There is no objective {id}.")
 
         return await self._change(change)
@@ -126,7 +115,8 @@ class Plan:
         return await self.read()
 
 
-def _checked(text: str, *, needed: bool = False) -> str:
-    if not needed <= len(text := text.strip()) <= _MAX_CHARACTERS:
-        raise bea.BeaError(f"The text must have {int(needed)} to {_MAX_CHARACTERS:,} characters.")
+def _checked(text: str, *, shortest: int = 0) -> str:
+    text = text.strip()
+    if not shortest <= len(text) <= _MAX_CHARACTERS:
+        raise bea.BeaError(f"The text must have {shortest} to {_MAX_CHARACTERS:,} characters.")
     return text.encode(errors="replace").decode()

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Row = dict[str, Any]
 Tables = dict[str, list[Row]]
 
+_TABLES = ("settings", "objectives", "agenda", "identities")
 _STATUSES = {"todo": "pending", "doing": "active", "done": "done", "dropped": "dropped"}
 _OPEN_PLACES = ("stage", "twitch", "minecraft")
 _LAST_TIME = 32_503_680_000
@@ -27,9 +28,11 @@ _LAST_TIME = 32_503_680_000
 
 @attrs.define
 class Report:
-    """Attributes:
-    added: how many rows came over, by ProjectBEA's table.
-    left: what did not, and why.
+    """What an import did.
+
+    Attributes:
+        added: how many rows came over, by ProjectBEA's table.
+        left: what did not, and why.
     """
 
     added: Counter[str] = attrs.Factory(Counter)
@@ -40,17 +43,20 @@ def read_tables(path: Path) -> Tables:
     """From a copy, since SQLite writes beside a database in WAL mode even to read it."""
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("", "-wal"):
-            if (part := path.with_name(path.name + suffix)).exists():
+            part = path.with_name(path.name + suffix)
+            if part.exists():
                 shutil.copyfile(part, Path(folder, "copy" + suffix))
         with closing(sqlite3.connect(Path(folder, "copy"))) as old:
             old.row_factory = sqlite3.Row
             old.text_factory = lambda raw: raw.decode(errors="replace")
             try:
                 present = {row["name"] for row in old.execute("SELECT name FROM sqlite_master")}
-                return {
-                    table: [dict(row) for row in old.execute(f"SELECT * FROM {table}")] if table in present else []
-                    for table in ("settings", "objectives", "agenda", "identities")
-                }
+                if present.isdisjoint([*_TABLES, "messages"]):
+                    raise bea.BeaError(f"{path} is not ProjectBEA's database. That is data/bea.db in its folder.")
+                tables: Tables = {table: [] for table in _TABLES}
+                for table in present.intersection(_TABLES):
+                    tables[table] = [dict(row) for row in old.execute(f"SELECT * FROM {table}")]
+                return tables
             except sqlite3.DatabaseError as error:
                 raise bea.BeaError(f"{path} cannot be read as ProjectBEA's database: {error}.") from None
 
@@ -92,7 +98,8 @@ def _set_directive(db: "Database", text: str) -> None:
 
 def _add_objective(db: "Database", row: Row, now: float) -> None:
     """A finished one counts as finished now, or the plan would never show it. An outcome may hold anything private."""
-    if (status := _STATUSES.get(row["status"])) is None:
+    status = _STATUSES.get(row["status"])
+    if status is None:
         raise ValueError(f"its status {bea.quote(str(row['status']))} is unknown")
     texts = [str(row["text"] or ""), str(row.get("detail") or ""), status, str(row.get("outcome") or "")]
     (last,) = db.execute("SELECT coalesce(max(position), 0) FROM plan_objectives").fetchone()
@@ -100,7 +107,9 @@ def _add_objective(db: "Database", row: Row, now: float) -> None:
 
 
 def _add_reminder(db: "Database", row: Row, identities: list[Row]) -> None:
-    due, key, text = float(row["due_ts"]), str(row.get("conversation_key") or "stage"), str(row["note"] or "")
+    due = float(row["due_ts"])
+    key = str(row.get("conversation_key") or "stage")
+    text = str(row["note"] or "")
     if not 0 < due < _LAST_TIME:
         raise ValueError("due_ts is not a time in seconds")
     conversation = key if all(key.partition(":")) else f"projectbea:{key}"

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Sequence
 
 import attrs
 
@@ -16,6 +17,8 @@ _SHOWN = 5
 
 @attrs.frozen
 class _Reminder:
+    """A row of plan_reminders."""
+
     id: int
     due: float
     text: str
@@ -27,6 +30,8 @@ class _Reminder:
 
 
 class Reminders:
+    """The open reminders, with her tools to set and cancel them."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
         self._open: list[_Reminder] = []
@@ -41,20 +46,17 @@ class Reminders:
 
     async def remember_to(self, turn: bea.Turn, what: str, in_minutes: float, who: str = "") -> str:
         """Set a reminder for later."""
-        askers = sorted({line.author.key for line in turn.causes if line.author and line.data["priority"] == 1})
+        askers = sorted({line.author.key for line in turn.causes if line.author and line.is_addressed})
         text = f"{what.strip()} (for {who.strip()})" if who.strip() else what.strip()
         if not (0 < in_minutes <= _MAX_DAYS * 24 * 60 and 0 < len(text) <= _MAX_CHARACTERS):
             raise bea.ToolError(f"It must be due within {_MAX_DAYS} days, and have 1 to {_MAX_CHARACTERS} characters.")
-        theirs = sum(
-            not askers or bool(set(askers) & set(each.askers))
-            for each in self._open
-            if bool(each.askers) == bool(askers)
-        )
-        if len(self._open) >= _MAX_OPEN or (turn.trust is bea.Trust.GUEST and theirs >= _MAX_PER_GUEST):
+        guest_has_enough = turn.trust is bea.Trust.GUEST and len(self._asked_for_by(askers)) >= _MAX_PER_GUEST
+        if guest_has_enough or len(self._open) >= _MAX_OPEN:
             raise bea.ToolError("There are too many open reminders.")
-        if not askers and self.unasked >= _MAX_UNASKED:
-            raise bea.ToolError("Nobody has answered you lately. Set no more reminders until someone does.")
-        self.unasked += not askers
+        if not askers:
+            if self.unasked >= _MAX_UNASKED:
+                raise bea.ToolError("Nobody has answered you lately. Set no more reminders until someone does.")
+            self.unasked += 1
         due = self._host.clock.now() + in_minutes * 60
         row = [due, text, turn.conversation, turn.audience, int(turn.trust), json.dumps(askers)]
         await self._execute("INSERT INTO plan_reminders VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
@@ -71,16 +73,35 @@ class Reminders:
         return "\n".join(["[REMINDERS YOU SET HERE]", *lines]) if lines else ""
 
     async def run(self) -> None:
-        clock = self._host.clock
+        """Give her each reminder when it is due."""
         while True:
-            changed, now = self._changed.next(), clock.now()
-            # One that a person asked for keeps its time. Her own waits for a moment when she may speak up.
-            if due := next((e for e in self._open if e.due <= now and (e.askers or self._host.may_interject)), None):
-                await self._remind(due)
-                continue
-            upcoming = min((each.due - now for each in self._open if each.due > now), default=math.inf)
-            with clock.move_on_after(min(upcoming, _LOOK_AGAIN_SECONDS) if self._open else math.inf):
-                await changed.wait()
+            changed = self._changed.next()
+            if reminder := self._next_due():
+                await self._remind(reminder)
+            else:
+                with self._host.clock.move_on_after(self._seconds_to_wait()):
+                    await changed.wait()
+
+    def _next_due(self) -> _Reminder | None:
+        """One that a person asked for keeps its time. Her own waits for a moment when she may speak up."""
+        now = self._host.clock.now()
+        for reminder in self._open:
+            if reminder.due <= now and (reminder.askers or self._host.may_interject):
+                return reminder
+        return None
+
+    def _seconds_to_wait(self) -> float:
+        if not self._open:
+            return math.inf
+        now = self._host.clock.now()
+        upcoming = [reminder.due - now for reminder in self._open if reminder.due > now]
+        return min([_LOOK_AGAIN_SECONDS, *upcoming])
+
+    def _asked_for_by(self, askers: list[str]) -> list[_Reminder]:
+        """The open reminders of any of those people. For nobody, those that were her own idea."""
+        if not askers:
+            return [reminder for reminder in self._open if not reminder.askers]
+        return [reminder for reminder in self._open if set(askers).intersection(reminder.askers)]
 
     async def _remind(self, reminder: _Reminder) -> None:
         await self._host.perceive(
@@ -105,6 +126,6 @@ class Reminders:
     def _when(self, due: float) -> str:
         return f"{self._host.clock.local(due):%a %d %b %H:%M}"
 
-    async def _execute(self, statement: str, parameters: list[object] | list[int]) -> None:
+    async def _execute(self, statement: str, parameters: Sequence[object]) -> None:
         await self._host.storage.write(lambda db: db.execute(statement, parameters).close())
         await self.load()

@@ -4,16 +4,19 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import bea
+from bea_life.lines import is_human_line
 from bea_life.plan import commands, forgetting
-from bea_life.plan.objectives import CHANGED, Objective, Plan, Status, Today
+from bea_life.plan.objectives import CHANGED, Plan
 from bea_life.plan.reminders import Reminders
 from bea_life.plan.schema import MIGRATIONS
-from bea_life.rhythm import is_human_line
+from bea_life.service import Objective, PlanService, Status, Today
 
 
 class PlanHooks:
+    """What this skill answers to `host.call`."""
+
     @bea.hookspec
-    def plan(self) -> Plan | None:
+    def plan(self) -> PlanService | None:
         """The plan, for a skill that shows or edits it at the owner's word."""
 
 
@@ -48,19 +51,26 @@ class PlanSkill:
         return self._plan
 
     @bea.hookimpl
+    def plan_service(self) -> PlanService:
+        return self._plan
+
+    @bea.hookimpl
     def tools(self) -> list[bea.Tool]:
-        reminding = [
-            bea.tool(each, private=True) for each in (self._reminders.remember_to, self._reminders.cancel_reminder)
+        tools = [
+            bea.tool(self._reminders.remember_to, private=True),
+            bea.tool(self._reminders.cancel_reminder, private=True),
         ]
-        working = [bea.tool(each) for each in (self.objective_started, self.objective_done, self.objective_dropped)]
-        return reminding + (working if self._plan.current(self._today).objectives else [])
+        if self._plan.current(self._today).objectives:
+            tools += [bea.tool(self.objective_started), bea.tool(self.objective_done), bea.tool(self.objective_dropped)]
+        return tools
 
     @bea.hookimpl
     def briefing(self, turn: bea.Turn) -> str:
         today = self._plan.current(self._today)
-        lines = [today.directive, *(_show(objective, turn) for objective in today.objectives)]
-        plan = "\n".join(filter(None, ["[TODAY'S PLAN] From your owner.", *lines])) if any(lines) else ""
-        return "\n\n".join(filter(None, [plan, self._reminders.briefing(turn)]))
+        lines = [today.directive] if today.directive else []
+        lines += [_show(objective, turn) for objective in today.objectives]
+        plan = "\n".join(["[TODAY'S PLAN] From your owner.", *lines]) if lines else ""
+        return f"{plan}\n\n{self._reminders.briefing(turn)}".strip()
 
     @bea.hookimpl
     async def observe(self, event: bea.Event) -> None:
@@ -90,8 +100,9 @@ class PlanSkill:
 
 
 def _show(objective: Objective, turn: bea.Turn) -> str:
-    detail = f" {bea.quote(objective.detail)}" * bool(objective.detail and objective.is_open)
-    outcome = f": {bea.quote(objective.outcome)}" * bool(
-        objective.outcome and turn.may_read(objective.outcome_audience)
-    )
-    return f"{objective.id}. {bea.quote(objective.text)}{detail} ({objective.status}{outcome})"
+    line = f"{objective.id}. {bea.quote(objective.text)}"
+    if objective.detail and objective.is_open:
+        line += f" {bea.quote(objective.detail)}"
+    if objective.outcome and turn.may_read(objective.outcome_audience):
+        return f"{line} ({objective.status}: {bea.quote(objective.outcome)})"
+    return f"{line} ({objective.status})"
