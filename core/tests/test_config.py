@@ -1,4 +1,5 @@
 import json
+import os
 
 import attrs
 import pytest
@@ -111,3 +112,12 @@ def test_a_wrong_value_for_a_skill_that_is_off_is_not_saved(load, tmp_path):
     with pytest.raises(bea.ConfigError, match="station must be text"):
         load({}).save({"skills.radio.station": ["jazz"]})
     assert (tmp_path / "config.json").read_text() == "{}"
+
+
+@pytest.mark.parametrize("path", ["x" * 5000, "~nobody-of-that-name/soul.md"])
+def test_a_path_that_the_system_refuses_is_named(tmp_path, path):
+    if os.name == "nt":
+        pytest.skip("Windows takes both for files that do not exist.")
+    (tmp_path / "config.json").write_text(json.dumps({"soul_path": path}))
+    with pytest.raises(bea.ConfigError, match="soul_path"):
+        ConfigStore(Home(tmp_path), [], environment={})

@@ -15,7 +15,7 @@ def line(sandbox, text="hello there"):
 
 async def test_a_public_and_a_private_line_that_wait_together_get_a_turn_each():
     model = ScriptedModel(speak("Hello all."), send("stdio:ana", "Hello you."))
-    async with harness(model=model) as her, her.host.owner.sandbox() as sandbox:
+    async with harness(model=model) as her, bea.open_sandbox(her.host) as sandbox:
         ana = bea.Author("stdio", "ana", "ana")
         await sandbox.hear(line(sandbox))
         await sandbox.hear(bea.Perception("my secret", "stdio:ana", ana, private=True, addressed=True))
@@ -28,7 +28,7 @@ async def test_it_has_her_soul_and_leaves_only_its_cost():
     async with harness(model=ScriptedModel(speak("Hi."), usd=0.25)) as her:
         await her.host.owner.save_prompt("soul", "You are a lighthouse keeper.")
         before = len(await her.journal())
-        async with her.host.owner.sandbox() as sandbox:
+        async with bea.open_sandbox(her.host) as sandbox:
             await sandbox.hear(line(sandbox))
             turn = await sandbox.take_turn()
         await her.settle()
@@ -63,7 +63,7 @@ async def test_a_skill_lends_its_rules_and_tools_and_does_nothing():
             done.append("unlocked")
 
     async with harness(Door, model=ScriptedModel(call("unlock"), speak("Open."))) as her:
-        async with her.host.owner.sandbox(result=lambda tool: f"{tool} went well") as sandbox:
+        async with bea.open_sandbox(her.host, result=lambda tool: f"{tool} went well") as sandbox:
             await sandbox.hear(line(sandbox))
             await sandbox.take_turn()
         assert "Mind the door." in her.model.last
@@ -87,12 +87,12 @@ async def test_a_safe_skills_tool_runs_unless_it_needs_approval():
     model = ScriptedModel([call("free"), call("costly")], otherwise=speak("Well."))
     async with harness(Safe, model=model, config={"trust.waive_approval": ["costly"]}) as her:
         her.approves = True
-        async with her.host.owner.sandbox() as sandbox:
+        async with bea.open_sandbox(her.host) as sandbox:
             await sandbox.hear(line(sandbox))
             await sandbox.take_turn()
         assert (done, her.approvals) == (["free"], [])
         with pytest.raises(bea.ConfigError, match="has a tool free already"):
-            async with her.host.owner.sandbox(stand_ins=[ToolSpec("free", "Again.", {})]):
+            async with bea.open_sandbox(her.host, stand_ins=[ToolSpec("free", "Again.", {})]):
                 pass
 
 
@@ -106,7 +106,7 @@ async def test_sandboxes_share_one_model_and_a_given_turn_does_not_ask_it():
 
     async with harness(Big) as her:
         for _ in range(2):
-            async with her.host.owner.sandbox({"models.mind": ["big:one"]}) as sandbox:
+            async with bea.open_sandbox(her.host, {"models.mind": ["big:one"]}) as sandbox:
                 await sandbox.hear(line(sandbox))
                 await sandbox.give_turn("Otters hold hands.")
                 await sandbox.hear(line(sandbox, "really?"))

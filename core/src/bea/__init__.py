@@ -46,13 +46,14 @@ from bea._core.host.doctor import Finding
 from bea._core.host.host import Host
 from bea._core.host.meter import Meter
 from bea._core.host.owner import MindStatus, Owner
+from bea._core.host.sandbox import Sandbox, open_sandbox
 from bea._core.host.skill_setup import Setup
+from bea._core.host.trial.trial import Rehearsal
 from bea._core.journal.database import Storage
 from bea._core.journal.reader import JournalReader
 from bea._core.models.background_calls import TooLongError
 from bea._core.models.budget import Spend
-from bea._core.sandbox.sandbox import Rehearsal, Sandbox
-from bea._core.skills.runner import SkillStatus
+from bea._core.skills.status import SkillStatus
 from bea._core.upkeep.forgetting import Forgetting
 from bea._core.upkeep.preview import ForgettingPreview
 
@@ -122,6 +123,7 @@ __all__ = [
     "import_in_thread",
     "is_own_server",
     "mood_named",
+    "open_sandbox",
     "printable",
     "quote",
     "setting",

@@ -13,6 +13,7 @@ from bea._contract.perception import Perception
 from bea._contract.text import printable
 from bea._core.host.commands import Launch
 from bea._core.host.engine import Engine
+from bea._core.host.owner import Owner
 from bea._core.host.replies import reply_to
 
 _LOOK_SECONDS = 1.0
@@ -35,7 +36,7 @@ def ask(launch: Launch, text: tuple[str, ...]) -> None:
 async def _ask(launch: Launch, text: str) -> None:
     async with launch.engine() as engine, anyio.create_task_group() as tasks:
         stop_on_signals(engine)
-        (line,) = await engine.intake.perceive(Perception(text, "ask:main", engine.owner.author))
+        (line,) = await engine.intake.perceive(Perception(text, "ask:main", Owner(engine).author))
         tasks.start_soon(_stand_in, engine)
         for said in await reply_to(line, engine.journal.reader, engine.mind):
             if said.type == "speech" or said.conversation == line.conversation:

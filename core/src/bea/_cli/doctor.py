@@ -12,6 +12,7 @@ from bea._core.config.discovery import skills_called
 from bea._core.host.commands import Launch
 from bea._core.host.doctor import Finding
 from bea._core.host.engine import Engine
+from bea._core.host.owner import Owner
 from bea._core.journal.database import DamagedError
 from bea._core.upkeep.backups import newest_first, newest_good_backup
 from bea._core.upkeep.integrity import check_file
@@ -36,9 +37,9 @@ async def _examine(launch: Launch, named: tuple[str, ...]) -> int:
     async with launch.engine() as engine:
         if not named:
             faults += _report("home", await _home(engine))
-            faults += _report("privacy", await _privacy(engine)) + _report("model", await engine.owner.check())
+            faults += _report("privacy", await _privacy(engine)) + _report("model", await Owner(engine).check())
         for name in named or [skill.name for skill in launch.skills if engine.config.current.enabled(skill.name)]:
-            faults += _report(name, await engine.owner.check(name))
+            faults += _report(name, await Owner(engine).check(name))
     return faults
 
 

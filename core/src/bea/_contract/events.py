@@ -1,6 +1,7 @@
 """What goes into the journal, and what comes out."""
 
 import enum
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeVar
@@ -256,6 +257,11 @@ class Event:
         return self._get("textures", {})
 
     @property
+    def read_to(self) -> int:
+        """The seq of the newest line that had reached her when a frame was made."""
+        return self._get("read_to", 0)
+
+    @property
     def conversations(self) -> Sequence[str]:
         """Those that wait for her while she is thinking."""
         return self._get("conversations", ())
@@ -267,8 +273,18 @@ class Event:
 
     @property
     def seconds(self) -> float:
-        """How long a turn took."""
-        return self._get("seconds", 0.0)
+        """How long a turn took, or for a progress event, how long a turn has waited for its model."""
+        return self._get("waited" if self.type == "progress" else "seconds", 0.0)
+
+    @property
+    def since(self) -> int:
+        """A recap or a handoff adds what came after this seq."""
+        return self._get("since", 0)
+
+    @property
+    def through(self) -> int:
+        """A recap or a handoff covers the journal up to this seq."""
+        return self._get("through", 0)
 
     # Model calls
 
@@ -303,6 +319,17 @@ class Event:
     def paused(self) -> bool:
         """Whether a pause event pauses her, and does not resume."""
         return self._get("paused", False)
+
+    @property
+    def who(self) -> str:
+        """The `platform:id` that a mute is of."""
+        return self._get("who", "")
+
+    @property
+    def until(self) -> float:
+        """When a mute or a director's note ends, in seconds since 1970. Infinite for a mute that never does."""
+        until = self._get("until", 0.0)
+        return math.inf if until is None else until
 
     @property
     def skill(self) -> str:

@@ -11,6 +11,8 @@ from bea._contract.moods import Mood
 
 @frozen
 class Clause:
+    """A piece of a spoken line that can be voiced by itself, such as a sentence."""
+
     spoken: str
     """For the voice: no markup, emoji or links. It may be empty."""
     written: str
@@ -73,4 +75,8 @@ class Utterance:
 
     async def _until_cancelled(self) -> None:
         while not self.cancelled:
+            await self._changed.wait()
+
+    async def _until_complete(self) -> None:
+        while not self._complete:
             await self._changed.wait()

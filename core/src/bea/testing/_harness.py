@@ -89,8 +89,8 @@ class Harness:
             waits_for_thread = threads.borrowed_tokens or self._engine.journal.storage._busy
             quiet_rounds = 0 if waits_for_thread or loop._ready else quiet_rounds + 1
             await asyncio.sleep(0.0002 if waits_for_thread else 0)
-        if self._engine._failure:
-            raise self._engine._failure
+        if self._engine.failure:
+            raise self._engine.failure
 
     async def advance(self, seconds: float) -> None:
         if not isinstance(self.clock, MovableClock):
@@ -154,7 +154,9 @@ async def harness(
         chosen = sorted([*resolve_skills(skills), Skill("test", _platform(her), "bea")], key=lambda skill: skill.name)
         switches = {f"skills.{skill.name}.enabled": True for skill in chosen}
         _write_config(Home(home), {**_DEFAULTS, **switches, **(config or {})})
-        async with open_engine(ConfigStore(Home(home), chosen, environment=environment or {}), her.clock) as engine:
+        async with open_engine(
+            ConfigStore(Home(home), chosen, environment=environment or {}), her.clock, bea.Host
+        ) as engine:
             her._engine, her.host = engine, bea.Host(engine, "test")
             await engine.wake()
             await engine.supervisor.settled()

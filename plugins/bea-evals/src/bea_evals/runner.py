@@ -31,7 +31,7 @@ class Runner:
             return Result(scenario, f"skipped: it needs the skill {missing[0]}, which is off", skipped=True)
         began, tools = time.monotonic(), CannedTools(scenario)
         settings = self._settings(scenario)
-        async with self._host.owner.sandbox(settings, stand_ins=scenario.stand_ins, result=tools.result) as sandbox:
+        async with bea.open_sandbox(self._host, settings, stand_ins=scenario.stand_ins, result=tools.result) as sandbox:
             if self._baseline:
                 outcome = await play_plain_chat(sandbox, scenario)
             else:

@@ -2,8 +2,9 @@
 
 import heapq
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from itertools import zip_longest
+from typing import NamedTuple
 
 import attrs
 
@@ -11,20 +12,25 @@ from bea._contract.events import PUBLIC, Event, Trust
 from bea._core.attention.texture import Texture
 from bea._core.attention.tries import is_on_last_try, next_try
 
+IMAGES_PER_FRAME = 4
 _AMBIENT_LINES = 300
 _AMBIENT_AUDIENCES = 1000
 _BACKLOG = 20_000
 _GUEST_BACKLOG = 2000
 _PRIVATE_GUEST_BACKLOG = 1500  # so that a flood of DMs leaves room for public lines
 _BACKLOG_PER_GUEST = 50
-_IMAGES_PER_FRAME = 4
 
 Readable = Callable[[str], bool]
+"""Whether an audience's lines may be taken."""
 
 
 def is_guest_chat(line: Event) -> bool:
     """These have a rate. A donation, a voice or an action's result does not."""
     return line.author is not None and line.kind == "chat" and line.trust is Trust.GUEST
+
+
+def no_longer_owed(line: Event) -> Event:
+    return attrs.evolve(line, data={**line.data, "pending": False}) if line.is_pending else line
 
 
 @attrs.define
@@ -46,36 +52,79 @@ class Queue:
     def goes_alone(self) -> bool:
         return is_on_last_try(self.lines[0])
 
+    @property
+    def is_owners(self) -> bool:
+        return self.lines[0].trust is Trust.OWNER
+
+
+class _Ranked(NamedTuple):
+    """A line in a heap: the least pressing and oldest comes first."""
+
+    priority: float
+    seq: int
+    line: Event
+
 
 @attrs.define
 class Ambient:
-    """One audience's other lines: the best of them, and the rest as texture."""
+    """One audience's lines that are not for her: the best of them, and the rest as texture.
 
-    best: list[tuple[float, int, Event]] = attrs.Factory(list)
+    Attributes:
+        top_priority: the highest among those that may start a turn, or 0 if none may.
+        first_arrival: of those, as is `last_arrival`.
+        in_call: one of those was spoken.
+    """
+
+    best: list[_Ranked] = attrs.Factory(list)
     texture: Texture = attrs.Factory(Texture)
-    top: float = 0.0
-    """The highest priority among those that may start a turn."""
-    since: float = 0.0
+    top_priority: float = 0.0
+    first_arrival: float = 0.0
     last_arrival: float = 0.0
     in_call: bool = False
 
 
-@attrs.frozen
+@attrs.define
 class Batch:
-    lines: list[Event]
-    textures: dict[str, Texture]
+    """A frame that is being filled, and by audience the texture of what did not fit."""
+
+    tokens_left: int
+    size_of: Callable[[Event], int]
+    lines: list[Event] = attrs.Factory(list)
+    textures: dict[str, Texture] = attrs.Factory(dict)
+    images_left: int = IMAGES_PER_FRAME
+
+    def add_if_it_fits(self, line: Event) -> bool:
+        """The first line always does."""
+        size = self.size_of(line)
+        if self.lines and (size > self.tokens_left or line.image_count > self.images_left):
+            return False
+        self.tokens_left -= size
+        self.images_left -= line.image_count
+        self.lines.append(line)
+        return True
 
 
 class Inbox:
+    """Owed lines wait in a queue for each author. The others are ambient, and only the best are kept whole.
+
+    Attributes:
+        newest_seq: that of the newest line that has come in.
+        has_had_private_lines: the journal holds a private line, whether she has read it or not.
+    """
+
     def __init__(self) -> None:
         self.queues: dict[tuple[str, str], Queue] = {}
         self.ambient: dict[str, Ambient] = {}
         self.last_arrival = 0.0
-        self._owed = 0
+        self.newest_seq = 0
+        self.has_had_private_lines = False
+        self._owed_count = 0
 
     def lines(self) -> Iterator[Event]:
-        yield from (line for queue in self.queues.values() for line in queue.lines)
-        yield from (line for ambient in self.ambient.values() for *_, line in ambient.best)
+        for queue in self.queues.values():
+            yield from queue.lines
+        for ambient in self.ambient.values():
+            yield from (ranked.line for ranked in ambient.best)
 
     def admit(self, line: Event, now: float, *, guests_limited: bool) -> bool:
         """False if it was owed but the backlog is full, so that it is now only ambient."""
@@ -83,65 +132,47 @@ class Inbox:
         if not line.is_pending:
             self.add_ambient(line, now)
             return True
-        key = (line.audience, line.author.key if line.author else "")
+        key = _queue_key(line)
         queue = self.queues.get(key) or Queue(*key, now, now)
-        backlog = _GUEST_BACKLOG if line.audience == PUBLIC else _PRIVATE_GUEST_BACKLOG
-        over_guest_bounds = self._owed >= backlog or len(queue.lines) >= _BACKLOG_PER_GUEST
-        if self._owed >= _BACKLOG or (guests_limited and is_guest_chat(line) and over_guest_bounds):
+        if self._owed_count >= _BACKLOG or (guests_limited and self._is_over_guest_backlog(line, queue)):
             self.add_ambient(line, now, wakes=False)
             return False
         queue.lines.append(line)
         queue.last_arrival = now
         self.queues[key] = queue
-        self._owed += 1
+        self._owed_count += 1
         return True
 
     def add_ambient(self, line: Event, now: float, *, wakes: bool = True) -> None:
-        if (ambient := self.ambient.get(line.audience)) is None:
+        """Unless it `wakes` her, it only rides along with a turn that starts for another reason."""
+        if line.audience not in self.ambient:
             if len(self.ambient) >= _AMBIENT_AUDIENCES:
-                del self.ambient[next(iter(self.ambient))]
-            ambient = self.ambient[line.audience] = Ambient()
-        priority = line.priority
-        if line.is_pending:  # it was owed, and is no longer
-            line = attrs.evolve(line, data={**line.data, "pending": False})
+                oldest = next(iter(self.ambient))
+                del self.ambient[oldest]
+            self.ambient[line.audience] = Ambient()
+        ambient, priority = self.ambient[line.audience], line.priority
         if wakes and priority > 0:
-            ambient.since = ambient.since if ambient.top else now
-            ambient.top, ambient.last_arrival = max(ambient.top, priority), now
+            if not ambient.top_priority:
+                ambient.first_arrival = now
+            ambient.last_arrival = now
+            ambient.top_priority = max(ambient.top_priority, priority)
             ambient.in_call |= line.kind == "voice"
-        heapq.heappush(ambient.best, (priority, line.seq, line))
+        heapq.heappush(ambient.best, _Ranked(priority, line.seq, no_longer_owed(line)))
         if len(ambient.best) > _AMBIENT_LINES:
-            ambient.texture.add(heapq.heappop(ambient.best)[2])
+            ambient.texture.add(heapq.heappop(ambient.best).line)
 
-    def take(self, readable: Readable, tokens: int, cost: Callable[[Event], int], now: float) -> Batch:
+    def take(self, readable: Readable, tokens: int, size_of: Callable[[Event], int], now: float) -> Batch:
         """Fill a frame. Owed lines that do not fit stay; other lines that do not fit fold."""
-        lines: list[Event] = []
-        images = 0
-
-        def fits(line: Event) -> bool:
-            nonlocal tokens, images
-            price, pictures = cost(line), line.image_count
-            if lines and (price > tokens or images + pictures > _IMAGES_PER_FRAME):
-                return False
-            tokens, images = tokens - price, images + pictures
-            lines.append(line)
-            return True
-
+        batch = Batch(tokens, size_of)
         ready = [queue for queue in self.queues.values() if readable(queue.audience) and queue.rests_until <= now]
-        together = [queue for queue in ready if not queue.goes_alone]
-        for queue in self._fair_order(together or ready[:1]):
-            if not fits(queue.lines[0]):
-                break
-            self._pop(queue)
-        if ready and not together:
-            return Batch(lines, {})
-
-        ambients = {key: self.ambient.pop(key) for key in list(self.ambient) if readable(key)}
-        full = False
-        for *_, line in sorted((entry for ambient in ambients.values() for entry in ambient.best), reverse=True):
-            if full := full or not fits(line):
-                ambients[line.audience].texture.add(line)
-        lines.sort(key=lambda line: (-line.priority, line.seq or float("inf")))
-        return Batch(lines, {key: ambient.texture for key, ambient in ambients.items() if ambient.texture.count})
+        sharing = [queue for queue in ready if not queue.goes_alone]
+        if ready and not sharing:
+            self._take_owed(ready[:1], batch)
+            return batch
+        self._take_owed(sharing, batch)
+        self._take_ambient(readable, batch)
+        batch.lines.sort(key=lambda line: (-line.priority, line.seq))
+        return batch
 
     def put_back(self, lines: Iterable[Event], textures: dict[str, Texture], now: float, *, wakes: bool) -> None:
         """Undo `take`. The burst of the owed lines is long over."""
@@ -153,36 +184,62 @@ class Inbox:
             if not line.is_pending:
                 self.add_ambient(line, now, wakes=wakes)
                 continue
-            key = (line.audience, line.author.key if line.author else "")
+            key = _queue_key(line)
             queue = self.queues.setdefault(key, Queue(*key, 0.0, 0.0))
             queue.first_arrival = 0.0
             queue.lines.appendleft(line)
-            self._owed += 1
+            self._owed_count += 1
+
+    def remove(self, seqs: Collection[int]) -> None:
+        self.rewrite(lambda line: None if line.seq in seqs else line)
 
     def rewrite(self, change: Callable[[Event], Event | None]) -> None:
         """Replace each waiting line; None removes it."""
         for key, queue in list(self.queues.items()):
-            queue.lines = deque(filter(None, map(change, queue.lines)))
+            queue.lines = deque(line for line in map(change, queue.lines) if line)
             if not queue.lines:
                 del self.queues[key]
-        self._owed = sum(len(queue.lines) for queue in self.queues.values())
+        self._owed_count = sum(len(queue.lines) for queue in self.queues.values())
         for audience, ambient in list(self.ambient.items()):
-            ambient.best = [(rank, seq, new) for rank, seq, line in ambient.best if (new := change(line))]
+            changed = (change(ranked.line) for ranked in ambient.best)
+            ambient.best = [_Ranked(line.priority, line.seq, line) for line in changed if line]
             heapq.heapify(ambient.best)
-            if not (ambient.best or ambient.texture.count):
+            if not ambient.best and not ambient.texture.count:
                 del self.ambient[audience]
 
-    def _fair_order(self, ready: list[Queue]) -> Iterator[Queue]:
-        """A queue once for each of its lines: all of the owner's, then one from each author in turn."""
-        queues = sorted(ready, key=lambda queue: queue.lines[0].seq)
-        turns = [[queue] * len(queue.lines) for queue in queues]
-        owners = [queue.lines[0].trust is Trust.OWNER for queue in queues]
-        for wanted in (True, False):
-            for round_ in zip_longest(*(turn for turn, owner in zip(turns, owners, strict=True) if owner is wanted)):
-                yield from filter(None, round_)
+    def _is_over_guest_backlog(self, line: Event, queue: Queue) -> bool:
+        backlog = _GUEST_BACKLOG if line.audience == PUBLIC else _PRIVATE_GUEST_BACKLOG
+        return is_guest_chat(line) and (self._owed_count >= backlog or len(queue.lines) >= _BACKLOG_PER_GUEST)
 
-    def _pop(self, queue: Queue) -> None:
-        queue.lines.popleft()
-        self._owed -= 1
-        if not queue.lines:
-            del self.queues[queue.audience, queue.author]
+    def _take_owed(self, queues: list[Queue], batch: Batch) -> None:
+        """All of the owner's lines, then one from each author in turn."""
+        queues = sorted(queues, key=lambda queue: queue.lines[0].seq)
+        owners = _in_rounds([queue for queue in queues if queue.is_owners])
+        others = _in_rounds([queue for queue in queues if not queue.is_owners])
+        for queue in owners + others:
+            if not batch.add_if_it_fits(queue.lines[0]):
+                return
+            queue.lines.popleft()
+            self._owed_count -= 1
+            if not queue.lines:
+                del self.queues[queue.audience, queue.author]
+
+    def _take_ambient(self, readable: Readable, batch: Batch) -> None:
+        taken = {audience: self.ambient.pop(audience) for audience in list(self.ambient) if readable(audience)}
+        best_first = sorted((ranked for ambient in taken.values() for ranked in ambient.best), reverse=True)
+        is_full = False
+        for ranked in best_first:
+            is_full = is_full or not batch.add_if_it_fits(ranked.line)
+            if is_full:
+                taken[ranked.line.audience].texture.add(ranked.line)
+        batch.textures = {audience: ambient.texture for audience, ambient in taken.items() if ambient.texture.count}
+
+
+def _queue_key(line: Event) -> tuple[str, str]:
+    return line.audience, line.author.key if line.author else ""
+
+
+def _in_rounds(queues: list[Queue]) -> list[Queue]:
+    """Each queue once for each of its lines, taking turns."""
+    rounds = zip_longest(*([queue for _ in queue.lines] for queue in queues))
+    return [queue for one_round in rounds for queue in one_round if queue]

@@ -6,46 +6,48 @@ from typing import Any
 
 import attrs
 
-from bea._contract.clock import Clock
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Trust
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Ignored, Trust
 from bea._contract.perception import Perception
 from bea._core.attention.confirmations import Confirmations
 from bea._core.attention.names import Names
 from bea._core.attention.orders import obey, parse_order
 from bea._core.attention.priority import Situation, prioritise
 from bea._core.attention.threads import Threads
+from bea._core.config.secrets import Secrets
 from bea._core.config.store import ConfigStore
-from bea._core.guard.guard import Guard
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
 from bea._core.journal.moderation import Moderation
+
+Diversion = Callable[[Perception], Awaitable[bool]]
+"""Is offered a line before she is, and says whether it takes it."""
 
 _RETRACTION_REACH = 20_000  # lines, in that conversation
 
 
 class Intake:
+    """Gives each line its trust and priority. Orders and confirmations are dealt with here, and never reach her."""
+
     def __init__(
-        self,
-        journal: Journal,
-        config: ConfigStore,
-        moderation: Moderation,
-        guard: Guard,
-        clock: Clock,
-        reply: Callable[[Event, str], None],
+        self, journal: Journal, config: ConfigStore, moderation: Moderation, secrets: Secrets, threads: Threads
     ) -> None:
         self._journal = journal
         self._config = config
         self._moderation = moderation
-        self._guard = guard
-        self._clock = clock
-        self._reply = reply
-        self._diversions: dict[str, Callable[[Perception], Awaitable[bool]]] = {}
-        self.threads = Threads()
+        self._secrets = secrets
+        self._threads = threads
+        self._diversions: dict[str, Diversion] = {}
+        self._order_listeners: list[Callable[[Event, str], None]] = []
         self.confirmations = Confirmations()
         config.listen(self._read_names)
 
+    def on_order_obeyed(self, listener: Callable[[Event, str], None]) -> None:
+        """It gets the order and the reply to it."""
+        self._order_listeners.append(listener)
+
     async def perceive(self, *perceptions: Perception, settles: Sequence[int] = ()) -> list[Event]:
+        """Returns them as journalled, less repeats and whatever a diversion took."""
         if self._diversions:
             perceptions = tuple([line for line in perceptions if not await self._is_taken(line)])
         events = [self.judge(perception, settles) for perception in perceptions]
@@ -53,13 +55,15 @@ class Intake:
         committed = await self._journal.append(*events, images=images)
         for event in committed:
             if event.ignored == "order":
-                self._reply(event, await obey(event, self._moderation))
+                reply = await obey(event, self._moderation)
+                for listener in self._order_listeners:
+                    listener(event, reply)
             elif event.ignored == "confirmation":
                 self.confirmations.hear(event.conversation, event.text)
         return committed
 
     @contextmanager
-    def diverting(self, conversation: str, take: Callable[[Perception], Awaitable[bool]]) -> Iterator[None]:
+    def diverting(self, conversation: str, take: Diversion) -> Iterator[None]:
         if self.is_diverted(conversation):
             raise BeaError("Something else has taken over that conversation.")
         self._diversions[conversation] = take
@@ -72,6 +76,7 @@ class Intake:
         return conversation in self._diversions
 
     def judge(self, line: Perception, settles: Sequence[int] = ()) -> Event:
+        """The line as it would be journalled."""
         line = self._with_granted_trust(line)
         data: dict[str, Any] = {"kind": line.kind, "trust": int(line.trust)}
         if ignored := self._why_ignored(line):
@@ -82,7 +87,7 @@ class Intake:
         optional = {"place": line.place, "images": len(line.images), "extra": dict(line.data), "settles": settles}
         return Event(
             "perception",
-            self._guard.redact(line.text),
+            self._secrets.redact(line.text),
             data=data | {key: value for key, value in optional.items() if value},
             conversation=line.conversation,
             audience=line.audience,
@@ -93,25 +98,26 @@ class Intake:
 
     async def edit(self, conversation: str, id: str, text: str) -> None:
         if line := await self._journal.reader.find(conversation, id):
-            await self._journal.append(rows.amendment(line, "edited", self._guard.redact(text[:MAX_TEXT_CHARACTERS])))
+            await self._journal.append(rows.amendment(line, "edited", self._secrets.redact(text[:MAX_TEXT_CHARACTERS])))
 
     async def retract(self, conversation: str, id: str | None, author: str | None) -> None:
         if id is not None:
-            lines = list(filter(None, [await self._journal.reader.find(conversation, id)]))
+            line = await self._journal.reader.find(conversation, id)
+            lines = [line] if line else []
         else:
             where = """
                 seq IN (SELECT seq FROM events WHERE conversation = ? AND conversation != '' ORDER BY seq DESC LIMIT ?)
                 AND +type = 'perception' AND (? IS NULL OR author = ?)
             """
-            parameters = [conversation, _RETRACTION_REACH, author, author]
-            lines = await self._journal.storage.read(lambda db: rows.select(db, where, parameters))
+            lines = await self._journal.select(where, [conversation, _RETRACTION_REACH, author, author])
         await self._journal.append(*(rows.amendment(line, "retracted") for line in lines if not line.is_retracted))
 
     async def _is_taken(self, line: Perception) -> bool:
-        take, line = self._diversions.get(line.conversation), self._with_granted_trust(line)
+        take = self._diversions.get(line.conversation)
+        line = self._with_granted_trust(line)
         if take is None or line.author is None or line.kind not in ("chat", "voice") or self._why_ignored(line):
             return False
-        return await take(attrs.evolve(line, text=self._guard.redact(line.text)[:MAX_TEXT_CHARACTERS]))
+        return await take(attrs.evolve(line, text=self._secrets.redact(line.text)[:MAX_TEXT_CHARACTERS]))
 
     def _read_names(self) -> None:
         core = self._config.core
@@ -125,25 +131,29 @@ class Intake:
                 return attrs.evolve(line, author=attrs.evolve(line.author, trust=trust), trust=trust)
         return line
 
-    def _why_ignored(self, line: Perception) -> str:
+    def _why_ignored(self, line: Perception) -> Ignored | None:
         if line.imported:
             return "imported"
         if line.author and line.trust is not Trust.OWNER and self._moderation.is_muted(line.author.key):
             return "muted"
         if self.confirmations.is_answer(line):
             return "confirmation"
-        return "order" if line.author and line.kind == "chat" and parse_order(line.text, line.trust) else ""
+        if line.author and line.kind == "chat" and parse_order(line.text, line.trust):
+            return "order"
+        return None
 
     def _situation(self, line: Perception) -> Situation:
-        rules, author, where = self._config.core.attention, line.author, line.conversation
+        rules, author = self._config.core.attention, line.author
         named = self._names.found_in(line.text)
-        situation = Situation(
+        follow_up = bot_had_enough = False
+        if author:
+            follow_up = self._threads.is_follow_up(line.conversation, author, rules)
+            bot_had_enough = author.bot and self._threads.bot_replies(line.conversation) >= rules.bot_max_turns
+            self._threads.note_line(line.conversation, author, named=named or line.addressed)
+        return Situation(
             named=named,
-            follow_up=author is not None and self.threads.is_follow_up(where, author, rules, self._clock.now()),
+            follow_up=follow_up,
             hot=self._hot_names.found_in(line.text),
             hears_everything=not rules.enabled,
-            bot_had_enough=bool(author and author.bot) and self.threads.bot_replies(where) >= rules.bot_max_turns,
+            bot_had_enough=bot_had_enough,
         )
-        if author:
-            self.threads.heard(where, author, named=named or line.addressed)
-        return situation

@@ -16,21 +16,29 @@ class Names:
     """Matches whole words, with one typo allowed, in any case and with or without accents."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        folded = [fold(name) for name in names]
-        self._unspaced = [name.strip() for name in folded if _HAS_UNSPACED.search(name)]
-        self._spaced = [words for name in folded if not _HAS_UNSPACED.search(name) and (words := _WORD.findall(name))]
+        self._unspaced: list[str] = []
+        self._spaced: list[list[str]] = []
+        for name in map(fold, names):
+            if _HAS_UNSPACED.search(name):
+                self._unspaced.append(name.strip())
+            elif words := _WORD.findall(name):
+                self._spaced.append(words)
 
     def found_in(self, text: str) -> bool:
-        if not (self._spaced or self._unspaced):
+        if not self._spaced and not self._unspaced:
             return False
         text = fold(text)
+        if any(name in text for name in self._unspaced):
+            return True
         words = _WORD.findall(text)
-        return any(name in text for name in self._unspaced) or any(
-            all(map(_is_near, words[start + 1 : start + len(name)], name[1:]))
-            for name in self._spaced
-            for start in range(len(words) - len(name) + 1)
-            if _is_near(words[start], name[0])
-        )
+        return any(_is_among(name, words) for name in self._spaced)
+
+
+def _is_among(name: list[str], words: list[str]) -> bool:
+    for start in range(len(words) - len(name) + 1):
+        if _is_near(words[start], name[0]) and all(map(_is_near, words[start + 1 : start + len(name)], name[1:])):
+            return True
+    return False
 
 
 def _is_near(word: str, name: str) -> bool:
@@ -38,7 +46,8 @@ def _is_near(word: str, name: str) -> bool:
         return True
     if word[0] != name[0] and len(name) < 7:  # "slice" is no slip for "Alice"
         return False
-    if len(word) > len(name) and word[-1] == name[-1] and _STRETCH.sub(r"\1", word) == _STRETCH.sub(r"\1", name):
+    may_be_stretched = len(word) > len(name) and word[-1] == name[-1]  # as in "beeeaaa"
+    if may_be_stretched and _STRETCH.sub(r"\1", word) == _STRETCH.sub(r"\1", name):
         return True
     # One letter more, less or other turns a short name into common words (beat, be, bed), so only a swap counts.
     return OSA.distance(word, name, score_cutoff=1) == 1 and (len(name) > 4 or sorted(word) == sorted(name))

@@ -2,6 +2,8 @@
 
 import re
 
+import attrs
+
 from bea._contract.errors import BeaError
 from bea._contract.events import Event, Trust
 from bea._core.journal.moderation import Moderation
@@ -11,28 +13,47 @@ _ORDER = re.compile(r"\s*(?:/|!bea\s+)(pause|resume|mute|unmute|note)(?:\s+(.*))
 _WHO_AND_MINUTES = re.compile(r"(.+?)(?:\s(\d{1,6}))?", re.DOTALL)
 
 
-def parse_order(text: str, trust: Trust) -> tuple[str, str] | None:
-    """The verb and the rest, if this is an order that someone of that trust may give."""
-    if trust is Trust.GUEST or not (match := _ORDER.fullmatch(text)):
+@attrs.frozen
+class Order:
+    """Such as `/mute ana 10`: the verb in lower case, and what follows it."""
+
+    verb: str
+    rest: str
+
+
+def parse_order(text: str, trust: Trust) -> Order | None:
+    """None unless this is an order that someone of that trust may give."""
+    match = _ORDER.fullmatch(text) if trust > Trust.GUEST else None
+    if match is None:
         return None
-    verb = match[1].lower()
-    return None if verb == "note" and trust is not Trust.OWNER else (verb, (match[2] or "").strip())
+    order = Order(match[1].lower(), (match[2] or "").strip())
+    return None if order.verb == "note" and trust is not Trust.OWNER else order
 
 
-async def obey(order: Event, moderation: Moderation) -> str:
-    """Carry it out, and return the reply."""
-    verb, rest = parse_order(order.text, order.trust) or ("", "")
+async def obey(line: Event, moderation: Moderation) -> str:
+    """Carry out the order in the line, and return the reply."""
+    order = parse_order(line.text, line.trust)
+    if order is None:  # a secret was masked in it
+        return "That is not an order."
     try:
-        if verb in ("pause", "resume"):
-            await moderation.set_paused(verb == "pause")
-            return "Paused everywhere." if verb == "pause" else "Back again."
-        if verb == "note":
-            await moderation.direct(rest, NOTE_MINUTES)
-            return f"Noted, for {NOTE_MINUTES:g} minutes." if rest else "The note is cleared."
-        if not (match := _WHO_AND_MINUTES.fullmatch(rest)):
-            return f"Say whom to {verb}: a name or platform:id."
-        who, minutes = await moderation.identify(match[1]), float(match[2]) if match[2] else None
-        await moderation.mute(who, minutes if verb == "mute" else 0)
-        return f"{verb.capitalize()}d {who}."
+        if order.verb in ("pause", "resume"):
+            await moderation.set_paused(order.verb == "pause")
+            return "Paused everywhere." if order.verb == "pause" else "Back again."
+        if order.verb == "note":
+            await moderation.direct(order.rest, NOTE_MINUTES)
+            return f"Noted, for {NOTE_MINUTES:g} minutes." if order.rest else "The note is cleared."
+        return await _mute_or_unmute(order, moderation)
     except BeaError as error:
         return str(error)
+
+
+async def _mute_or_unmute(order: Order, moderation: Moderation) -> str:
+    match = _WHO_AND_MINUTES.fullmatch(order.rest)
+    if match is None:
+        return f"Say whom to {order.verb}: a name or platform:id."
+    who = await moderation.identify(match[1])
+    if order.verb == "unmute":
+        await moderation.mute(who, 0)
+        return f"Unmuted {who}."
+    await moderation.mute(who, float(match[2]) if match[2] else None)
+    return f"Muted {who}."

@@ -2,13 +2,23 @@
 
 from attrs import frozen
 
-from bea._contract.events import Trust
+from bea._contract.events import ADDRESSED, Trust
 from bea._contract.perception import Perception
+
+_HIGHEST_AMBIENT = 0.95
 
 
 @frozen
 class Situation:
-    """What the engine knows about a line besides the line."""
+    """What the engine knows about a line besides the line.
+
+    Attributes:
+        named: it has her name in it.
+        follow_up: its author is in the middle of an exchange with her.
+        hot: it has one of `attention.hot_names` in it.
+        hears_everything: attention is switched off.
+        bot_had_enough: it is from a bot, and she has answered bots there often enough.
+    """
 
     named: bool = False
     follow_up: bool = False
@@ -19,12 +29,14 @@ class Situation:
 
 @frozen
 class Priority:
+    """From 0 to 1, with the reason in words for the journal."""
+
     value: float
     reason: str
 
     @property
     def addressed(self) -> bool:
-        return self.value == 1.0
+        return self.value == ADDRESSED
 
 
 def prioritise(line: Perception, situation: Situation) -> Priority:
@@ -37,14 +49,17 @@ def prioritise(line: Perception, situation: Situation) -> Priority:
         "follow-up": situation.follow_up and line.kind in ("chat", "voice"),
         "attention is off": situation.hears_everything and line.kind != "idle" and line.salience > 0,
     }
-    if reason := next((reason for reason, holds in addressed.items() if holds), None):
-        return Priority(1.0, reason)
+    for reason, holds in addressed.items():
+        if holds:
+            return Priority(ADDRESSED, reason)
     if line.salience <= 0:
         return Priority(0.0, "background")
-    lifts = {
-        "hot name": 0.3 * situation.hot,
-        "trusted": 0.15 * (line.trust > Trust.GUEST),
-        "question": 0.1 * any(mark in line.text for mark in "?？؟"),
-    }
-    value = min(0.95, 0.6 * min(line.salience, 1.0) + sum(lifts.values()))
-    return Priority(round(value, 3), ", ".join(["ambient", *(reason for reason, lift in lifts.items() if lift)]))
+    lifts = {}
+    if situation.hot:
+        lifts["hot name"] = 0.3
+    if line.trust > Trust.GUEST:
+        lifts["trusted"] = 0.15
+    if any(mark in line.text for mark in "?？؟"):
+        lifts["question"] = 0.1
+    value = 0.6 * min(line.salience, 1.0) + sum(lifts.values())
+    return Priority(round(min(value, _HIGHEST_AMBIENT), 3), ", ".join(["ambient", *lifts]))

@@ -15,6 +15,8 @@ _DULL = frozenset(
 
 
 class Texture:
+    """The lines of one audience that a frame has no room for."""
+
     def __init__(self) -> None:
         self.count = 0
         self._authors: set[str] = set()
@@ -36,7 +38,16 @@ class Texture:
             self._last_user = {word: self._last_user[word] for word in self._words}
 
     def describe(self) -> str:
+        """Such as `212 more from 87 people; mostly: "pog"`."""
+        text = f"{self.count} more"
         people = len(self._authors)
-        source = f" from {people}{'+' * (people == _MAX_AUTHORS)} {'person' if people == 1 else 'people'}"
-        common = ", ".join(quote(word) for word, uses in self._words.most_common(8) if uses > 1)
-        return f"{self.count} more{source if people else ''}" + (f"; mostly: {common}" if common else "")
+        if people == 1:
+            text += " from 1 person"
+        elif people == _MAX_AUTHORS:
+            text += f" from {people}+ people"
+        elif people:
+            text += f" from {people} people"
+        common = [quote(word) for word, uses in self._words.most_common(8) if uses > 1]
+        if common:
+            text += f"; mostly: {', '.join(common)}"
+        return text

@@ -105,10 +105,21 @@ class Sources:
         if setting.declared.holds_secrets:
             return take_secrets(value, setting.own_variable, {})
         if isinstance(value, Path):
-            if not str(value).isprintable():
-                raise ConfigError(f"{place} has single backslashes. Write each twice, or use forward slashes.")
-            return self.home.path / value.expanduser()
+            return self._checked_path(value, place)
         return value.strip() if setting.declared.secret and isinstance(value, str) else value
+
+    def _checked_path(self, given: Path, place: str) -> Path:
+        """From her home, if it is relative. It need not exist, but the system must be able to look."""
+        if not str(given).isprintable():  # "C:\\temp\\new" with single backslashes holds a tab and a newline
+            raise ConfigError(f"{place} has single backslashes. Write each twice, or use forward slashes.")
+        try:
+            path = self.home.path / given.expanduser()
+            path.exists()
+        except RuntimeError:
+            raise ConfigError(f"{place} begins with the home folder of a user who does not exist.") from None
+        except OSError as error:
+            raise ConfigError(f"{place} is not a path that she can use: {error.strerror}.") from None
+        return path
 
     def _expanded(self, setting: Setting, block: Any, secrets: set[str]) -> Any:
         literal: dict[str, str] = {}

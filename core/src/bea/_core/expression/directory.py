@@ -8,29 +8,45 @@ from bea._core.skills.dispatch import Dispatcher
 
 
 @attrs.frozen
-class Directory:
-    """Each outlet with the name of its skill."""
+class Route:
+    """An outlet, and the name of its skill."""
 
-    entries: list[tuple[str, Outlet]]
-    dispatcher: Dispatcher
+    skill: str
+    outlet: Outlet
+
+
+@attrs.frozen
+class Directory:
+    """Says which outlets reach a place, as they were when it was gathered."""
+
+    _routes: list[Route]
+    _dispatcher: Dispatcher
 
     @classmethod
     async def gather(cls, dispatcher: Dispatcher) -> "Directory":
-        return cls(await dispatcher.gather("outlets", Outlet), dispatcher)
+        return cls([Route(skill, outlet) for skill, outlet in await dispatcher.gather("outlets", Outlet)], dispatcher)
 
-    def writing_to(self, conversation: str) -> tuple[str, Outlet] | None:
+    def writing_to(self, conversation: str) -> Route | None:
         platform = platform_of(conversation)
-        return next((entry for entry in self.entries if entry[1].platform == platform and entry[1].send), None)
+        return next((route for route in self._routes if route.outlet.platform == platform and route.outlet.send), None)
 
-    def heard_in(self, conversation: str, *, private: bool) -> list[tuple[str, Outlet]]:
+    def heard_in(self, conversation: str, *, private: bool) -> list[Route]:
+        """Those whose speech the people there hear."""
         heard = []
-        for skill, outlet in self.entries:
+        for route in self._routes:
             try:
-                if outlet.speak and outlet.hears(conversation, private):
-                    heard.append((skill, outlet))
+                if route.outlet.speak and route.outlet.hears(conversation, private):
+                    heard.append(route)
             except Exception as error:
-                self.dispatcher.blame(skill, error)
+                self._dispatcher.blame(route.skill, error)
         return heard
 
-    def speaking_in(self, room: str | None) -> list[tuple[str, Outlet]]:
-        return self.heard_in(room, private=True) if room else [entry for entry in self.entries if entry[1].speak]
+    def speaking_in(self, room: str | None) -> list[Route]:
+        """Those that play a line for that private room, or for the stage."""
+        if room:
+            return self.heard_in(room, private=True)
+        return [route for route in self._routes if route.outlet.speak]
+
+    def owners_place(self) -> str | None:
+        """A conversation that only the owner reads."""
+        return next((route.outlet.owner for route in self._routes if route.outlet.owner and route.outlet.send), None)

@@ -13,6 +13,7 @@ from bea._contract.errors import DeliveryError
 from bea._contract.events import Event
 from bea._contract.outlet import Outlet
 from bea._contract.utterance import Utterance
+from bea._core.expression.directory import Route
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
 from bea._core.skills.dispatch import Dispatcher
@@ -25,21 +26,29 @@ _LONGEST_SECONDS = 900.0
 
 @attrs.define(eq=False)
 class _Playing:
+    """An utterance on its way.
+
+    Attributes:
+        skills: those that have not finished it.
+        record: the line as journalled, once it is.
+    """
+
     utterance: Utterance
     skills: list[str]
-    """Those that have not finished it."""
     reached_anyone: bool = False
     record: Event | None = None
 
 
 class Playback:
+    """A line that is cut off is amended in the journal to what was heard of it."""
+
     def __init__(self, journal: Journal, dispatcher: Dispatcher, clock: Clock, tasks: TaskGroup) -> None:
         self._journal = journal
         self._dispatcher = dispatcher
         self._clock = clock
         self._tasks = tasks
         self._playing: list[_Playing] = []
-        self._lines: dict[tuple[str, str, str | None], deque[_Playing]] = {}
+        self._queues: dict[tuple[str, str, str | None], deque[_Playing]] = {}
         self.changed = Signal()
 
     def is_busy(self, skill: str | None = None, turn: str | None = None) -> bool:
@@ -48,12 +57,12 @@ class Playback:
             for playing in self._playing
         )
 
-    def start(self, utterance: Utterance, outlets: list[tuple[str, Outlet]]) -> None:
+    def start(self, utterance: Utterance, routes: list[Route]) -> None:
         if len(self._playing) >= _MAX_PLAYING:  # she writes faster than an outlet plays
             self._playing[-_MAX_PLAYING].utterance.cancel()
-        playing = _Playing(utterance, [skill for skill, _ in outlets])
+        playing = _Playing(utterance, [route.skill for route in routes])
         self._playing.append(playing)
-        self._tasks.start_soon(self._see_through, playing, outlets)
+        self._tasks.start_soon(self._see_through, playing, routes)
 
     def finish(self, utterance: Utterance, record: Event | None) -> None:
         """No more clauses will come. `record` is the line as journalled, if it was."""
@@ -70,34 +79,30 @@ class Playback:
             if turn in (None, playing.utterance.turn) and any(word in text for word in words):
                 playing.utterance.cancel()
 
-    async def _see_through(self, playing: _Playing, outlets: list[tuple[str, Outlet]]) -> None:
+    async def _see_through(self, playing: _Playing, routes: list[Route]) -> None:
         utterance = playing.utterance
         async with anyio.create_task_group() as tasks:
-
-            async def play_everywhere() -> None:
-                async with anyio.create_task_group() as players:
-                    for skill, outlet in outlets:
-                        players.start_soon(self._play, playing, skill, outlet)
-                tasks.cancel_scope.cancel()
-
-            tasks.start_soon(play_everywhere)
+            tasks.start_soon(self._play_everywhere, playing, routes, tasks.cancel_scope)
             await utterance._until_cancelled()
             tasks.cancel_scope.cancel()
-        while not utterance._complete:
-            await utterance._changed.wait()
+        await utterance._until_complete()
         if utterance.cancelled and playing.record:
-            unreported = utterance.text if playing.reached_anyone else ""
-            heard = unreported if utterance._heard is None else utterance._heard
-            self._journal.post(rows.amendment(playing.record, "cut_off", heard))
+            self._journal.post(rows.amendment(playing.record, "cut_off", _what_was_heard(playing)))
         self._playing.remove(playing)
         self.changed.ring()
 
+    async def _play_everywhere(self, playing: _Playing, routes: list[Route], when_done: anyio.CancelScope) -> None:
+        async with anyio.create_task_group() as players:
+            for route in routes:
+                players.start_soon(self._play, playing, route.skill, route.outlet)
+        when_done.cancel()
+
     async def _play(self, playing: _Playing, skill: str, outlet: Outlet) -> None:
         key = (skill, outlet.platform, playing.utterance.room)
-        line = self._lines.setdefault(key, deque())
-        line.append(playing)
+        queue = self._queues.setdefault(key, deque())
+        queue.append(playing)
         try:
-            while line[0] is not playing:
+            while queue[0] is not playing:
                 await self.changed.wait()
             playing.reached_anyone = True
             with self._dispatcher.on_behalf_of(skill), self._clock.move_on_after(_LONGEST_SECONDS):
@@ -108,8 +113,15 @@ class Playback:
         except Exception as error:
             self._dispatcher.blame(skill, error)
         finally:
-            line.remove(playing)
-            if not line:
-                del self._lines[key]
+            queue.remove(playing)
+            if not queue:
+                del self._queues[key]
             playing.skills.remove(skill)
             self.changed.ring()
+
+
+def _what_was_heard(playing: _Playing) -> str:
+    """As an outlet has reported it. With no report, all that was written counts, if any outlet had begun."""
+    if playing.utterance._heard is not None:
+        return playing.utterance._heard
+    return playing.utterance.text if playing.reached_anyone else ""

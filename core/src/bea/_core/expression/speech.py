@@ -12,7 +12,10 @@ MAX_SPEECH_CHARACTERS = 8000
 
 
 class Speech:
-    """`start` is called just before the first clause, so a line that is held back whole is never begun."""
+    """One spoken line.
+
+    `start` is called just before the first clause, so a line that is held back whole is never begun.
+    """
 
     def __init__(self, utterance: Utterance, guard: Guard, start: Callable[[Utterance], None]) -> None:
         self.utterance = utterance
@@ -32,10 +35,13 @@ class Speech:
         while not self.objection and not self.utterance.cancelled:
             rest = text[len(self._taken) :]
             cut = next_cut(rest)
-            if cut is None and not (whole and (rest or self._waiting)):
-                return
+            if cut is None:
+                if not whole or not (rest or self._waiting):
+                    return
+                cut = len(rest)
             self._taken += rest[:cut]
-            await self._release(self._waiting + rest[:cut], last=whole and not text[len(self._taken) :].strip())
+            is_last = whole and not rest[cut:].strip()
+            await self._release(self._waiting + rest[:cut], last=is_last)
 
     async def _release(self, clause: str, *, last: bool) -> None:
         line_so_far = clean.for_reading(self._released + clause)
@@ -43,13 +49,13 @@ class Speech:
         if self.objection:
             return
         held = 0 if last else min(len(clause), self._guard.open_tail(clause))
-        clause, self._waiting = clause[: len(clause) - held], clause[len(clause) - held :]
+        end = len(clause) - held
+        self._waiting = clause[end:]
+        clause = clause[:end]
         self._released += clause
         if clause.strip() and not self.begun:
             self.begun = True
             self._start(self.utterance)
         if clause and self.begun:
-            mood = self.utterance.mood
-            self.utterance._add(
-                Clause(clean.for_voice(clause), clean.for_reading(clause), mood, clean.gestures_in(clause))
-            )
+            spoken, written = clean.for_voice(clause), clean.for_reading(clause)
+            self.utterance._add(Clause(spoken, written, self.utterance.mood, clean.gestures_in(clause)))

@@ -1,34 +1,37 @@
 """The checks that skills add. A check that cannot run holds the line."""
 
-from collections.abc import Awaitable, Callable
-
 from bea._core.config.store import ConfigStore
+from bea._core.journal.notices import Notices
 from bea._core.skills.claims import Claims
 from bea._core.skills.dispatch import Dispatcher
+from bea._core.skills.supervisor import Supervisor
 
 _FAILED = object()
 
 
 class SkillGuards:
+    """Asks each skill's `guard` hook, and knows which skills should be there to ask."""
+
     def __init__(
         self,
         config: ConfigStore,
         dispatcher: Dispatcher,
         claims: Claims,
-        until_started: Callable[[], Awaitable[None]],
-        tell_owner: Callable[[str], None],
+        supervisor: Supervisor,
+        notices: Notices,
     ) -> None:
         self._config = config
         self._dispatcher = dispatcher
         self._claims = claims
-        self._until_started = until_started
-        self._tell_owner = tell_owner
+        self._supervisor = supervisor
+        self._notices = notices
         self._guarding: list[str] = []
 
     async def restore(self) -> None:
         """A skill that no longer imports cannot show that it guards, so that is remembered."""
         loaded = [skill for skill in self._config.skills if skill.cls]
-        await self._claims.record({f"guard {s.name}": s.name if s.implements("guard") else "" for s in loaded})
+        holders = {f"guard {skill.name}": skill.name if skill.implements("guard") else "" for skill in loaded}
+        await self._claims.record(holders)
         self._guarding = [skill.name for skill in self._config.skills if self._claims.holder(f"guard {skill.name}")]
 
     def absent(self) -> list[str]:
@@ -39,7 +42,7 @@ class SkillGuards:
     async def are_ready(self) -> bool:
         """It waits a little for one that is starting. The owner is told of one that is not there."""
         if self.absent():
-            await self._until_started()
+            await self._supervisor.settled("guard")
         for name in self.absent():
             self._report(name)
         return not self.absent()
@@ -54,7 +57,7 @@ class SkillGuards:
         return next((str(reason) for _, reason in answers if reason), None)
 
     def _report(self, name: str) -> None:
-        self._tell_owner(
+        self._notices.tell(
             f"Her lines are held back while the skill {name} cannot check them. `bea plugins list` shows why. "
             f"To go on without its check, run `bea plugins disable {name}`."
         )

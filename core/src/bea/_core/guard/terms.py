@@ -28,10 +28,12 @@ def spell_out(text: str) -> str:
 
 
 class Terms:
+    """The owner's blocked terms, as one pattern."""
+
     def __init__(self, terms: Sequence[str]) -> None:
         terms = [term.strip() for line in terms for term in _SEPARATOR.split(line)]
         self._numbers = {term for term in terms if _NUMBER.fullmatch(term)}
-        patterns = [pattern for term in terms if (pattern := _pattern(term))]
+        patterns = [pattern for pattern in map(_pattern, terms) if pattern]
         self._pattern = regex.compile("|".join(patterns)) if patterns else None
 
     def __bool__(self) -> bool:
@@ -64,10 +66,13 @@ def _pattern(term: str) -> str:
     runs = []
     for letter, run in groupby(letters):
         like = _lookalikes(letter)
+        as_written = [like for _ in run]
         # Stretching takes three in a row: "gooood" is "god" in disguise, "good" is another word.
-        runs.append(_GAP.join([like] * (count := len(list(run)))) + f"(?:{like}{{{2 if count == 1 else 1},40}})?")
-    start, end = ("" if _UNSPACED.match(letters[side]) else f"[{_LETTER}]" for side in (0, -1))
-    return (f"(?<!{start})" if start else "") + _GAP.join(runs) + (f"(?!{end})" if end else "")
+        fewest_more = 2 if len(as_written) == 1 else 1
+        runs.append(_GAP.join(as_written) + f"(?:{like}{{{fewest_more},40}})?")
+    word_start = "" if _UNSPACED.match(letters[0]) else f"(?<![{_LETTER}])"
+    word_end = "" if _UNSPACED.match(letters[-1]) else f"(?![{_LETTER}])"
+    return word_start + _GAP.join(runs) + word_end
 
 
 @lru_cache(maxsize=4096)

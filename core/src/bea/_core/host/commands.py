@@ -37,8 +37,8 @@ class Launch:
 
     @asynccontextmanager
     async def engine(self) -> AsyncIterator[Engine]:
-        async with open_engine(self.config(), Clock()) as engine:
-            logs.redact_with(engine.guard.redact)
+        async with open_engine(self.config(), Clock(), Host) as engine:
+            logs.redact_with(engine.secrets.redact)
             yield engine
 
 

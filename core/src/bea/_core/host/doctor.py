@@ -1,13 +1,11 @@
 """Checks that tell the owner what is wrong, and the cure."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import attrs
 
 from bea._contract.errors import BeaError, explain
-
-if TYPE_CHECKING:
-    from bea._core.host.engine import Engine
+from bea._core.host.engine import Engine
 
 _CHECK_SECONDS = 60.0
 
@@ -20,8 +18,10 @@ class Finding:
     level: Literal["ok", "warning", "fault"] = "ok"
 
 
-async def check_skill(engine: "Engine", name: str) -> list[Finding]:
-    if (runner := engine.supervisor.runners.get(name)) is None:
+async def check_skill(engine: Engine, name: str) -> list[Finding]:
+    """Run the skill's `doctor`, whether it is on or off."""
+    runner = engine.supervisor.runners.get(name)
+    if runner is None:
         raise BeaError(f"There is no skill {name}. See `bea plugins list`.")
     if runner.skill.error:
         return [Finding(runner.skill.error, "fault")]
@@ -29,7 +29,7 @@ async def check_skill(engine: "Engine", name: str) -> list[Finding]:
     try:
         with engine.clock.move_on_after(_CHECK_SECONDS):
             doctor = runner.skill.declares("doctor")
-            findings = list(await doctor(runner.make_host(name))) if doctor else []
+            findings = list(await doctor(engine.host_for(name))) if doctor else []
     except Exception as error:
         findings = [Finding(explain(error), "fault")]
-    return [attrs.evolve(finding, text=engine.guard.redact(finding.text)) for finding in findings]
+    return [attrs.evolve(finding, text=engine.secrets.redact(finding.text)) for finding in findings]

@@ -1,7 +1,6 @@
-"""Putting the parts together, starting them in order, and stopping them so that nothing is lost."""
+"""Starting the engine's parts in order, and stopping them so that nothing is lost."""
 
 import contextlib
-import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
@@ -10,132 +9,75 @@ import anyio
 import filelock
 from anyio.abc import TaskGroup
 
-from bea._contract import hookspecs
 from bea._contract.clock import Clock
 from bea._contract.errors import AlreadyRunningError, StorageError, explain, root_cause
 from bea._contract.events import Event
-from bea._contract.perception import Perception
-from bea._contract.text import clip, quote
-from bea._core.attention.inbox import Inbox
-from bea._core.attention.intake import Intake
-from bea._core.attention.schedule import Schedule
+from bea._core.config.discovery import Skill
 from bea._core.config.store import ConfigStore
-from bea._core.expression.sink import Sink
-from bea._core.guard.guard import Guard
-from bea._core.guard.skill_guards import SkillGuards
 from bea._core.guard.slurs import slur_pattern
-from bea._core.host.host import Host
-from bea._core.host.owner import Owner
+from bea._core.host.stages import Stages
 from bea._core.journal.database import DamagedError, migrate
 from bea._core.journal.journal import Journal
-from bea._core.journal.moderation import Moderation
-from bea._core.journal.notices import Notices
-from bea._core.mind.approvals import Approvals
-from bea._core.mind.faculties import Faculties
-from bea._core.mind.lanes import Lanes
-from bea._core.mind.mind import Mind
-from bea._core.mind.mixed_lines import MixedLines
-from bea._core.mind.relay import Relay
-from bea._core.mind.toolbox import Toolbox
-from bea._core.models.background_calls import Chores
-from bea._core.models.budget import Budget
-from bea._core.models.pools import Pools
-from bea._core.models.roster import Roster
-from bea._core.models.watches import Watches
-from bea._core.skills.claims import Claims
-from bea._core.skills.dispatch import Dispatcher
-from bea._core.skills.supervisor import Supervisor
-from bea._core.skills.tool_names import ToolNames
 from bea._core.skills.watchdog import watch_loop
 from bea._core.upkeep.caretaker import take_care
 from bea._core.upkeep.opening import open_journal
-from bea._core.window.handoff import Handoff
-from bea._core.window.prompt import Prompter
-from bea._core.window.window import Window
 
-log = logging.getLogger("bea")
+HostClass = Callable[["Engine", str], object]
+"""What a skill gets as its `host`, made from the engine and the skill's name."""
+
 _FLUSH_SECONDS = 3.0
 _FINISH_SECONDS = 30.0
 
 
 @contextlib.asynccontextmanager
-async def open_engine(config: ConfigStore, clock: Clock) -> AsyncIterator["Engine"]:
+async def open_engine(config: ConfigStore, clock: Clock, host_class: HostClass) -> AsyncIterator["Engine"]:
     """An engine that is asleep: it reads and writes beside a running Bea. `wake` makes it the running one."""
     lock = config.home.lock("mind")
     try:
-        async with open_journal(config.home, clock) as journal, _engine_on(journal, config, clock, lock) as engine:
-            yield engine
+        async with open_journal(config.home, clock) as journal:
+            try:
+                async with journal.writing(), anyio.create_task_group() as tasks:
+                    engine = Engine(config, journal, clock, host_class, lock, tasks)
+                    async with engine._opened():
+                        yield engine
+                    tasks.cancel_scope.cancel()
+            except BaseExceptionGroup as group:
+                raise root_cause(group) from None
     finally:
         lock.release()
 
 
-@contextlib.asynccontextmanager
-async def _engine_on(
-    journal: Journal, config: ConfigStore, clock: Clock, lock: filelock.FileLock
-) -> AsyncIterator["Engine"]:
-    try:
-        async with journal.writing(), anyio.create_task_group() as tasks:
-            engine = Engine(config, journal, clock, lock, tasks)
-            await engine._open()
-            try:
-                yield engine
-            finally:
-                with anyio.CancelScope(shield=True):
-                    await engine._close()
-                tasks.cancel_scope.cancel()
-    except BaseExceptionGroup as group:
-        raise root_cause(group) from None
+class Engine(Stages):
+    """One Bea in one home.
 
+    Attributes:
+        awake: it holds the home's lock, runs the skills and takes turns.
+        failure: what stopped it, if it did not stop by choice.
+    """
 
-class Engine:
     def __init__(
-        self, config: ConfigStore, journal: Journal, clock: Clock, lock: filelock.FileLock, tasks: TaskGroup
+        self,
+        config: ConfigStore,
+        journal: Journal,
+        clock: Clock,
+        host_class: HostClass,
+        lock: filelock.FileLock,
+        tasks: TaskGroup,
     ) -> None:
-        self.config, self.journal, self.clock = config, journal, clock
-        self.dispatcher = dispatcher = Dispatcher(clock, hookspecs)
-        self._claims = Claims(journal.storage)
-        self.moderation = moderation = Moderation(journal, clock)
-        skill_guards = SkillGuards(config, dispatcher, self._claims, self._until_guards_start, self._tell_owner)
-        self.guard = guard = Guard(config, skill_guards, lambda: moderation.note)
-        self.notices = notices = Notices(journal, clock, guard.redact)
-        self.supervisor = Supervisor(config, dispatcher, journal, notices, clock, partial(Host, self))
-        self.sink = sink = Sink(
-            journal, dispatcher, guard, moderation, clock, tasks, self._report_undelivered, notices.tell
-        )
-        self.intake = intake = Intake(journal, config, moderation, guard, clock, sink.tell)
-
-        self.budget = Budget(journal, config, notices, clock)
-        self.roster = roster = Roster(dispatcher, self.supervisor, config, journal, clock)
-        watches = Watches(roster, journal, config, clock)
-        self.pools = pools = Pools(roster, config, self.budget, notices, watches, clock)
-        self.chores = Chores(pools, guard)
-
-        self.approvals = Approvals(dispatcher, journal, config, clock)
-        tool_names = ToolNames(dispatcher, config, self._claims, notices.tell)
-        toolbox = Toolbox(dispatcher, tool_names, self.approvals, guard, config, clock)
-        self.lanes = Lanes(toolbox, journal, intake, tasks)
-        self.window = window = Window(journal)
-        prompter, inbox = Prompter(dispatcher, config, moderation, guard, notices, clock), Inbox()
-        self.handoff = Handoff(
-            window, journal, pools, self.chores, config, clock, lambda: prompter.last_preamble_tokens
-        )
-        self.schedule = Schedule(inbox, config, clock)
-        attention = (inbox, self.schedule, intake.threads)
-        privacy = (Relay(self.approvals, sink, journal, intake), MixedLines(inbox, intake, journal.reader))
-        faculties = Faculties(
-            config, clock, journal, *attention, window, prompter, pools, toolbox, self.lanes, guard, sink, *privacy
-        )
-        self.mind = Mind(faculties, self.handoff, moderation, roster, notices)
-
-        self.owner = Owner(self)
+        self.host_class = host_class
+        super().__init__(config, journal, clock, tasks, self.host_for)
         self.awake = False
-        self._lock, self._tasks = lock, tasks
+        self.failure: BaseException | None = None
+        self._lock = lock
+        self._tasks = tasks
         self._thinking = anyio.CancelScope()
         self._stopped = anyio.Event()
-        self._failure: BaseException | None = None
+
+    def host_for(self, skill: str) -> object:
+        return self.host_class(self, skill)
 
     async def wake(self, *, perceiving: bool = True, patience: float = 0.0) -> None:
-        """Take the home's lock, start the skills, and think."""
+        """Take the home's lock, waiting for up to `patience` seconds. Then start the skills, and think."""
         try:
             await anyio.to_thread.run_sync(partial(self._lock.acquire, timeout=patience))
         except filelock.Timeout:
@@ -143,14 +85,17 @@ class Engine:
             raise AlreadyRunningError(f"Bea is already running in {self.config.home.path}. {cure}") from None
         self.awake = True
         await self.journal.catch_up()
-        await self.mind.restore()
+        await self.follower.start()
         await anyio.to_thread.run_sync(slur_pattern)  # compiled now, not under her first line
-        await self.sink.start()
+        self.journal.listen(self.notifier.follow)
+        self.journal.listen(self.typing.follow)
+        await self.outbox.start()
         await self.journal.append(Event("started"))
         self.supervisor.start_all(perceiving=perceiving)
+        self._start(self.notifier.run)
         self._start(self._think)
         self._start(partial(self.config.watch, self.clock, self.notices.tell))
-        self._start(partial(watch_loop, self.config.skills, self._name_blocker))
+        self._start(partial(watch_loop, self.config.skills, self._report_blocker))
         self._start(partial(take_care, self.config, self.journal, self.notices, self.clock))
 
     @contextlib.asynccontextmanager
@@ -158,47 +103,62 @@ class Engine:
         """A sleeping engine in the same home, with other settings."""
         config = await anyio.to_thread.run_sync(self.config.trial, changes)
         for secret in config.current.secrets - self.config.current.secrets:
-            self.guard.keep_secret(secret)  # the log is masked by this engine
-        async with open_engine(config, self.clock) as engine:
+            self.secrets.keep(secret)  # the log is masked by this engine
+        async with open_engine(config, self.clock, self.host_class) as engine:
             yield engine
 
+    def interrupt(self) -> None:
+        """Stop her line, and end the turn."""
+        self.playback.cancel()
+        self.current_turn.stop("interrupted")
+
     def stop(self, failure: BaseException | None = None) -> None:
-        self._failure = self._failure or failure
+        self.failure = self.failure or failure
         self._stopped.set()
 
     async def until_stopped(self) -> None:
         await self._stopped.wait()
-        if self._failure:
-            raise self._failure
+        if self.failure:
+            raise self.failure
 
     async def finish(self) -> None:
         """Answer what is owed, give running actions a little time, and deliver."""
         try:
-            await self.mind.pay_debts()
+            await self.mind.answer_pending()
             with self.clock.move_on_after(_FINISH_SECONDS):
                 while self.lanes.actions:
                     await self.lanes.changed.wait()
-                    await self.mind.pay_debts()
+                    await self.mind.answer_pending()
         finally:
             await self.sink.flush(_FINISH_SECONDS)
 
-    async def _open(self) -> None:
+    @contextlib.asynccontextmanager
+    async def _opened(self) -> AsyncIterator[None]:
         self.journal.on_fault = self._on_fault
         self.config.listen(self._set_zone)
         for skill in self.config.skills:
-            try:
-                if own_hooks := skill.declares("hookspecs"):
-                    self.dispatcher.add_hookspecs(own_hooks)
-                if migrations := skill.declares("migrations"):
-                    await self.journal.storage.write(partial(migrate, owner=skill.name, migrations=migrations))
-            except DamagedError:
-                raise
-            except Exception as error:
-                self.supervisor.runners[skill.name].disqualify(f"It could not be set up: {explain(error)}")
-        for part in (self._claims, self.guard.skills, self.notices, self.moderation, self.budget):
+            await self._install(skill)
+        for part in (self.claims, self.guard.skills, self.notices, self.moderation, self.budget):
             await part.restore()
         self._start(self.supervisor.run)
         self._start(self.journal.follow_other_processes)
+        try:
+            yield
+        finally:
+            with anyio.CancelScope(shield=True):
+                await self._close()
+
+    async def _install(self, skill: Skill) -> None:
+        """What a skill declares for the engine and the database, whether it is on or off."""
+        try:
+            if own_hooks := skill.declares("hookspecs"):
+                self.dispatcher.add_hookspecs(own_hooks)
+            if migrations := skill.declares("migrations"):
+                await self.journal.storage.write(partial(migrate, owner=skill.name, migrations=migrations))
+        except DamagedError:
+            raise
+        except Exception as error:
+            self.supervisor.runners[skill.name].disqualify(f"It could not be set up: {explain(error)}")
 
     async def _close(self) -> None:
         self._thinking.cancel()
@@ -222,12 +182,6 @@ class Engine:
 
         self._tasks.start_soon(run)
 
-    async def _until_guards_start(self) -> None:
-        await self.supervisor.settled("guard")
-
-    def _tell_owner(self, text: str) -> None:
-        self.notices.tell(text)
-
     def _set_zone(self) -> None:
         self.clock.zone = self.config.core.zone()
 
@@ -237,14 +191,5 @@ class Engine:
         else:
             self.notices.tell(str(error), stored=False)
 
-    def _name_blocker(self, skill: str, place: str) -> None:
+    def _report_blocker(self, skill: str, place: str) -> None:
         self.notices.tell(f"The skill {skill} held everything up, in {place}.", key=f"blocked {skill}")
-
-    async def _report_undelivered(self, message: Event, why: str) -> None:
-        if not message.notice:
-            text = f"Your {message.type} {quote(clip(message.text, 30))} was not delivered. {why}"
-            asked = bool(message.data.get("asked"))
-            report = Perception(
-                text, message.conversation, kind="action", addressed=asked, salience=0, audience=message.audience
-            )
-            await self.intake.perceive(report)

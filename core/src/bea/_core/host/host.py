@@ -1,10 +1,10 @@
-"""The host."""
+"""What a skill is given as `host`."""
 
 import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import anyio
 import attrs
@@ -20,8 +20,9 @@ from bea._core.attention.schedule import quiet_until
 from bea._core.config.core import CoreSettings
 from bea._core.config.prompts import read_prompt
 from bea._core.host.downloads import download
+from bea._core.host.engine import Engine
 from bea._core.host.lines import parse_perception
-from bea._core.host.links import Link, Session
+from bea._core.host.links import Links, Session
 from bea._core.host.meter import Meter
 from bea._core.host.owner import Owner
 from bea._core.host.progress import Progress
@@ -31,9 +32,6 @@ from bea._core.journal.reader import JournalReader
 from bea._core.models.budget import Amount
 from bea._core.skills.dispatch import HOOK_SECONDS
 from bea.llm import Usage
-
-if TYPE_CHECKING:
-    from bea._core.host.engine import Engine
 
 Service = TypeVar("Service")
 _FLUSH_SECONDS = 20.0
@@ -46,20 +44,24 @@ class Host:
         name: the skill's.
         home: the folder of her state.
         cache: the folder for downloads, shared between homes.
+        clock: the one source of time. Tests move it.
+        storage: bea.db, for the skill's own tables.
+        journal: all that has happened.
+        log: a logger whose lines have the secrets masked.
         owner: the controls. Use them only at the owner's word, never from a tool.
     """
 
-    def __init__(self, engine: "Engine", name: str) -> None:
+    def __init__(self, engine: Engine, name: str) -> None:
         self._engine = engine
         self._progress = Progress(name, engine.journal)
-        self._links: list[Link] = []
+        self._links = Links(engine, name)
         self.name = name
         self.home: Path = engine.config.home.path
         self.cache: Path = engine.config.home.cache
         self.clock: Clock = engine.clock
         self.storage: Storage = engine.journal.storage
         self.journal: JournalReader = engine.journal.reader
-        self.owner: Owner = engine.owner
+        self.owner = Owner(engine)
         self.log = logging.getLogger(f"bea.{name}")
 
     @property
@@ -96,7 +98,7 @@ class Host:
         """
         if self._engine.intake.is_diverted(perception.conversation):
             return nullcontext()
-        return self._engine.mind.holding(self._engine.intake.judge(perception))
+        return self._engine.current_turn.holding(self._engine.intake.judge(perception))
 
     def divert(self, conversation: str, take: Callable[[Perception], Awaitable[bool]]) -> AbstractContextManager[None]:
         """Inside the block, people's lines there go to `take` first, which has 5 s. If it says True, she never knows.
@@ -110,6 +112,7 @@ class Host:
         return self._engine.intake.diverting(conversation, offer)
 
     async def edit(self, conversation: str, id: str, text: str) -> None:
+        """Someone has changed the text of a line that was perceived."""
         await self._engine.intake.edit(conversation, id, text)
 
     async def retract(self, conversation: str, id: str | None = None, *, author: str | None = None) -> None:
@@ -146,9 +149,8 @@ class Host:
 
     def notify(self, text: str, *, key: str = "") -> None:
         """Tell the owner, wherever they can be reached. The same text, or key, is told once a day."""
-        self._engine.notices.tell(
-            self.redact(whole_characters(text))[:MAX_TEXT_CHARACTERS], key=key and f"{self.name} {key}"
-        )
+        text = self.redact(whole_characters(text))[:MAX_TEXT_CHARACTERS]
+        self._engine.notices.tell(text, key=f"{self.name} {key}" if key else "")
 
     def post(self, conversation: str, text: str, *, audience: str | None = None) -> bool:
         """Write there with no model, guarded, split and paced. It waits out a pause, and she does not read it.
@@ -168,7 +170,7 @@ class Host:
 
     def interrupt(self) -> None:
         """Stop her line, and end the turn."""
-        self._engine.mind.interrupt()
+        self._engine.interrupt()
 
     async def flush(self, turn: str | None = None) -> None:
         """Wait until this skill's outlets have been given what she said, or what that turn said."""
@@ -192,7 +194,7 @@ class Host:
             history: earlier questions with their answers. The oldest are left out if they do not fit.
         """
         instructions, text = whole_characters(instructions), whole_characters(text)
-        return await self._engine.chores.complete(instructions, text, max_tokens, model, history)
+        return await self._engine.background.complete(instructions, text, max_tokens, model, history)
 
     def check_budget(self, usd: float = 0.0) -> None:
         """Before paid work that Bea's models do not do. Raises BudgetError unless there is room for its cost."""
@@ -208,7 +210,7 @@ class Host:
 
     async def context_tokens(self) -> int:
         """What one `complete` may hold, in and out, as `estimate_tokens` counts."""
-        return await self._engine.chores.context_tokens()
+        return await self._engine.background.context_tokens()
 
     async def approve(self, question: str, *, conversation: str = "") -> None:
         """Return if the owner says yes. Otherwise raise ToolError."""
@@ -219,7 +221,7 @@ class Host:
 
         A misspelt name or a wrong argument raises TypeError. The hook of a skill that is not installed gives `{}`.
         """
-        return dict(await self._engine.dispatcher.call_for_skill(hook, seconds, arguments))
+        return await self._engine.dispatcher.call_for_skill(hook, seconds, arguments)
 
     async def find(self, protocol: Callable[..., Service]) -> Service | None:
         """The service of a running skill that has all that the Protocol names, or None. Ask each time that you need it.
@@ -250,17 +252,7 @@ class Host:
 
         It calls `connected()` once it is. An error's `retry_after` is obeyed, and a ConfigError ends the tries.
         """
-
-        def show() -> None:
-            self.status(" ".join(link.state for link in self._links))
-
-        self._links.append(link := Link(self, service, show))
-        try:
-            await link.keep_up(session)
-        finally:
-            self._links.remove(link)
-            if self._links:
-                show()
+        await self._links.keep_up(service, session)
 
     # Secrets
 
@@ -278,10 +270,11 @@ class Host:
 
     def keep_secret(self, secret: str) -> None:
         """Keep out of logs, prompts and replies a secret that is in no setting."""
-        self._engine.guard.keep_secret(whole_characters(secret))
+        self._engine.secrets.keep(whole_characters(secret))
 
     def redact(self, text: str) -> str:
-        return self._engine.guard.redact(text)
+        """The text with every secret masked."""
+        return self._engine.secrets.redact(text)
 
     # Ending
 

@@ -22,10 +22,12 @@ def parse_perception(line: str | bytes, default_id: str | None, owner: Author, z
     if not isinstance(given, dict):
         raise ValueError('it must be an object, such as {"text": "hi"}')
     fields = {key.strip().casefold(): value for key, value in given.items() if value is not None}
-    if not (text := _field(fields, "text", "")).strip():
+    text = _field(fields, "text", "")
+    if not text.strip():
         raise ValueError('it needs a "text"')
     conversation = _field(fields, "conversation", "").strip() or "main"
-    name, private = _field(fields, "author", "").strip(), _field(fields, "private", False)
+    name = _field(fields, "author", "").strip()
+    private = _field(fields, "private", False)
     if "author" in fields and not name:  # a bridge's missing name must not make a stranger the owner
         raise ValueError('"author" is empty; leave it out to speak as the owner')
     return Perception(
@@ -51,9 +53,10 @@ def _timestamp(value: Any, zone: tzinfo | None) -> float:
     try:
         if isinstance(value, str):
             moment = datetime.fromisoformat(value.strip().upper())
-            value = (moment if moment.tzinfo else moment.replace(tzinfo=zone)).timestamp()
-        if 0 < (seconds := convert(value, float)) < LATEST_TIME:
-            return float(seconds)
+            value = moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+        seconds: float = convert(value, float)
+        if 0 < seconds < LATEST_TIME:
+            return seconds
     except (ValueError, OverflowError, OSError):
         pass
     raise ValueError('"ts" must be a time such as "2026-12-25T10:00:00Z"')

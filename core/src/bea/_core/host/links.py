@@ -1,62 +1,98 @@
-"""Keeping a skill's connection to an outside service up."""
+"""Keeping a skill's connections to outside services up."""
 
+import logging
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, NoReturn
+from functools import partial
+from typing import NoReturn
+
+import attrs
 
 from bea._contract.errors import ConfigError, explain, root_cause
-
-if TYPE_CHECKING:
-    from bea._core.host.host import Host
+from bea._contract.plumbing import backoff
+from bea._core.host.engine import Engine
 
 Session = Callable[[Callable[[], None]], Awaitable[None]]
+"""Runs one connection until it ends. It calls its argument once it is connected."""
 
 _LONGEST_WAIT_SECONDS = 60.0
+_LONGEST_ASKED_WAIT_SECONDS = 3600.0
 _HEALTHY_SECONDS = 30.0
 _TELL_OWNER_SECONDS = 300.0
 
 
-class Link:
-    """A dropped socket is routine: it is logged once, and reaches the owner only if it lasts."""
+@attrs.define(eq=False)
+class _Link:
+    """One connection, and its state in words."""
 
-    def __init__(self, host: "Host", service: str, show: Callable[[], None]) -> None:
-        self._host = host
-        self._service = service
-        self._show = show
-        self._down_since: float | None = None
-        self._up_since: float | None = None
-        self.state = f"Connecting to {service}."
+    service: str
+    state: str
+    up_since: float | None = None
+    down_since: float | None = None
 
-    async def keep_up(self, session: Session) -> NoReturn:
-        clock, wait = self._host.clock, 0.0
+
+class Links:
+    """Those of one skill. A dropped socket is routine: it is logged once, and reaches the owner only if it lasts."""
+
+    def __init__(self, engine: Engine, skill: str) -> None:
+        self._engine = engine
+        self._clock = engine.clock
+        self._skill = skill
+        self._log = logging.getLogger(f"bea.{skill}")
+        self._links: list[_Link] = []
+
+    async def keep_up(self, service: str, session: Session) -> NoReturn:
+        link = _Link(service, f"Connecting to {service}.")
+        self._links.append(link)
         self._show()
-        while True:
-            self._up_since, asked = None, 0.0
-            try:
-                await session(self._came_up)
-            except Exception as group:
-                if isinstance(error := root_cause(group), ConfigError):
-                    raise error from None
-                self._went_down(error)
-                asked = getattr(error, "retry_after", None) or 0.0
-            was_healthy = self._up_since is not None and clock.now() - self._up_since >= _HEALTHY_SECONDS
-            wait = 0.0 if was_healthy else min(max(1.0, wait * 2), _LONGEST_WAIT_SECONDS)
-            await clock.sleep(max(wait, min(asked, 3600.0)))
+        try:
+            failures = 0
+            while True:
+                asked_wait = await self._run_once(link, session)
+                if link.up_since is not None and self._clock.now() - link.up_since >= _HEALTHY_SECONDS:
+                    failures = 0
+                    wait = 0.0
+                else:
+                    wait = backoff(failures, first=1, longest=_LONGEST_WAIT_SECONDS)
+                    failures += 1
+                await self._clock.sleep(max(wait, min(asked_wait, _LONGEST_ASKED_WAIT_SECONDS)))
+        finally:
+            self._links.remove(link)
+            if self._links:
+                self._show()
 
-    def _came_up(self) -> None:
-        if self._up_since is None:
-            if self._down_since is not None:
-                self._host.log.info("%s is back.", self._service)
-            self._down_since, self._up_since = None, self._host.clock.now()
-            self.state = f"Connected to {self._service}."
-            self._show()
+    async def _run_once(self, link: _Link, session: Session) -> float:
+        """Returns how long the service asked her to stay away."""
+        link.up_since = None
+        try:
+            await session(partial(self._came_up, link))
+        except Exception as group:
+            error = root_cause(group)
+            if isinstance(error, ConfigError):
+                raise error from None
+            self._went_down(link, error)
+            return getattr(error, "retry_after", None) or 0.0
+        return 0.0
 
-    def _went_down(self, error: BaseException) -> None:
-        now = self._host.clock.now()
-        self.state = self._host.redact(f"Trying {self._service} again. {explain(error)}")
+    def _came_up(self, link: _Link) -> None:
+        if link.up_since is not None:
+            return
+        if link.down_since is not None:
+            self._log.info("%s is back.", link.service)
+        link.down_since = None
+        link.up_since = self._clock.now()
+        link.state = f"Connected to {link.service}."
         self._show()
-        if self._down_since is None:
-            self._down_since = now
-            self._host.log.warning(self.state)
-            self._host.log.debug("In detail:", exc_info=error)
-        elif now - self._down_since >= _TELL_OWNER_SECONDS:
-            self._host.notify(self.state, key=f"link {self._service}")
+
+    def _went_down(self, link: _Link, error: BaseException) -> None:
+        now = self._clock.now()
+        link.state = self._engine.secrets.redact(f"Trying {link.service} again. {explain(error)}")
+        self._show()
+        if link.down_since is None:
+            link.down_since = now
+            self._log.warning(link.state)
+            self._log.debug("In detail:", exc_info=error)
+        elif now - link.down_since >= _TELL_OWNER_SECONDS:
+            self._engine.notices.tell(link.state, key=f"{self._skill} link {link.service}")
+
+    def _show(self) -> None:
+        self._engine.supervisor.runners[self._skill].describe(" ".join(link.state for link in self._links))

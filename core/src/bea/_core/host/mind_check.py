@@ -3,19 +3,18 @@
 import logging
 import re
 from difflib import SequenceMatcher
-from typing import TYPE_CHECKING
 
 import anyio
 
 from bea._contract.errors import BeaError, explain
+from bea._contract.events import Author
 from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
 from bea._core.host.doctor import Finding
-from bea._core.sandbox.sandbox import Rehearsal
-from bea._core.sandbox.skills import STAGE
-
-if TYPE_CHECKING:
-    from bea._core.host.engine import Engine
+from bea._core.host.engine import Engine
+from bea._core.host.trial.opening import open_trial
+from bea._core.host.trial.skills import STAGE
+from bea._core.host.trial.trial import Rehearsal
 
 log = logging.getLogger("bea")
 _QUESTION = "Hello! I have just set you up. What is your name?"
@@ -25,22 +24,22 @@ _PROGRESS_SECONDS = 10
 _SHOWN_TOKENS = 50
 
 
-async def check_mind(engine: "Engine") -> list[Finding]:
-    engine.pools.forgive()  # or an owner who has just mended the fault would wait for her to try again
+async def check_mind(engine: Engine, owner: Author) -> list[Finding]:
+    engine.roster.end_rests()  # or an owner who has just mended the fault would wait for her to try again
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_show_progress)
         try:
-            finding = _judge(await _take_turn(engine))
+            finding = _judge(await _take_turn(engine, owner))
         except (BeaError, OSError) as error:
             finding = Finding(explain(error), "fault")
         tasks.cancel_scope.cancel()
-    return [Finding(engine.guard.redact(finding.text), finding.level)]
+    return [Finding(engine.secrets.redact(finding.text), finding.level)]
 
 
-async def _take_turn(engine: "Engine") -> Rehearsal:
-    async with engine.owner.sandbox() as sandbox:
-        await sandbox.hear(Perception(_QUESTION, STAGE, engine.owner.author, addressed=True))
-        return await sandbox.take_turn()
+async def _take_turn(engine: Engine, owner: Author) -> Rehearsal:
+    async with open_trial(engine, {}, (), lambda tool: "ok") as trial:
+        await trial.hear(Perception(_QUESTION, STAGE, owner, addressed=True))
+        return await trial.take_turn()
 
 
 async def _show_progress() -> None:

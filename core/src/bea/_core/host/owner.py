@@ -1,9 +1,9 @@
 """The owner's controls, for skills that give them a place to stand: a terminal, a dashboard, a slash command."""
 
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import anyio
 import attrs
@@ -16,33 +16,36 @@ from bea._core.config.describe import SettingView, describe
 from bea._core.config.prompts import bring_up_to_date
 from bea._core.config.store import PromptName
 from bea._core.host.doctor import Finding, check_skill
+from bea._core.host.engine import Engine
 from bea._core.host.mind_check import check_mind
 from bea._core.host.skill_setup import Setup
 from bea._core.models.budget import Spend
-from bea._core.sandbox.sandbox import Sandbox
-from bea._core.skills.runner import SkillStatus
+from bea._core.skills.status import SkillStatus
 from bea._core.upkeep.backups import make_backup
 from bea._core.upkeep.forgetting import forget_people
 from bea._core.upkeep.preview import ForgettingPreview, preview_forgetting
-from bea.llm import Provider, ToolSpec
+from bea.llm import Provider
 
-if TYPE_CHECKING:
-    from bea._core.host.engine import Engine
-
+MindState = Literal["idle", "thinking", "speaking", "paused"]
 _DELIVERY_SECONDS = 60.0
 
 
 @attrs.frozen
 class MindStatus:
-    """Attributes:
-    failure: why her last turn could not be taken.
-    models: the mind's pool.
-    window_start: perceptions before this seq are no longer in the window word for word.
-    recaps: the latest `[EARLIER]` of each audience.
-    budget_used: the share of the tighter daily cap that is gone; 0 with no cap.
+    """How she is doing right now.
+
+    Attributes:
+        failure: why her last turn could not be taken.
+        models: the mind's pool.
+        window_start: perceptions before this seq are no longer in the window word for word.
+        handing_off: a recap is being written.
+        recaps: the latest `[EARLIER]` of each audience.
+        note: the director's note.
+        muted: the `platform:id` of each muted person.
+        budget_used: the share of the tighter daily cap that is gone; 0 with no cap.
     """
 
-    state: Literal["idle", "thinking", "speaking", "paused"]
+    state: MindState
     failure: str | None
     models: tuple[str, ...]
     window_tokens: int
@@ -56,9 +59,9 @@ class MindStatus:
 
 
 class Owner:
-    """Each method raises BeaError with a message for the owner."""
+    """The owner's controls, as `host.owner`. Each method raises BeaError with a message for the owner."""
 
-    def __init__(self, engine: "Engine") -> None:
+    def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
     @property
@@ -67,23 +70,25 @@ class Owner:
         return Author("local", "owner", self._engine.config.core.persona.owner_name or UNNAMED_OWNER, Trust.OWNER)
 
     async def status(self) -> MindStatus:
+        """How she is doing right now."""
         engine = self._engine
-        mind, window, speaking = engine.mind, engine.window, engine.sink.playback.is_busy()
+        failure = engine.mind.failure
         return MindStatus(
-            "paused" if mind.is_stopped else "speaking" if speaking else "thinking" if mind.turn else "idle",
-            engine.guard.redact(str(mind.failure)) if mind.failure else None,
-            await engine.pools.specs("mind"),
-            window.tokens,
-            await engine.pools.window_tokens(),
-            window.start,
-            engine.handoff.running,
-            tuple(window.recaps.values()),
-            engine.moderation.note,
-            tuple(engine.moderation.muted),
-            engine.budget.used,
+            state=self._state(),
+            failure=engine.secrets.redact(str(failure)) if failure else None,
+            models=await engine.pools.specs("mind"),
+            window_tokens=engine.window.tokens,
+            window_limit=await engine.pools.window_tokens(),
+            window_start=engine.window.start,
+            handing_off=engine.handoff.running,
+            recaps=tuple(engine.window.recaps.values()),
+            note=engine.moderation.note,
+            muted=tuple(engine.moderation.muted),
+            budget_used=engine.budget.used,
         )
 
     async def pause(self, paused: bool = True) -> None:
+        """Stop her everywhere, or with False let her go on. It lasts through a restart."""
         await self._engine.moderation.set_paused(paused)
 
     async def mute(self, who: str, minutes: float | None = None) -> str:
@@ -97,11 +102,13 @@ class Owner:
         await self._engine.moderation.direct(note, minutes)
 
     async def spend(self, days: int = 1) -> list[Spend]:
+        """What was spent in the last days, today included, by day, role and model."""
         return await self._engine.budget.report(days)
 
     def skills(self) -> list[SkillStatus]:
+        """Every installed skill, on or off."""
         statuses = (runner.status for runner in self._engine.supervisor.runners.values())
-        return [attrs.evolve(each, error=each.error and self._engine.guard.redact(each.error)) for each in statuses]
+        return [attrs.evolve(each, error=each.error and self._engine.secrets.redact(each.error)) for each in statuses]
 
     def settings(self) -> list[SettingView]:
         """Every setting of the core and of each installed skill, with the secrets masked."""
@@ -120,10 +127,12 @@ class Owner:
             await self._engine.config.reload()
 
     def prompt(self, name: PromptName) -> str:
+        """The text of her soul, or of her operating manual."""
         prompts = self._engine.config.prompts
         return prompts.soul if name == "soul" else prompts.manual
 
     async def save_prompt(self, name: PromptName, text: str) -> None:
+        """Replace that text. Her next turn uses it."""
         await anyio.to_thread.run_sync(self._engine.config.save_prompt, name, text)
         await self._engine.config.reload()
 
@@ -132,31 +141,12 @@ class Owner:
 
         `trying` holds settings, by path, that apply to this check alone.
         """
-        if not trying:
-            return await (check_skill(self._engine, skill) if skill else check_mind(self._engine))
-        async with self._engine.beside(trying) as engine:
-            return await engine.owner.check(skill)
-
-    def sandbox(
-        self,
-        settings: Mapping[str, Any] | None = None,
-        *,
-        stand_ins: Sequence[ToolSpec] = (),
-        result: Callable[[str], str] = lambda tool: "ok",
-    ) -> AbstractAsyncContextManager[Sandbox]:
-        """A throwaway Bea with her prompts, settings and models, and no past. Only what it spends is kept.
-
-        It delivers nothing and connects to no platform. Skills that declare `sandbox_safe` run in it. Of the others
-        it has the rules and the tools, but those tools are not run.
-
-        Args:
-            settings: by path, for the sandbox alone.
-            stand_ins: more tools to offer her.
-            result: from the name of a tool that is not run to what she is told. It may raise ToolError.
-        """
-        from bea._core.sandbox.opening import open_sandbox  # it makes an engine, and an engine makes an Owner
-
-        return open_sandbox(self._engine, settings or {}, stand_ins, result)
+        if trying:
+            async with self._engine.beside(trying) as engine:
+                return await Owner(engine).check(skill)
+        if skill:
+            return await check_skill(self._engine, skill)
+        return await check_mind(self._engine, self.author)
 
     async def providers(self) -> list[Provider]:
         """The model providers of the skills that are on."""
@@ -170,12 +160,12 @@ class Owner:
     async def prepare(self, skill: str) -> None:
         """Run the `prepare` of that skill's setup, if it has one."""
         if prepare := self.setups()[skill].prepare:
-            await prepare(self._engine.supervisor.runners[skill].make_host(skill))
+            await prepare(self._engine.host_for(skill))
 
     async def rehearse(self, skill: str) -> str:
         """Run the `rehearse` of that skill's setup, if it has one, and return what it says."""
         rehearse = self.setups()[skill].rehearse
-        return await rehearse(self._engine.supervisor.runners[skill].make_host(skill)) if rehearse else ""
+        return await rehearse(self._engine.host_for(skill)) if rehearse else ""
 
     async def update_prompts(self) -> list[str]:
         """Merge this version's prompts with the owner's edits, and say what became of each that changed."""
@@ -214,4 +204,12 @@ class Owner:
         return await forget_people(self._engine.config, self._engine.journal, authors, self._engine.clock.now())
 
     async def backup(self, path: Path | None = None) -> Path:
+        """Write a backup there, or in her home's backups folder, and return its path."""
         return await anyio.to_thread.run_sync(make_backup, self._engine.config, self._engine.clock.now(), path)
+
+    def _state(self) -> MindState:
+        if self._engine.mind.is_stopped:
+            return "paused"
+        if self._engine.playback.is_busy():
+            return "speaking"
+        return "thinking" if self._engine.mind.is_in_a_turn else "idle"

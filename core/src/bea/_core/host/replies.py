@@ -13,6 +13,7 @@ _PAUSED = "She is paused, and will answer after `bea resume`."
 
 
 async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Event]:
+    """Her speech and messages in the turn that settles the line. Raises BeaError if none will come soon."""
     if line.ignored == "order":
         return await _confirmation(line, journal)
     if not line.is_pending:
@@ -38,6 +39,7 @@ async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Even
 async def _confirmation(order: Event, journal: JournalReader) -> list[Event]:
     async with aclosing(journal.follow(order.seq, types=["message"])) as pages:
         async for page in pages:
-            if found := [m for m in page if m.conversation == order.conversation and m.notice == "order"]:
-                return found[:1]
+            for message in page:
+                if message.conversation == order.conversation and message.notice == "order":
+                    return [message]
     return []

@@ -31,6 +31,8 @@ _POLL_SECONDS = 0.2
 
 @attrs.define
 class _Write:
+    """Events that are committed together, and whoever waits for that."""
+
     events: Sequence[Event]
     rows: list[rows.Row]
     images: Mapping[int, Sequence[Image]]
@@ -40,6 +42,8 @@ class _Write:
 
 
 class Journal:
+    """The one writer of events in this process. Listeners hear of each event once it is on the disk."""
+
     def __init__(self, storage: Storage, clock: Clock) -> None:
         self.storage = storage
         self._clock = clock
@@ -91,10 +95,20 @@ class Journal:
             raise write.result or StorageError("Bea stopped before it was stored.")
         return write.result
 
+    async def append_shielded(self, *events: Event) -> list[Event]:
+        """For a caller that must learn what was committed, even if it is cancelled meanwhile."""
+        with anyio.CancelScope(shield=True):
+            return await self.append(*events)
+        raise AssertionError("Nothing cancels a shielded scope.")
+
+    async def select(self, where: str, parameters: Sequence[object]) -> list[Event]:
+        """The events that an SQL condition picks, for the questions that `reader` cannot ask."""
+        return await self.storage.read(lambda db: rows.select(db, where, parameters))
+
     async def pending(self, *types: str) -> list[Event]:
         """The events of those types that were opened and never settled."""
         where = f"seq IN (SELECT seq FROM pending) AND +type {rows.AMONG} ORDER BY seq"
-        return await self.storage.read(lambda db: rows.select(db, where, [rows.listed(types)]))
+        return await self.select(where, [rows.listed(types)])
 
     @asynccontextmanager
     async def writing(self) -> AsyncIterator[None]:
@@ -129,11 +143,19 @@ class Journal:
     async def _write_until_closed(self) -> None:
         with anyio.CancelScope(shield=True):
             while self._waiting or not self._closing:
-                batch, size = [], 0
-                while self._waiting and size < _BATCH_EVENTS:
-                    batch.append(self._waiting.popleft())
-                    size += len(batch[-1].rows)
-                await (self._commit(batch) if batch else self._queued.wait())
+                if self._waiting:
+                    await self._commit(self._next_batch())
+                else:
+                    await self._queued.wait()
+
+    def _next_batch(self) -> list[_Write]:
+        batch = []
+        size = 0
+        while self._waiting and size < _BATCH_EVENTS:
+            write = self._waiting.popleft()
+            batch.append(write)
+            size += len(write.rows)
+        return batch
 
     def _enqueue(self, events: Sequence[Event], images: Mapping[int, Sequence[Image]]) -> _Write:
         now = self._clock.now()
@@ -181,7 +203,8 @@ class Journal:
         return results
 
     def _note_foreign(self, db: "Database") -> None:
-        if (highest := rows.highest_seq(db)) > self._seen:
+        highest = rows.highest_seq(db)
+        if highest > self._seen:
             self._foreign.append((self._seen, highest))
             self._seen = highest
 
@@ -191,14 +214,15 @@ class Journal:
         self.on_fault(error)
 
     def _tell(self, events: Sequence[Event]) -> None:
-        if events:
-            for listener in self._listeners:
-                try:
-                    listener(events)
-                except Exception:  # the writer must outlive it, or every append would wait for ever
-                    log.exception("A part of the engine failed on a %s event:", events[0].type)
-            if events[0].seq:
-                self._grew.ring()
+        if not events:
+            return
+        for listener in self._listeners:
+            try:
+                listener(events)
+            except Exception:  # the writer must outlive it, or every append would wait for ever
+                log.exception("A part of the engine failed on a %s event:", events[0].type)
+        if events[0].seq:
+            self._grew.ring()
 
 
 def _insert_write(db: "Database", write: _Write) -> list[Event]:

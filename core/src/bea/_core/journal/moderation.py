@@ -1,6 +1,5 @@
 """Pause, mutes and the director's note. Each is an event, so it lasts and works from any process."""
 
-import math
 from collections.abc import Sequence
 
 from bea._contract.clock import Clock, Signal
@@ -13,6 +12,8 @@ MAX_NOTE_CHARACTERS = 2000
 
 
 class Moderation:
+    """What the latest of those events say, and the way to write new ones."""
+
     def __init__(self, journal: Journal, clock: Clock) -> None:
         self._journal = journal
         self._clock = clock
@@ -30,7 +31,7 @@ class Moderation:
 
     @property
     def note(self) -> str:
-        return self._note.text if self._note and self._note.data["until"] > self._clock.now() else ""
+        return self._note.text if self._note and self._note.until > self._clock.now() else ""
 
     @property
     def muted(self) -> list[str]:
@@ -58,6 +59,10 @@ class Moderation:
 
     async def identify(self, who: str) -> str:
         """The `platform:id` that was given, or that of the one recent speaker with that name."""
+        # An id wins over a name, or someone could take another's id as their name and shield them.
+        platform, _, native_id = who.strip().partition(":")
+        if platform and native_id:
+            return who.strip()
         name = who.strip().removeprefix("@").casefold()
         query = """
             SELECT DISTINCT author, author_name FROM
@@ -65,9 +70,6 @@ class Moderation:
             WHERE author IS NOT NULL
         """
         recent = await self._journal.storage.read(lambda db: db.execute(query, [_RECENT_LINES]).fetchall())
-        # An id wins over a name, or someone could take another's id as their name and shield them.
-        if ":" in who and all(who.strip().partition(":")):
-            return who.strip()
         keys = sorted({str(key) for key, called in recent if called.casefold() == name})
         if len(keys) == 1:
             return keys[0]
@@ -81,6 +83,6 @@ class Moderation:
                 self.paused = event.paused
                 self.changed.ring()
             elif event.type == "mute":
-                self._muted_until[event.data["who"]] = math.inf if event.data["until"] is None else event.data["until"]
+                self._muted_until[event.who] = event.until
             elif event.type == "note":
                 self._note = event

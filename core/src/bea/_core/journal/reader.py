@@ -8,10 +8,11 @@ from bea._core.journal import rows
 from bea._core.journal.database import Storage
 
 _PAGE = 500
+_NO_END = 2**62
 
 
 class JournalReader:
-    """Events come oldest first, with their amendments applied."""
+    """The journal as `host.journal`. Events come oldest first, with their amendments applied."""
 
     def __init__(self, storage: Storage, grew: Signal) -> None:
         self._storage = storage
@@ -34,14 +35,16 @@ class JournalReader:
         `containing` is looked for in the text as first written and in the author's name, in any letter case.
         It uses no index, so bound it with `after`.
         """
-        where, parameters = "seq > ? AND seq < ?", list[object]([after, before or 2**62])
+        where = "seq > ? AND seq < ?"
+        parameters: list[object] = [after, before or _NO_END]
         for column, value in (("conversation", conversation), ("turn", turn)):
             if value is not None:
                 where += f" AND {column} = ? AND {column} != ''"  # the second lets SQLite use the partial index
                 parameters.append(value)
         if containing:
             where += " AND (text GLOB ? OR author_name GLOB ?)"
-            parameters += [_in_any_case(containing)] * 2
+            pattern = _in_any_case(containing)
+            parameters += [pattern, pattern]
         order = f" ORDER BY seq {'DESC' if newest else 'ASC'} LIMIT {int(limit)}"
         if types and conversation is None and turn is None:
             # One query per type walks the index in order; one query for all would sort every match.
@@ -66,10 +69,12 @@ class JournalReader:
         return found[0] if found else None
 
     async def images(self, seq: int) -> list[Image]:
+        """The pictures that came with that line."""
         query = "SELECT media_type, data FROM images WHERE seq = ? ORDER BY rowid"
         return await self._storage.read(lambda db: [Image(*row) for row in db.execute(query, [seq])])
 
     async def latest_seq(self) -> int:
+        """That of the newest event, or 0."""
         return await self._storage.read(rows.highest_seq)
 
     async def follow(self, after: int, *, types: Collection[str] = ()) -> AsyncGenerator[list[Event], None]:
@@ -85,5 +90,9 @@ class JournalReader:
 
 def _in_any_case(text: str) -> str:
     """A GLOB pattern, since LIKE knows the cases of ASCII only."""
-    forms = ({form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1} for letter in text)
-    return "*" + "".join(f"[{each}]" if len(each) > 1 or each in "*?[" else each for each in map("".join, forms)) + "*"
+    pieces = []
+    for letter in text:
+        cases = {form for form in (letter, letter.lower(), letter.upper()) if len(form) == 1}
+        needs_brackets = len(cases) > 1 or letter in "*?["
+        pieces.append(f"[{''.join(cases)}]" if needs_brackets else letter)
+    return f"*{''.join(pieces)}*"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from bea._contract.events import Author, Event, Trust
+from bea._contract.events import Amended, Author, Event, Trust
 from bea._contract.storable import whole_characters
 
 if TYPE_CHECKING:
@@ -30,13 +30,14 @@ def listed(values: Iterable[object]) -> str:
 
 def to_row(event: Event, now: float) -> Row:
     who = event.author
+    author_columns = (who.key, who.name, int(who.trust), who.bot) if who else (None, None, None, None)
     return (
         event.ts or now,
         event.type,
         event.conversation,
         event.id,
         event.audience,
-        *((who.key, who.name, int(who.trust), who.bot) if who else (None,) * 4),
+        *author_columns,
         event.turn,
         event.target,
         event.text,
@@ -71,7 +72,7 @@ def select(db: "Database", where: str, parameters: Sequence[object] = ()) -> lis
     return events
 
 
-def amendment(event: Event, how: str, text: str = "") -> Event:
+def amendment(event: Event, how: Amended, text: str = "") -> Event:
     data = {"how": how, "settles": [event.seq] if how == "retracted" else []}
     return Event(
         "amendment", text, data=data, conversation=event.conversation, audience=event.audience, target=event.seq

@@ -6,12 +6,12 @@ from bea._contract.events import Event
 
 
 def is_from_a_person(line: Event) -> bool:
-    """Who waits for an answer, as a bot, or whoever donates or subscribes, does not."""
+    """Whether someone waits for an answer. A bot does not, and neither does whoever donates or subscribes."""
     return line.author is not None and not line.author.bot and line.kind != "event"
 
 
 class Answers:
-    """Lines are known by seq.
+    """The seqs of a turn's lines, by how far she has come with them.
 
     Attributes:
         dealt_with: something has reached its conversation since she read it, or she chose silence.
@@ -36,7 +36,8 @@ class Answers:
     def overlooked(self, owed: Sequence[Event]) -> list[Event]:
         """After a reply that she finished. Among a crowd she may pick whom to answer, but a DM waits for its own."""
         waiting = [line for line in owed if line.seq not in self.dealt_with]
-        return [line for line in waiting if line.seq in self.wordless or (self.dealt_with and _is_direct(line))]
+        answered_others = bool(self.dealt_with)
+        return [line for line in waiting if line.seq in self.wordless or (answered_others and _is_direct(line))]
 
 
 def _is_direct(line: Event) -> bool:

@@ -1,7 +1,10 @@
-"""The four tools that she always has. Only their signatures live here; a step carries them out."""
+"""The four tools that she always has. Only their signatures live here; the `Talker` carries them out."""
+
+from collections.abc import Mapping
 
 from bea._contract.moods import Mood
-from bea._contract.tools import tool
+from bea._contract.tools import Tool, tool
+from bea._core.skills.tool_names import OfferedTool
 
 
 def speak(mood: Mood, message: str) -> None:
@@ -22,3 +25,8 @@ def stay_silent(reason: str = "") -> None:
 
 CORE_TOOLS = tuple(tool(function) for function in (speak, send_message, react, stay_silent))
 CORE_TOOL_NAMES = frozenset(each.name for each in CORE_TOOLS)
+
+
+def with_core_tools(offered: Mapping[str, OfferedTool]) -> list[Tool]:
+    """All of her tools, in the order of a request."""
+    return [*CORE_TOOLS, *(each.tool for each in offered.values())]

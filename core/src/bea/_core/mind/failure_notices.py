@@ -1,17 +1,18 @@
 """Telling people, once and with no model, why she is not answering."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, BudgetError, StorageError
 from bea._contract.events import MIXED, Event, Trust
+from bea._core.config.secrets import Secrets
 from bea._core.expression.sink import Sink
-from bea._core.guard.guard import Guard
 from bea._core.journal.journal import Journal
 from bea._core.journal.notices import Notices
 from bea._core.mind.answers import is_from_a_person
+from bea._core.mind.current_turn import CurrentTurn
 from bea._core.models.budget import RAISE_THE_CAP
-from bea._core.models.pools import NoModelError
+from bea._core.models.job import NoModelError
 
 _MAX_TOLD = 5000
 _MAX_REPORTED = 50_000
@@ -19,29 +20,35 @@ _DAY = 86400
 _LONG_WAIT_SECONDS = 30.0
 
 
-class Apologies:
-    def __init__(self, journal: Journal, sink: Sink, guard: Guard, notices: Notices, clock: Clock) -> None:
+class FailureNotices:
+    """The owner is told the cause. Other people are told only that there is one."""
+
+    def __init__(
+        self, current: CurrentTurn, journal: Journal, sink: Sink, secrets: Secrets, notices: Notices, clock: Clock
+    ) -> None:
+        self._current = current
         self._notices = notices
         self._journal = journal
         self._sink = sink
-        self._guard = guard
+        self._secrets = secrets
         self._clock = clock
         self._reported: set[int] = set()
         self._told_of_wait: set[str] = set()
         self._told_of_outage: set[str] = set()
         self._told_of_cap: set[str] = set()
         self._day = 0.0
+        journal.listen(self._ask_for_patience)
 
     def explain(self, error: BeaError, owed: Sequence[Event]) -> None:
-        """The lines stay owed. The owner's screens get the cause; other people only that there is one."""
-        if not (fresh := [line for line in owed if line.seq not in self._reported]):
+        """The lines stay owed, and she will answer them when she can."""
+        fresh = [line for line in owed if line.seq not in self._reported]
+        if not fresh:
             return
         if len(self._reported) > _MAX_REPORTED:
             self._reported.clear()
         self._reported.update(line.seq for line in fresh)
-        report = Event(
-            "failure", self._guard.redact(str(error)), data={"lines": [line.seq for line in fresh]}, audience=MIXED
-        )
+        cause = self._secrets.redact(str(error))
+        report = Event("failure", cause, data={"lines": [line.seq for line in fresh]}, audience=MIXED)
         if isinstance(error, StorageError):
             self._journal.publish(report)
             return
@@ -60,18 +67,11 @@ class Apologies:
             return
         seqs = [line.seq for line in lines]
         what = "a message" if len(lines) == 1 else f"{len(lines)} messages"
-        report = self._guard.redact(f"She gave up on {what} in {lines[0].conversation}. {cause}")
+        report = self._secrets.redact(f"She gave up on {what} in {lines[0].conversation}. {cause}")
         self._journal.post(Event("failure", report, data={"lines": seqs, "settles": seqs}, audience=MIXED))
         self._notices.tell(report, key=f"gave up {cause}")
-        for line in {line.conversation: line for line in lines if is_from_a_person(line)}.values():
+        for line in _last_in_each_conversation(filter(is_from_a_person, lines)):
             self._sink.tell(line, "I couldn't answer that, sorry. Please ask again in other words.", cause="failed")
-
-    def ask_for_patience(self, seconds_waited: float, owed: Sequence[Event]) -> None:
-        """Once for each conversation, when the model has given no sign of life for long."""
-        if seconds_waited >= _LONG_WAIT_SECONDS:
-            for line in owed:
-                if is_from_a_person(line) and _first_time(self._told_of_wait, line.conversation):
-                    self._sink.tell(line, "My model is slow just now. I'm still on it.", cause="slow")
 
     def recovered(self) -> None:
         self._told_of_outage.clear()
@@ -79,16 +79,34 @@ class Apologies:
 
     def refuse(self, error: BudgetError, lines: Sequence[Event]) -> None:
         """One notice a day for each human, and one a turn for each conversation; none for bots."""
-        if (day := self._clock.now() // _DAY) != self._day:
-            self._day, self._told_of_cap = day, set()
+        today = self._clock.now() // _DAY
+        if today != self._day:
+            self._day = today
+            self._told_of_cap.clear()
         humans = [line for line in lines if is_from_a_person(line)]
         fresh = [line for line in humans if line.author and _first_time(self._told_of_cap, line.author.key)]
-        for line in {line.conversation: line for line in fresh}.values():
+        for line in _last_in_each_conversation(fresh):
             cure = f" {RAISE_THE_CAP}" if line.trust is Trust.OWNER else ""
             self._sink.tell(line, f"I can't answer for now. {error}{cure}", cause="budget")
 
+    def _ask_for_patience(self, events: Sequence[Event]) -> None:
+        """Once for each conversation, when the model has given no sign of life for long."""
+        turn = self._current.turn
+        if turn is None:
+            return
+        waits = [event.seconds for event in events if event.type == "progress" and event.turn == turn.id]
+        if max(waits, default=0) >= _LONG_WAIT_SECONDS:
+            for line in turn.unanswered:
+                if is_from_a_person(line) and _first_time(self._told_of_wait, line.conversation):
+                    self._sink.tell(line, "My model is slow just now. I'm still on it.", cause="slow")
+
+
+def _last_in_each_conversation(lines: Iterable[Event]) -> Iterable[Event]:
+    return {line.conversation: line for line in lines}.values()
+
 
 def _first_time(told: set[str], key: str) -> bool:
+    """Whether the key is new. It is not the next time."""
     if key in told or len(told) >= _MAX_TOLD:
         return False
     told.add(key)

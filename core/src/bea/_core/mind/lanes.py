@@ -24,12 +24,16 @@ _REPORT_TOKENS = 8000
 
 @attrs.define(eq=False)
 class _Action:
+    """The calls that one step made in one lane. It takes its place in the lane once it is approved."""
+
     lane: Lane
     scope: anyio.CancelScope = attrs.Factory(anyio.CancelScope)
     approved: bool = False
 
 
 class Lanes:
+    """Runs actions, as many of a lane at once as it is wide, and reports each to her as a perception."""
+
     def __init__(self, toolbox: Toolbox, journal: Journal, intake: Intake, tasks: TaskGroup) -> None:
         self._toolbox = toolbox
         self._journal = journal
@@ -46,14 +50,16 @@ class Lanes:
     def has_room(self, lane: Lane) -> bool:
         return lane.replaces or sum(action.lane.name == lane.name for action in self.actions) < _MAX_PER_LANE
 
-    def record(self, lane: Lane, calls: Sequence[Call]) -> Event:
+    def action_event(self, lane: Lane, calls: Sequence[Call]) -> Event:
         """To be journalled before `start`."""
-        turn, names = calls[0].turn, ", ".join(call.tool.name for call in calls)
+        turn = calls[0].turn
+        names = ", ".join(call.tool.name for call in calls)
         data = {"pending": True, "lane": lane.name, "trust": int(turn.trust)}
         return Event("action", names, data=data, conversation=turn.conversation, audience=turn.audience)
 
     def start(self, lane: Lane, calls: Sequence[Call], record: Event) -> None:
-        self.actions.append(action := _Action(lane))
+        action = _Action(lane)
+        self.actions.append(action)
         self._tasks.start_soon(self._run, action, calls, record)
 
     def stop_all(self) -> None:
@@ -66,28 +72,26 @@ class Lanes:
             try:
                 for call in filter(self._toolbox.needs_approval, calls):  # before it may hold up the lane
                     await self._toolbox.get_approval(call)
-                await self._enter(action)
+                await self._wait_for_room(action)
                 for call in calls:
                     results.append(await self._result_of(call))
             except ToolError as error:
                 results.append(f"FAILED. {error}")
         if action.scope.cancelled_caught:
             results.append("interrupted")
-        results += ["skipped"] * (len(calls) - len(results))
-        share = _REPORT_TOKENS // len(calls)
-        report = "\n".join(
-            f"{call.tool.name}: {clip(result, share)}" for call, result in zip(calls, results, strict=False)
-        )
-        await self._report(record, clip(report, _REPORT_TOKENS))
+        await self._report(record, _summary(calls, results))
         self.actions.remove(action)
         self.changed.ring()
 
     async def _result_of(self, call: Call) -> str:
         """A call of no skill is the engine's own, and sees to its guard and deadline itself."""
-        return await (self._toolbox.run(call) if call.skill else call.tool.run(call.arguments, call.turn))
+        if call.skill:
+            return await self._toolbox.run(call)
+        return await call.tool.run(call.arguments, call.turn)
 
-    async def _enter(self, action: _Action) -> None:
+    async def _wait_for_room(self, action: _Action) -> None:
         action.approved = True
+        # It goes to the back, behind those that were approved sooner.
         self.actions.remove(action)
         self.actions.append(action)
         while True:
@@ -100,9 +104,18 @@ class Lanes:
             await self.changed.wait()
 
     async def _report(self, record: Event, text: str) -> None:
-        trust = record.trust
         report = Perception(
-            text, record.conversation, kind="action", addressed=True, audience=record.audience, trust=trust
+            text, record.conversation, kind="action", addressed=True, audience=record.audience, trust=record.trust
         )
         with contextlib.suppress(StorageError):  # it stays pending, and is reported at the next start
             await self._intake.perceive(report, settles=[record.seq])
+
+
+def _summary(calls: Sequence[Call], results: Sequence[str]) -> str:
+    """A line for each call. Those after the last result were skipped."""
+    share = _REPORT_TOKENS // len(calls)
+    lines = []
+    for place, call in enumerate(calls):
+        result = results[place] if place < len(results) else "skipped"
+        lines.append(f"{call.tool.name}: {clip(result, share)}")
+    return clip("\n".join(lines), _REPORT_TOKENS)

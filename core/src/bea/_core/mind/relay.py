@@ -13,9 +13,9 @@ from bea._contract.tools import Arguments, Tool
 from bea._contract.turn import Turn
 from bea._core.attention.intake import Intake
 from bea._core.expression.sink import Sink
+from bea._core.journal.audiences import audience_in
 from bea._core.journal.journal import Journal
-from bea._core.mind.approvals import Approvals
-from bea._core.mind.audiences import audience_in
+from bea._core.mind.approvals import Approvals, askers_of
 from bea._core.mind.toolbox import Call
 
 _HERSELF = "bea:self"
@@ -83,11 +83,11 @@ class Relay:
             text = f"She asks to run {question}\nAnswer `yes {code}` or `no {code}`."
             self._sink.post(turn.conversation, turn.audience, text, "confirmation")
 
-        askers = tuple(dict.fromkeys(line.author.key for line in turn.causes if line.author and line.is_addressed))
-        ask_there = partial(self._intake.confirmations.ask, turn.conversation, show)
-        await self._approvals.require(
-            Approval(question, turn.conversation, askers), also_ask=ask_there if turn.trust is Trust.TRUSTED else None
-        )
+        approval = Approval(question, turn.conversation, askers_of(turn))
+        if turn.trust is Trust.TRUSTED:
+            await self._approvals.require(approval, partial(self._intake.confirmations.ask, turn.conversation, show))
+        else:
+            await self._approvals.require(approval)
 
     async def _let_her_know(self, words: str, conversation: str, audience: str) -> None:
         """Turns there cannot read the private one, and should still know what she has said."""

@@ -1,4 +1,4 @@
-"""Where a turn takes place: who hears her speech, and how each conversation is reached."""
+"""Where a turn's words can go: who hears her speech, and how each conversation is reached."""
 
 from collections.abc import Sequence
 
@@ -10,31 +10,51 @@ from bea._core.expression.directory import Directory
 
 
 @attrs.frozen
-class Scene:
+class ReplyTargets:
+    """Of one step.
+
+    Attributes:
+        room: the private call that her speech goes to, or None for the stage.
+        may_speak: False in a strict private turn that is not a call.
+        answer_by: each conversation that she can reach, most pressing first, and the tool that does.
+    """
+
     directory: Directory
     room: str | None
-    """The private call that her speech goes to, or None for the stage."""
     may_speak: bool
-    answer_by: dict[str, str]
+    answer_by: dict[str, str] = attrs.Factory(dict)
 
     @classmethod
-    def of(cls, lines: Sequence[Event], view: View, directory: Directory) -> "Scene":
-        pressing = [line for line in lines if line.is_addressed] or lines
-        private = dict.fromkeys(line.conversation for line in pressing if line.audience != PUBLIC)
-        # A private call wins over the stage: the wrong choice that way round gives nothing away.
-        candidates = [view.conversation] if view.conversation else private
-        room = next((key for key in candidates if directory.heard_in(key, private=True)), None)
-        may_speak = room is not None or view.conversation is None
-        answer_by: dict[str, str] = {}
+    def of(cls, lines: Sequence[Event], view: View, directory: Directory) -> "ReplyTargets":
+        room = _private_call(lines, view, directory)
+        targets = cls(directory, room, may_speak=room is not None or view.conversation is None)
         for line in lines:
-            if (key := line.conversation) not in answer_by:
-                is_private = line.audience == key
-                if directory.writing_to(key) is None:
-                    heard = may_speak and (key == room or not is_private)
-                else:
-                    heard = key == room or (
-                        not room and not is_private and bool(directory.heard_in(key, private=False))
-                    )
-                if heard or directory.writing_to(key):
-                    answer_by[key] = "speak" if heard else "send_message"
-        return cls(directory, room, may_speak, answer_by)
+            if line.conversation in targets.answer_by:
+                continue
+            if targets._is_answered_aloud(line):
+                targets.answer_by[line.conversation] = "speak"
+            elif directory.writing_to(line.conversation):
+                targets.answer_by[line.conversation] = "send_message"
+        return targets
+
+    def reached_by(self, tool: str) -> list[str]:
+        return [conversation for conversation, its_tool in self.answer_by.items() if its_tool == tool]
+
+    def _is_answered_aloud(self, line: Event) -> bool:
+        if line.conversation == self.room:
+            return True
+        if not self.may_speak or line.audience == line.conversation:
+            return False
+        if self.directory.writing_to(line.conversation) is None:  # speech is the only way there is
+            return True
+        return self.room is None and bool(self.directory.heard_in(line.conversation, private=False))
+
+
+def _private_call(lines: Sequence[Event], view: View, directory: Directory) -> str | None:
+    """A private call wins over the stage: the wrong choice that way round gives nothing away."""
+    if view.conversation:
+        candidates = [view.conversation]
+    else:
+        pressing = [line for line in lines if line.is_addressed] or lines
+        candidates = list(dict.fromkeys(line.conversation for line in pressing if line.audience != PUBLIC))
+    return next((each for each in candidates if directory.heard_in(each, private=True)), None)

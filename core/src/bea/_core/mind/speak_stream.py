@@ -17,6 +17,8 @@ _MAX_STREAMED_BYTES = MAX_SPEECH_CHARACTERS * 6 + 200  # JSON may spend six byte
 
 @attrs.define
 class _Stream:
+    """One call, and its arguments so far. It is closed once the message has its closing quote."""
+
     speech: Speech
     arguments: bytearray = attrs.Factory(bytearray)
     closed: bool = False
@@ -31,9 +33,9 @@ class SpeakStreams:
         self._spoken = delivered.spoken()
         self._streams: dict[int, _Stream] = {}
 
-    @property
-    def speeches(self) -> dict[int, Speech]:
-        return {index: stream.speech for index, stream in self._streams.items()}
+    def begun(self) -> dict[int, Speech]:
+        """Those of which something has gone to the outlets."""
+        return {index: stream.speech for index, stream in self._streams.items() if stream.speech.begun}
 
     def speech(self, index: int) -> Speech:
         if index not in self._streams:
@@ -41,25 +43,29 @@ class SpeakStreams:
         return self._streams[index].speech
 
     async def feed(self, delta: CallDelta) -> None:
-        speech, stream = self.speech(delta.index), self._streams[delta.index]
+        speech = self.speech(delta.index)
+        stream = self._streams[delta.index]
         if stream.closed or len(stream.arguments) > _MAX_STREAMED_BYTES:
             return
         stream.arguments += delta.arguments.encode(errors="replace")
-        so_far = _parse(stream.arguments, "trailing-strings")
-        if isinstance(message := so_far.get("message"), str):
-            speech.utterance.mood = mood_named(so_far.get("mood"))
-            stream.closed = '"' in delta.arguments and "message" in _parse(stream.arguments, "on")
-            message = without_own_name(message, self._name)
-            # While it may yet turn out to be a line that she has just said, it waits.
-            if not any(line.startswith(message.strip()) for line in self._spoken):
-                await speech.write(message, whole=stream.closed)
-                if stream.closed and speech.begun:
-                    self._spoken.add(message.strip())
+        so_far = _parse(stream.arguments, with_open_string=True)
+        message = so_far.get("message")
+        if not isinstance(message, str):
+            return
+        speech.utterance.mood = mood_named(so_far.get("mood"))
+        stream.closed = '"' in delta.arguments and "message" in _parse(stream.arguments, with_open_string=False)
+        message = without_own_name(message, self._name)
+        may_be_a_repeat = any(line.startswith(message.strip()) for line in self._spoken)
+        if may_be_a_repeat:
+            return
+        await speech.write(message, whole=stream.closed)
+        if stream.closed and speech.begun:
+            self._spoken.add(message.strip())
 
 
-def _parse(arguments: bytearray, mode: Any) -> dict[str, Any]:
+def _parse(arguments: bytearray, *, with_open_string: bool) -> dict[str, Any]:
     try:
-        parsed = jiter.from_json(bytes(arguments), partial_mode=mode)
+        parsed = jiter.from_json(bytes(arguments), partial_mode="trailing-strings" if with_open_string else "on")
     except ValueError:
         return {}
     return parsed if isinstance(parsed, dict) else {}

@@ -12,15 +12,17 @@ from bea._contract.tools import Arguments, Tool
 from bea._contract.turn import Turn
 from bea._core.config.store import ConfigStore
 from bea._core.guard.guard import Guard
-from bea._core.mind.approvals import Approvals
+from bea._core.mind.approvals import Approvals, askers_of
 from bea._core.skills.dispatch import Dispatcher
-from bea._core.skills.tool_names import ToolNames
+from bea._core.skills.tool_names import OfferedTool, ToolNames
 
 log = logging.getLogger("bea")
 
 
 @attrs.frozen
 class Call:
+    """A skill's tool with her arguments. One with no skill is the engine's own."""
+
     skill: str
     tool: Tool
     arguments: Arguments
@@ -31,6 +33,8 @@ class Call:
 
 
 class Toolbox:
+    """Runs a tool on its skill's behalf, within its deadline and past the guard."""
+
     def __init__(
         self,
         dispatcher: Dispatcher,
@@ -47,8 +51,8 @@ class Toolbox:
         self._config = config
         self._clock = clock
 
-    async def gather(self, reserved: frozenset[str]) -> dict[str, tuple[str, Tool]]:
-        """By name, each with its skill. All are offered to every turn, so that the request stays cacheable."""
+    async def gather(self, reserved: frozenset[str]) -> dict[str, OfferedTool]:
+        """The skills' tools by name, less any that takes a reserved one."""
         return await self._names.gather(reserved)
 
     def needs_approval(self, call: Call) -> bool:
@@ -56,21 +60,27 @@ class Toolbox:
         return call.turn.trust < call.tool.trust or (call.tool.approval and not waived)
 
     async def get_approval(self, call: Call) -> None:
-        askers = {line.author.key: None for line in call.turn.causes if line.author and line.is_addressed}
-        await self._approvals.require(Approval(self._guard.redact(str(call)), call.turn.conversation, tuple(askers)))
+        question = self._guard.redact(str(call))
+        await self._approvals.require(Approval(question, call.turn.conversation, askers_of(call.turn)))
 
     async def run(self, call: Call) -> str:
         """The result. Every failure is a ToolError."""
         tool = call.tool
         try:
-            if tool.reaches and (objection := await self._guard.objection(" ".join(map(str, call.arguments.values())))):
-                raise ToolError(f"That was held back, because {objection}.")
+            if tool.reaches:
+                await self._check_words(call.arguments)
             with self._dispatcher.on_behalf_of(call.skill), self._clock.move_on_after(tool.timeout) as deadline:
                 return self._guard.redact(await tool.run(call.arguments, call.turn))
-            late = deadline.cancelled_caught
-            raise ToolError(f"It did not finish in {tool.timeout:g} s." if late else "Its skill was stopped.")
+            if deadline.cancelled_caught:
+                raise ToolError(f"It did not finish in {tool.timeout:g} s.")
+            raise ToolError("Its skill was stopped.")
         except Exception as error:
             if not isinstance(error, ToolError | BeaError):
                 log.warning("The tool %s of %s failed: %s", tool.name, call.skill, explain(error))
                 log.debug("In detail:", exc_info=error)
             raise ToolError(self._guard.redact(explain(error))) from None
+
+    async def _check_words(self, arguments: Arguments) -> None:
+        words = " ".join(str(value) for value in arguments.values())
+        if objection := await self._guard.objection(words):
+            raise ToolError(f"That was held back, because {objection}.")

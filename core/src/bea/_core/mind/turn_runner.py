@@ -1,256 +1,153 @@
-"""One turn, from its first frame to its record."""
+"""Taking one turn. Start here to see how a line becomes an answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
-import anyio
+import attrs
 
-from bea._contract.events import MIXED, PUBLIC, Event, Trust, new_id
-from bea._contract.turn import Turn, View
-from bea._core.mind.answers import Answers, is_from_a_person
-from bea._core.mind.core_tools import CORE_TOOL_NAMES
+from bea._contract.events import Event, Outcome
+from bea._core.attention.threads import Threads
+from bea._core.config.store import ConfigStore
+from bea._core.mind.answers import is_from_a_person
 from bea._core.mind.delivered import Delivered
-from bea._core.mind.faculties import Faculties
-from bea._core.mind.hold import Hold
-from bea._core.mind.reply_targets import Scene
-from bea._core.mind.step import Material, Step
-from bea._core.mind.tool_runner import Actor
-from bea._core.mind.turn_input import Reading
-from bea._core.models.budget import Purpose
-from bea._core.models.pools import Answer
-from bea._core.window.window import show_recap
-
-Ending = Literal["interrupted", "suspended", "withdrawn"]
-"""interrupted: someone stopped her, and the turn is over. withdrawn: its lines get another turn.
-suspended: only those that she has not dealt with do."""
+from bea._core.mind.frames import Frames
+from bea._core.mind.hold import until_released
+from bea._core.mind.recorder import Recorder
+from bea._core.mind.running_turn import RunningTurn
+from bea._core.mind.step import Step
+from bea._core.mind.step_planner import StepPlanner
+from bea._core.models.job import Answer
+from bea._core.models.pools import Pools
 
 
-class Deliberation:
+@attrs.frozen
+class Conclusion:
+    """Of a turn that ran to its own end. Whatever else it still owes was only overlooked.
+
+    Attributes:
+        hopeless: people's lines to which all of its steps brought no answer.
+    """
+
+    hopeless: Sequence[Event]
+
+
+class TurnRunner:
+    """Takes steps until she has nothing more to do."""
+
     def __init__(
-        self, faculties: Faculties, view: View, hold: Hold | None, past: Callable[[], tuple[int, bool]]
+        self,
+        frames: Frames,
+        planner: StepPlanner,
+        pools: Pools,
+        recorder: Recorder,
+        threads: Threads,
+        config: ConfigStore,
     ) -> None:
-        """`past` gives the last perception's seq, and whether the journal holds anything private."""
-        self.id = new_id()
-        self.view = view
-        self.reading = Reading(faculties, view, self.id)
-        self.hold = hold
-        self.step: Step | None = None
-        self.reached = False
-        self.finished = False
-        self.is_concluded = False
-        """It ran to its own end: nothing stopped it, and no model failed."""
-        self.hopeless: list[Event] = []
-        """People's lines that all of the turn's steps brought no answer to."""
-        self._parts = faculties
-        self._past = past
-        self._began = faculties.clock.now()
-        self._scope = anyio.CancelScope()
-        self._ending: Ending | None = None
-        self._steps = 0
-        self._delivered = Delivered()
-        self._answers = Answers()
-        self._has_started_action = False
+        self._frames = frames
+        self._planner = planner
+        self._pools = pools
+        self._recorder = recorder
+        self._threads = threads
+        self._config = config
 
-    def stop(self, ending: Ending) -> None:
-        self._ending = self._ending or ending
-        self._scope.cancel()
-
-    async def run(self) -> None:
-        """Raises BeaError if it could not be finished; then the caller decides what becomes of its lines."""
-        self._parts.pools.begin_turn()
+    async def run(self, turn: RunningTurn) -> Conclusion | None:
+        """None if it was stopped. Raises BeaError if it failed; then the caller decides what becomes of its lines."""
+        self._pools.begin_turn()
+        conclusion = None
         try:
-            with self._scope:
-                await self._deliberate()
+            with turn.scope:
+                conclusion = await self._take_steps(turn)
         finally:
-            if self.step:
-                self.step.break_off()
-                self.reached |= any(act.reached for act in self.step.acts)
-                await self._commit(self.step)
-        if not self.finished:
-            await self._end_early()
+            if turn.step:
+                turn.step.break_off()
+                await self._recorder.record_so_far(turn, turn.step)
+        if not turn.is_recorded:
+            await self._end_early(turn)
+        return conclusion
 
-    async def finish(self, outcome: str) -> None:
-        await self._end(outcome, self.reading.owed)
+    async def _take_steps(self, turn: RunningTurn) -> Conclusion | None:
+        """The stages, in order.
 
-    async def fail(self) -> None:
-        """Record what she did before it broke off. Only the lines whose answer was complete are settled."""
-        if any(block.event.type == "step" for block in self.reading.blocks):
-            await self._end("failed", [line for line in self.reading.owed if line.seq in self._answers.complete])
-
-    @property
-    def unanswered(self) -> list[Event]:
-        return [line for line in self.reading.owed if line.seq not in self._answers.complete]
-
-    async def _end(self, outcome: str, settled: Sequence[Event], step: Step | None = None) -> None:
-        record = self._record(outcome, settled)
-        if step:
-            await self._commit(step, record, last=True)
-        else:
-            await self.reading.commit([record])
-        self.reading.settled = {line.seq for line in settled}
-        self.finished = True
-
-    async def _end_early(self) -> None:
-        if self._ending == "interrupted" and not self._is_held:
-            await self.finish("interrupted")
-        elif self._ending == "suspended" and self._answers.dealt_with:
-            await self._end("interrupted", [line for line in self.reading.owed if line.seq in self._answers.dealt_with])
-        is_over = self.finished and not self.reading.owed
-        self.reading.put_back(owed=not is_over, wakes=not is_over)
-
-    @property
-    def _is_held(self) -> bool:
-        return self.hold is not None and self.hold.line is None
-
-    async def _deliberate(self) -> None:
-        parts = self._parts
+        Before this, a skill has perceived a line, `Intake` has journalled it, and `Schedule` has found a turn due.
+        After it, the `Outbox` delivers each message that was journalled. Speech is voiced while the model writes it.
+        """
         while True:
-            context = (await parts.pools.limits("mind")).tokens
-            held = self.hold.draft if self.hold and not self._steps else None
-            fresh = await self.reading.take_frame(context, self._past()[0], held)
-            if not self.reading.blocks:
-                return
-            if any(line.author and line.is_addressed for line in fresh):
-                self.reached = False
-                self._delivered = Delivered()
-            self._steps += 1
-            step = self.step = await self._prepare(context)
-            answer = await parts.pools.complete("mind", step, self._purpose, self.id)
-            await self._released()
-            await step.carry_out(answer, partial(self._commit, step))
-            self.reached |= any(act.reached for act in step.acts)
-            self._has_started_action |= any(act.started for act in step.acts)
-            self._note_answers(step, answer)
-            unanswered = self._owes_answer
-            unfinished = any(act.failed or act.needs_reading or (act.started and unanswered) for act in step.acts)
-            goes_on = unfinished or parts.schedule.has_input_for_turn(self.view.takes)
-            if goes_on and self._steps < parts.config.core.consciousness.burst_steps:
-                await self._commit(step, last=True)
-            else:
-                await self._conclude(step, fresh, out_of_steps=unfinished)
-                return
+            context_tokens = (await self._pools.limits("mind")).tokens
+            new_lines = await self._frames.take(turn, context_tokens)  # attention: what she reads
+            if not turn.input.blocks:
+                return None
+            self._begin_step(turn, new_lines)
+            step = turn.step = await self._planner.plan(turn, context_tokens)  # window: the request
+            answer = await self._pools.complete("mind", step, turn.purpose, turn.id)  # models: the reply
+            await until_released(turn.hold)
+            await step.carry_out(answer, partial(self._recorder.record_so_far, turn, step))  # tools and the guard
+            self._note_answers(turn, step, answer)
+            if not self._goes_on(turn, step):
+                return await self._conclude(turn, step, new_lines)
+            await self._recorder.record_step(turn, step)  # journal: which sets delivery going
 
-    async def _conclude(self, step: Step, fresh: Sequence[Event], *, out_of_steps: bool) -> None:
-        """Lines that she has not dealt with stay owed."""
-        owed = self.reading.owed
-        left = self._answers.overlooked(owed)
-        if out_of_steps and not self._has_started_action:  # an action's result will bring her back to them
-            left = [line for line in owed if is_from_a_person(line) and line.seq not in self._answers.dealt_with]
-            # One that came in at the last step has not had a turn's worth of tries.
-            late = {line.seq for line in fresh} if self._steps > 1 else set()
-            self.hopeless = [line for line in left if line.seq not in late]
-        left_seqs = {line.seq for line in left}
-        outcome = "failed" if self.hopeless else "answered" if self.reached else "silent"
-        await self._end(outcome, [line for line in owed if line.seq not in left_seqs], step)
-        self.is_concluded = True
+    def _begin_step(self, turn: RunningTurn, new_lines: Sequence[Event]) -> None:
+        turn.step_count += 1
+        if any(line.author and line.is_addressed for line in new_lines):
+            turn.has_reached_someone = False
+            turn.delivered = Delivered()
 
-    async def _prepare(self, context: int) -> Step:
-        parts, view, lines = self._parts, self.view, self.reading.lines
-        scene = Scene.of(lines, view, await parts.sink.directory())
-        turn = Turn(
-            self.id,
-            self._audience,
-            view.conversation or (lines[0].conversation if lines else "bea:self"),
-            tuple(lines),
-            min((line.trust for line in self.reading.addressed), default=Trust.GUEST),
-            min(2000, context // 16),
-            parts.window.start,
-            view,
-        )
-        if self._steps == 1 and not self._is_held:
-            conversations = list(dict.fromkeys(line.conversation for line in self.reading.addressed))
-            parts.journal.publish(
-                Event("thinking", data={"conversations": conversations}, audience=turn.audience, turn=self.id)
-            )
-        briefing = await parts.prompter.briefing(turn, scene.answer_by, public=view.conversation is None)
-        recaps = await self._recaps_left_out(lines, context)
-        own_recap = await parts.window.recap(view.conversation) if view.conversation else None
-        tools = await parts.toolbox.gather(CORE_TOOL_NAMES)
-        waiting = tuple(line for line in lines if line.seq not in self._answers.dealt_with)
-        rules = await parts.prompter.rules()
-        half_answered = tuple(filter(self._answers.is_half_answered, self.reading.addressed))
-        latest = self.reading.parts
-        material = Material(rules, briefing, own_recap, latest, waiting, self._owes_answer, recaps, half_answered)
-        actor = Actor(parts, turn, view, scene, tools, min(context // 6, 8000), self._delivered)
-        return Step(actor, material, self._released)
+    def _note_answers(self, turn: RunningTurn, step: Step, answer: Answer) -> None:
+        outcomes = step.outcomes
+        turn.has_reached_someone |= any(outcome.reached_someone for outcome in outcomes)
+        turn.has_started_action |= any(outcome.started for outcome in outcomes)
 
-    @property
-    def _owes_answer(self) -> bool:
-        waiting = (line for line in self.reading.addressed if line.seq not in self._answers.dealt_with)
-        return bool(self._answers.wordless) or (not self.reached and any(line.author for line in waiting))
+        reached = step.conversations_reached(turn.input.addressed)
+        answered = turn.input.lines
+        if not any(outcome.answers_everyone for outcome in outcomes):
+            reacted_in = {outcome.event.conversation for outcome in outcomes if outcome.event.type == "reaction"}
+            answered = [line for line in answered if line.conversation in reached | reacted_in]
+        more_follows = any(outcome.needs_reading or outcome.was_cut_short for outcome in outcomes)
+        turn.answers.note_step(answered, step.lines_left_wordless(answer), more_follows=more_follows)
 
-    async def _recaps_left_out(self, lines: Sequence[Event], context: int) -> dict[str, str]:
-        """Under `shared`, someone who returns after long has a recap that no longer opens the window."""
-        window = self._parts.window
-        if self.view.strict or not window.through:
-            return {}
-        opening = {recap.audience for recap in window.opening_recaps(self.view, context // 24)}
-        wanted = [key for key in dict.fromkeys(line.audience for line in lines) if key not in {PUBLIC, *opening}]
-        recaps = [await window.recap(audience) for audience in wanted[:3]]
-        return {recap.audience: show_recap(recap, context // 24) for recap in recaps if recap and recap.text}
-
-    @property
-    def _audience(self) -> str:
-        if self.view.strict:
-            return self.view.conversation or PUBLIC
-        # Any briefing or tool may bring private text into view, as soon as there is some.
-        return MIXED if self._past()[1] or any(line.audience != PUBLIC for line in self.reading.lines) else PUBLIC
-
-    @property
-    def _purpose(self) -> Purpose:
-        levels = [line.trust for line in self.reading.owed or self.reading.addressed]
-        return "owner" if Trust.OWNER in levels else "addressed" if levels else "ambient"
-
-    async def _released(self) -> None:
-        if self.hold:
-            await self.hold.decided.wait()
-            if self.hold.line is None:
-                await anyio.sleep_forever()  # dropping it has stopped the turn
-
-    def _note_answers(self, step: Step, answer: Answer) -> None:
-        scene = step.actor.scene
-        reached = {act.event.conversation for act in step.acts if act.event.type == "message"}
-        if any(act.event.type == "speech" for act in step.acts):
-            reached |= {key for key, tool in scene.answer_by.items() if tool == "speak"}
-            reached |= {line.conversation for line in self.reading.addressed} if not reached else set()
-        reacted_in = {act.event.conversation for act in step.acts if act.event.type == "reaction"}
-        covers_all = any(act.answers_everyone for act in step.acts)
-        answered = [line for line in self.reading.lines if covers_all or line.conversation in reached | reacted_in]
-        more_follows = any(act.needs_reading or (act.failed and act.reached) for act in step.acts)
-        self._answers.note_step(answered, step.lines_left_wordless(answer), more_follows=more_follows)
         for conversation in reached:
-            lines = [line for line in self.reading.addressed if line.conversation == conversation]
-            bots = [
-                line
-                for line in self.reading.lines
-                if line.conversation == conversation and line.author and line.author.bot
-            ]
-            authors = [line.author for line in lines or bots if line.author]
-            self._parts.threads.answered(conversation, authors, self._parts.clock.now())
+            lines_there = [line for line in turn.input.lines if line.conversation == conversation]
+            self._threads.note_answer(conversation, lines_there)
 
-    async def _commit(self, step: Step, *more: Event, last: bool = False) -> None:
-        """Timed calls start with the step's last commit, so that those of one lane run as one action."""
-        lanes = self._parts.lanes
-        timed = list(step.actor.timed.items()) if last or self._scope.cancel_called else []
-        events, step.staged = [*step.staged, *(lanes.record(*each) for each in timed), *more], []
-        committed: list[Event] = []
-        try:
-            committed = await self.reading.commit(events) if events else []
-        finally:
-            records = {event.id: event for event in committed if event.type == "speech"}
-            for speech in step.streams.speeches.values():
-                if speech.begun and any(event.id == speech.utterance.id for event in events):
-                    self._parts.sink.playback.finish(speech.utterance, records.get(speech.utterance.id))
-        for (lane, calls), record in zip(timed, (e for e in committed if e.type == "action"), strict=True):
-            del step.actor.timed[lane]
-            lanes.start(lane, calls, record)
+    def _goes_on(self, turn: RunningTurn, step: Step) -> bool:
+        has_reason = _is_unfinished(turn, step) or self._frames.has_more_for(turn)
+        return has_reason and turn.step_count < self._config.core.consciousness.burst_steps
 
-    def _record(self, outcome: str, settled: Sequence[Event]) -> Event:
-        data = {
-            "outcome": outcome,
-            "settles": [line.seq for line in settled],
-            "steps": self._steps,
-            "seconds": self._parts.clock.now() - self._began,
-        }
-        return Event("turn", data=data, audience=self.view.conversation or PUBLIC)
+    async def _conclude(self, turn: RunningTurn, step: Step, new_lines: Sequence[Event]) -> Conclusion:
+        """Lines that she has not dealt with stay owed."""
+        owed = turn.input.owed
+        left = turn.answers.overlooked(owed)
+        hopeless = []
+        ran_out_of_steps = _is_unfinished(turn, step)
+        if ran_out_of_steps and not turn.has_started_action:  # an action's result will bring her back to them
+            left = [line for line in owed if is_from_a_person(line) and line.seq not in turn.answers.dealt_with]
+            # One that came in at the last step has not had a turn's worth of tries.
+            late = {line.seq for line in new_lines} if turn.step_count > 1 else set()
+            hopeless = [line for line in left if line.seq not in late]
+
+        outcome: Outcome = "answered" if turn.has_reached_someone else "silent"
+        if hopeless:
+            outcome = "failed"
+        left_seqs = {line.seq for line in left}
+        await self._recorder.record_end(turn, outcome, [line for line in owed if line.seq not in left_seqs], step)
+        return Conclusion(hopeless)
+
+    async def _end_early(self, turn: RunningTurn) -> None:
+        dealt_with = turn.answers.dealt_with
+        if turn.ending == "interrupted" and not turn.is_held:
+            await self._recorder.record_end(turn, "interrupted", turn.input.owed)
+        elif turn.ending == "suspended" and dealt_with:
+            settled = [line for line in turn.input.owed if line.seq in dealt_with]
+            await self._recorder.record_end(turn, "interrupted", settled)
+
+        if turn.is_recorded and not turn.input.owed:
+            self._frames.put_back_as_chatter(turn)
+        else:
+            self._frames.put_back(turn)
+
+
+def _is_unfinished(turn: RunningTurn, step: Step) -> bool:
+    """Whether she has a result to read, a call to mend, or someone to tell that an action has started."""
+    if any(outcome.failed or outcome.needs_reading for outcome in step.outcomes):
+        return True
+    return turn.owes_answer and any(outcome.started for outcome in step.outcomes)

@@ -6,7 +6,7 @@ import attrs
 
 from bea._contract.errors import BeaError
 from bea._contract.text import estimate_tokens
-from bea._core.guard.guard import Guard
+from bea._core.config.secrets import Secrets
 from bea._core.models.member import Limits
 from bea._core.models.pools import Pools
 from bea._core.text.clean import without_reasoning
@@ -22,11 +22,13 @@ class TooLongError(BeaError):
 
 
 @attrs.frozen
-class _Chore:
+class _Question:
+    """The pool's Job for one text."""
+
     instructions: str
     text: str
     max_tokens: int
-    history: Sequence[Message]
+    history: Sequence[tuple[Message, Message]]
     reached_someone = False
 
     def request(self, limits: Limits) -> tuple[Request, int]:
@@ -39,21 +41,24 @@ class _Chore:
             task = Message("user", f"{self.text}\n\n{self.instructions}")
             return Request(_WRITER, (task,), max_tokens=self.max_tokens, temperature=_CAREFUL), tokens
         messages = [Message("user", self.text)]
-        for start in range(len(self.history) - 2, -1, -2):  # whole exchanges, the newest first
-            exchange = self.history[start : start + 2]
-            if tokens + (more := sum(estimate_tokens(message.text) for message in exchange)) + room > limits.tokens:
+        for exchange in reversed(self.history):
+            size = sum(estimate_tokens(message.text) for message in exchange)
+            if tokens + size + room > limits.tokens:
                 break
-            messages[:0], tokens = exchange, tokens + more
+            messages = [*exchange, *messages]
+            tokens += size
         return Request(self.instructions, tuple(messages), max_tokens=room), tokens
 
     async def on_delta(self, delta: CallDelta) -> None:
         """It has no tools."""
 
 
-class Chores:
-    def __init__(self, pools: Pools, guard: Guard) -> None:
+class BackgroundCalls:
+    """Asks with no tools and no persona. No secret reaches the model."""
+
+    def __init__(self, pools: Pools, secrets: Secrets) -> None:
         self._pools = pools
-        self._guard = guard
+        self._secrets = secrets
 
     async def context_tokens(self) -> int:
         return (await self._pools.limits("background")).tokens
@@ -61,11 +66,10 @@ class Chores:
     async def complete(
         self, instructions: str, text: str, max_tokens: int, spec: str = "", history: Sequence[tuple[str, str]] = ()
     ) -> str:
-        redact, earlier = self._guard.redact, []
-        for asked, answered in history:
-            earlier += [Message("user", redact(asked)), Message("assistant", redact(answered))]
-        chore = _Chore(instructions, redact(text), max_tokens, earlier)
-        answer = await self._pools.complete("background", chore, "background", spec=spec)
+        redact = self._secrets.redact
+        earlier = [(Message("user", redact(asked)), Message("assistant", redact(answer))) for asked, answer in history]
+        question = _Question(instructions, redact(text), max_tokens, earlier)
+        answer = await self._pools.complete("background", question, "background", spec=spec)
         if written := without_reasoning(answer.reply.text).strip():
             return written
         raise ModelError("refused", f"{answer.spec} answered with no text.")

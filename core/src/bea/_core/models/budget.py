@@ -46,6 +46,8 @@ class Spend:
 
 @attrs.frozen
 class Amount:
+    """Dollars and tokens, since either may be capped."""
+
     usd: float = 0.0
     tokens: int = 0
 
@@ -54,6 +56,8 @@ class Amount:
 
 
 class Budget:
+    """Admits each call before it is made, and counts it after. Ambient turns stop first, and the owner's last."""
+
     def __init__(self, journal: Journal, config: ConfigStore, notices: Notices, clock: Clock) -> None:
         self._journal = journal
         self._config = config
@@ -68,7 +72,7 @@ class Budget:
         journal.listen(self._count_other_processes)
 
     async def restore(self) -> None:
-        self._day, self._spent = self.today, Amount()
+        self._begin_day()
         for row in await self.report(days=1):
             self._spent += Amount(row.usd, row.input_tokens + row.output_tokens)
 
@@ -79,7 +83,7 @@ class Budget:
     @property
     def spent(self) -> Amount:
         if self._day != self.today:
-            self._day, self._spent = self.today, Amount()
+            self._begin_day()
         return self._spent
 
     @property
@@ -160,6 +164,10 @@ class Budget:
     def allows(self, purpose: Purpose) -> bool:
         return not self.used or self.used < self._allowance(purpose)
 
+    def _begin_day(self) -> None:
+        self._day = self.today
+        self._spent = Amount()
+
     def _count_other_processes(self, events: Sequence[Event]) -> None:
         for cost in events:
             if cost.type == "cost" and cost.id != self._process:
@@ -172,12 +180,18 @@ class Budget:
         return max((spent / cap for spent, cap in pairs if cap), default=0.0)
 
     def _allowance(self, purpose: Purpose, *, paced: bool = True) -> float:
+        """The share of the cap that may be gone, for that purpose to go on. Paced, it grows through the day."""
         rules = self._config.core.budget
         if purpose == "owner":
             return 1.0
-        share = (1 - rules.owner_reserve) * (_AMBIENT_SHARE if purpose == "ambient" else 1.0)
-        opening = _OPEN_AT_MIDNIGHT.get(purpose, 1.0) if paced and rules.pace else 1.0
-        progress = min(1.0, self._clock.now() % _DAY / _DAY / _ALL_OPEN_AT)
+        share = 1 - rules.owner_reserve
+        if purpose == "ambient":
+            share *= _AMBIENT_SHARE
+        if not (paced and rules.pace):
+            return share
+        opening = _OPEN_AT_MIDNIGHT.get(purpose, 1.0)
+        share_of_day_gone = self._clock.now() % _DAY / _DAY
+        progress = min(1.0, share_of_day_gone / _ALL_OPEN_AT)
         return share * (opening + (1 - opening) * progress)
 
 

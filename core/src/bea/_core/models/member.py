@@ -1,16 +1,16 @@
 """One model in a pool, and what the engine has learnt about it."""
 
-import math
-
 import anyio
 import attrs
 
-from bea._core.models.learnt import LearntLimit, learn_limit
+from bea._contract.plumbing import backoff
+from bea._core.models.learnt_limits import LearntLimit, learn_limit
 from bea.llm import Model, ModelError, ModelInfo, Usage
 
 _LONGEST_REPLY, _SHORTEST_REPLY = 4096, 256
 _REST_SECONDS = {"rate_limit": 20.0, "key": 300.0, "refused": 30.0}
 _LONGEST_OUTAGE_REST = 15.0
+_LONGEST_REST = 3600.0
 _PLAIN_CHAT_SECONDS = 3600.0  # then tools are tried again, in case one odd reply or an old server was the cause
 
 
@@ -27,6 +27,17 @@ class Limits:
 
 @attrs.define(eq=False)
 class Member:
+    """One `provider:model`.
+
+    Attributes:
+        info: None until the model is ready.
+        error: why its last call failed, if it did.
+        replaces: the retired default that it took over from, until the owner has been told.
+        has_answered: so it is set up well, and a refusal is about the request.
+        plain_chat_until: it was seen to call no tools, and gets plain chat until then.
+        scale: its real tokens for each one estimated.
+    """
+
     spec: str
     model: Model | None = None
     info: ModelInfo | None = None
@@ -36,14 +47,10 @@ class Member:
     failures: int = 0
     learnt: LearntLimit | None = None
     replaces: str = ""
-    """The retired default that it took over from, until the owner has been told."""
     has_answered: bool = False
-    """So it is set up well, and a refusal is about the request."""
     has_called_tools: bool = False
     plain_chat_until: float = 0.0
-    """It was seen to call no tools."""
     scale: float = 1.0
-    """Its real tokens for each one estimated."""
 
     @property
     def name(self) -> str:
@@ -67,11 +74,17 @@ class Member:
     def _context(self, ceiling: int, now: float) -> int:
         if self.learnt and now >= self.learnt.expires_at:
             self.learnt = None
-        stated = self.info.context_tokens if self.info else None
-        return int(min(ceiling, stated or math.inf, self.learnt.tokens if self.learnt else math.inf))
+        bounds = [ceiling]
+        if self.info and self.info.context_tokens:
+            bounds.append(self.info.context_tokens)
+        if self.learnt:
+            bounds.append(self.learnt.tokens)
+        return min(bounds)
 
     def succeeded(self, estimate: int, usage: Usage | None) -> None:
-        self.error, self.failures, self.rests_until = None, 0, 0.0
+        self.error = None
+        self.failures = 0
+        self.rests_until = 0.0
         self.has_answered = True
         if usage and usage.input_tokens and estimate > 200:
             ratio = min(3.0, max(0.7, usage.input_tokens / estimate))
@@ -86,7 +99,13 @@ class Member:
         return learnt is not None
 
     def rest(self, error: ModelError, now: float) -> None:
-        self.error, self.failures = error, self.failures + 1
-        backoff = min(0.25 * 2 ** min(self.failures, 10), _LONGEST_OUTAGE_REST)
-        usual = _REST_SECONDS.get(error.fault, backoff) if self.failures > 1 or error.fault == "key" else backoff
-        self.rests_until = now + min(usual if error.retry_after is None else error.retry_after, 3600.0)
+        """A first failure may be a blip, so its rest is short, unless the key is at fault."""
+        self.error = error
+        self.failures += 1
+        if error.retry_after is not None:
+            seconds = error.retry_after
+        elif error.fault == "key" or (self.failures > 1 and error.fault in _REST_SECONDS):
+            seconds = _REST_SECONDS[error.fault]
+        else:
+            seconds = backoff(self.failures, first=0.25, longest=_LONGEST_OUTAGE_REST)
+        self.rests_until = now + min(seconds, _LONGEST_REST)

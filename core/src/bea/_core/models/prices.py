@@ -13,6 +13,8 @@ CAUTIOUS = Price(input=5.0, output=25.0, cached=0.5)
 
 @attrs.frozen
 class Cost:
+    """What one call cost."""
+
     usd: float
     assumed: bool = False
     """Its price is unknown, so this is the cautious one."""

@@ -5,7 +5,6 @@ import logging
 import math
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 import anyio
@@ -21,20 +20,43 @@ HOOK_SECONDS = 5.0
 
 
 @attrs.define
-class _Member:
+class _RunningSkill:
+    """How to fail a skill, and the scopes in which its code is running."""
+
     fail: Callable[[BaseException], None]
     scopes: set[anyio.CancelScope] = attrs.Factory(set)
 
 
+@attrs.frozen
+class Implementation:
+    """One skill's function for one hook. Call it with any of the hook's arguments, by keyword."""
+
+    skill: str
+    hook: str
+    _of_pluggy: pluggy.HookImpl
+
+    def __call__(self, **arguments: Any) -> Any:
+        taken = (*self._of_pluggy.argnames, *self._of_pluggy.kwargnames)
+        result = self._of_pluggy.function(**{name: arguments[name] for name in taken if name in arguments})
+        return list(result) if inspect.isgenerator(result) else result
+
+    @property
+    def calling_order(self) -> tuple[bool, bool, str]:
+        return not self._of_pluggy.tryfirst, self._of_pluggy.trylast, self.skill
+
+
 class Dispatcher:
-    """A plain pluggy call loses every result when one implementation raises, and its order shifts on a toggle."""
+    """Calls each implementation by itself, with a deadline, and blames the skill that it belongs to.
+
+    A plain pluggy call loses every result when one implementation raises, and its order shifts on a toggle.
+    """
 
     def __init__(self, clock: Clock, core_hooks: Any) -> None:
         self._clock = clock
         self._manager = pluggy.PluginManager("bea")
         self._manager.add_hookspecs(core_hooks)
         self._core_hooks = list(vars(self._manager.hook))
-        self._running: dict[str, _Member] = {}
+        self._running: dict[str, _RunningSkill] = {}
 
     def add_hookspecs(self, namespace: Any) -> None:
         for name, member in inspect.getmembers(namespace, inspect.isroutine):
@@ -57,7 +79,8 @@ class Dispatcher:
     @contextmanager
     def running(self, name: str, fail: Callable[[BaseException], None]) -> Iterator[None]:
         """Its hooks are called only inside this. On the way out, whatever still runs on its behalf is cancelled."""
-        self._running[name] = member = _Member(fail)
+        member = _RunningSkill(fail)
+        self._running[name] = member
         try:
             yield
         finally:
@@ -69,10 +92,10 @@ class Dispatcher:
     def on_behalf_of(self, name: str) -> Iterator[anyio.CancelScope]:
         """A scope for running the skill's code, cancelled when the skill stops."""
         with anyio.CancelScope() as scope:
-            scopes = self._running[name].scopes if name in self._running else None
-            if scopes is None:
+            member = self._running.get(name)
+            if member is None:
                 scope.cancel()
-                scopes = set()
+            scopes = member.scopes if member else set()
             scopes.add(scope)
             try:
                 yield scope
@@ -86,72 +109,76 @@ class Dispatcher:
         if member := self._running.get(name):
             member.fail(error)
 
-    def implementation(self, hook: str, name: str) -> Callable[..., Any] | None:
-        """That skill's implementation, taking any of the hook's arguments by keyword."""
-        return dict(self._implementations(hook)).get(name)
+    def implementation(self, hook: str, name: str) -> Implementation | None:
+        return next((each for each in self._implementations(hook) if each.skill == name), None)
 
-    def running_implementations(self, hook: str) -> list[tuple[str, Callable[..., Any]]]:
-        return [(name, function) for name, function in self._implementations(hook) if name in self._running]
+    def running_implementations(self, hook: str) -> list[Implementation]:
+        """In name order, unless one asks to go first or last."""
+        return [each for each in self._implementations(hook) if each.skill in self._running]
+
+    async def ask(self, implementation: Implementation, seconds: float, /, **arguments: Any) -> Any:
+        """Its result, or None if it fails."""
+
+        async def result() -> Any:
+            answer = implementation(**arguments)
+            return await answer if inspect.isawaitable(answer) else answer
+
+        return await self.await_hook(implementation.hook, implementation.skill, result(), seconds)
 
     async def call(
         self, hook: str, /, *, seconds: float = HOOK_SECONDS, on_failure: Any = None, **arguments: Any
     ) -> list[tuple[str, Any]]:
-        """Each running skill's name and result, in name order unless one asks otherwise, less the Nones."""
+        """Each running skill's name and result, less the Nones. If no hook is async, it never yields to the loop."""
         results: dict[str, Any] = {}
-        for name, function in self.running_implementations(hook):
+        for implementation in self.running_implementations(hook):
             try:
-                result = function(**arguments)
-                results[name] = list(result) if inspect.isgenerator(result) else result
+                results[implementation.skill] = implementation(**arguments)
             except Exception as error:
-                results[name] = on_failure
-                self.blame(name, error)
+                results[implementation.skill] = on_failure
+                self.blame(implementation.skill, error)
 
         async def finish(name: str, pending: Awaitable[Any]) -> None:
             results[name] = await self.await_hook(hook, name, pending, seconds, on_failure)
 
-        if waiting := [(name, result) for name, result in results.items() if inspect.isawaitable(result)]:
+        waiting = {name: result for name, result in results.items() if inspect.isawaitable(result)}
+        if waiting:
             async with anyio.create_task_group() as tasks:
-                for name, pending in waiting:
+                for name, pending in waiting.items():
                     tasks.start_soon(finish, name, pending)
         return [(name, result) for name, result in results.items() if result is not None]
 
-    async def call_for_skill(self, hook: str, seconds: float, arguments: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    async def call_for_skill(self, hook: str, seconds: float, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Like `call`, but the caller may be wrong. That raises TypeError, and no other skill is blamed."""
         caller = self._checked_caller(hook, arguments)
         if caller is None:
-            return []
+            return {}
         if not seconds > 0:
             raise ValueError(f"seconds must be above 0, not {seconds}.")
-        results: dict[str, Any] = {}
+        implementations = self.running_implementations(hook)
+        results: dict[str, Any] = dict.fromkeys(each.skill for each in implementations)
 
-        async def ask(name: str, function: Callable[..., Any]) -> None:
+        async def ask(implementation: Implementation) -> None:
             # The caller may be in a hurry, but a skill is late only after the usual time.
             with self._clock.move_on_after(seconds if seconds < HOOK_SECONDS else math.inf):
-                pending = _result_of(function, arguments)
-                results[name] = await self.await_hook(hook, name, pending, max(seconds, HOOK_SECONDS))
+                results[implementation.skill] = await self.ask(implementation, max(seconds, HOOK_SECONDS), **arguments)
 
-        implementations = self.running_implementations(hook)
         if caller.spec and caller.spec.opts["firstresult"]:
-            for name, function in implementations:
-                await ask(name, function)
-                if results.get(name) is not None:
+            for implementation in implementations:
+                await ask(implementation)
+                if results[implementation.skill] is not None:
                     break
         else:
             async with anyio.create_task_group() as tasks:
-                for name, function in implementations:
-                    tasks.start_soon(ask, name, function)
-        return [(name, results[name]) for name, _ in implementations if results.get(name) is not None]
+                for implementation in implementations:
+                    tasks.start_soon(ask, implementation)
+        return {name: result for name, result in results.items() if result is not None}
 
     async def services(self) -> list[object]:
-        """What the running skills return from their hooks whose names end in `_service`, in calling order."""
-        callers: dict[str, pluggy.HookCaller] = vars(self._manager.hook)
-        hooks = [caller for name, caller in callers.items() if name.endswith(misuse.SERVICE_SUFFIX)]
-        implementations = sorted((each for hook in hooks for each in hook.get_hookimpls()), key=_calling_order)
-        services = []
-        for each in implementations:
-            if self.is_running(each.plugin_name):
-                pending = _result_of(each.function, {})
-                services.append(await self.await_hook(each.function.__name__, each.plugin_name, pending, HOOK_SECONDS))
+        """What the running skills return from their hooks whose names end in `_service`."""
+        hooks = [hook for hook in vars(self._manager.hook) if hook.endswith(misuse.SERVICE_SUFFIX)]
+        offers = [each for hook in hooks for each in self.running_implementations(hook)]
+        offers.sort(key=lambda each: each.calling_order)
+        services = [await self.ask(offer, HOOK_SECONDS) for offer in offers]
         return [service for service in services if service is not None]
 
     async def gather(self, hook: str, kind: type[Any]) -> list[tuple[str, Any]]:
@@ -167,6 +194,7 @@ class Dispatcher:
     async def await_hook(
         self, hook: str, name: str, pending: Awaitable[Any], seconds: float, on_failure: Any = None
     ) -> Any:
+        """What the skill's awaitable gives. If it raises or is late, the skill is failed."""
         try:
             with self.on_behalf_of(name), self._clock.move_on_after(seconds) as deadline:
                 return await pending
@@ -194,7 +222,8 @@ class Dispatcher:
         callers = self._manager.get_hookcallers(instance) or []
         for caller in callers:
             for implementation in caller.get_hookimpls():
-                if implementation.plugin is instance and (fault := misuse.fault_in(caller, implementation)):
+                fault = misuse.fault_in(caller, implementation) if implementation.plugin is instance else None
+                if fault:
                     raise ConfigError(fault)
         for hook in misuse.unmarked_hooks(instance, self._core_hooks):
             fault = f"Its method `{hook}` is not called as a hook until it has `@bea.hookimpl`."
@@ -202,23 +231,9 @@ class Dispatcher:
                 raise ConfigError(fault)
             log.warning("The skill %s may lack a hook. %s", name, fault)  # or the method is just a helper
 
-    def _implementations(self, hook: str) -> list[tuple[str, Callable[..., Any]]]:
-        caller = getattr(self._manager.hook, hook, None)  # it may be the hook of a skill that is not installed
-        found = caller.get_hookimpls() if caller else []
-        return [(each.plugin_name, partial(_invoke, each)) for each in sorted(found, key=_calling_order)]
-
-
-def _calling_order(implementation: pluggy.HookImpl) -> tuple[bool, bool, str]:
-    return not implementation.tryfirst, implementation.trylast, implementation.plugin_name
-
-
-async def _result_of(function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
-    result = function(**arguments)
-    if inspect.isawaitable(result):
-        return await result
-    return list(result) if inspect.isgenerator(result) else result
-
-
-def _invoke(implementation: pluggy.HookImpl, /, **arguments: Any) -> Any:
-    names = (*implementation.argnames, *implementation.kwargnames)
-    return implementation.function(**{name: arguments[name] for name in names if name in arguments})
+    def _implementations(self, hook: str) -> list[Implementation]:
+        caller = getattr(self._manager.hook, hook, None)
+        if caller is None:  # it is the hook of a skill that is not installed
+            return []
+        found = [Implementation(each.plugin_name, hook, each) for each in caller.get_hookimpls()]
+        return sorted(found, key=lambda each: each.calling_order)

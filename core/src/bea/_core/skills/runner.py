@@ -2,8 +2,8 @@
 
 import inspect
 import logging
-from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any
 
@@ -12,224 +12,214 @@ import attrs
 
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import BeaError, ConfigError, explain, root_cause
-from bea._contract.events import Event, SkillState
+from bea._contract.events import SkillState
+from bea._contract.plumbing import backoff
 from bea._core.config.discovery import Skill
 from bea._core.skills.dispatch import Dispatcher
+from bea._core.skills.observer import Observer
+from bea._core.skills.status import SkillStatus, StatusReporter
 
 log = logging.getLogger("bea")
-
 _START_SECONDS = 60.0
 _STOP_SECONDS = 5.0
-_OBSERVE_SECONDS = 30.0
-_MAX_BACKOFF_SECONDS = 300.0
+_LONGEST_RESTART_SECONDS = 300.0
 _HEALTHY_SECONDS = 60.0
-_MAX_UNOBSERVED = 20_000
 
 
 @attrs.frozen
-class SkillStatus:
-    name: str
-    package: str
-    version: str
-    summary: str
-    builtin: bool
-    enabled: bool
-    state: SkillState
-    error: str | None
-    detail: str
-    """What the skill last said of itself through `host.status`."""
-    front: str = ""
-    """The flag that runs it in the terminal's place, if it has one."""
-
-
-@attrs.frozen
-class Wish:
-    """What the config asks of a skill that is on."""
+class SwitchedOn:
+    """The config has the skill on, with these settings. They are None if it declares none."""
 
     settings: object
 
 
-class Runner:
+class SkillRunner:
+    """Keeps one skill as the config wants it.
+
+    Attributes:
+        instance: of the skill's class, while it is starting or running.
+        detail: what it last said of itself.
+        perceives: False leaves its `perceive` hook unstarted.
+    """
+
     def __init__(
         self,
         skill: Skill,
         dispatcher: Dispatcher,
+        reporter: StatusReporter,
         clock: Clock,
-        make_host: Callable[[str], object],
-        changed: Callable[["Runner"], None],
-        described: Callable[["Runner"], None],
+        host_for: Callable[[str], object],
     ) -> None:
         self.skill = skill
         self.instance: Any = None
+        self.observer: Observer | None = None
         self.state: SkillState = "off"
         self.error = skill.error
         self.detail = ""
         self.perceives = True
         self._dispatcher = dispatcher
+        self._reporter = reporter
         self._clock = clock
-        self.make_host = make_host
-        self._described = described
-        self._changed = changed
-        self._wish: Wish | None = None
-        self._lived_by: Wish | None = None
+        self._host_for = host_for
+        self._wanted: SwitchedOn | None = None
+        self._acted_on: SwitchedOn | None = None
         self._failure: BaseException | None = None
         self._closing = False
-        self._stir = Signal()
-        self._unobserved: deque[Event] | None = None
-        self._observable = Signal()
-        self._observing = False
-        self._observed = Signal()
+        self._changed = Signal()
 
     @property
     def status(self) -> SkillStatus:
-        skill, on = self.skill, self._wish is not None
-        about = (skill.name, skill.package, skill.version, skill.summary, skill.builtin)
-        return SkillStatus(*about, on, self.state, self.error, self.detail, skill.declares("front", ""))
+        skill = self.skill
+        return SkillStatus(
+            name=skill.name,
+            package=skill.package,
+            version=skill.version,
+            summary=skill.summary,
+            builtin=skill.builtin,
+            enabled=self._wanted is not None,
+            state=self.state,
+            error=self.error,
+            detail=self.detail,
+            front=skill.declares("front", ""),
+        )
 
     @property
     def settled(self) -> bool:
         """It has done what it can about the latest config."""
-        return self._wish == self._lived_by and self.state != "starting"
+        return self._wanted == self._acted_on and self.state != "starting"
 
     def disqualify(self, error: str) -> None:
-        self.skill, self.error = attrs.evolve(self.skill, cls=None, error=error), error
+        self.skill = attrs.evolve(self.skill, cls=None, error=error)
+        self.error = error
 
     def describe(self, detail: str) -> None:
         if detail != self.detail:
             self.detail = detail
-            self._described(self)
+            self._reporter.report_detail(self.skill.name, detail)
 
-    def want(self, wish: Wish | None) -> None:
-        if wish != self._wish and not self._closing:
-            self._wish = wish
-            self._stir.ring()
+    def want(self, wanted: SwitchedOn | None) -> None:
+        """None switches it off. Other settings restart it."""
+        if wanted != self._wanted and not self._closing:
+            self._wanted = wanted
+            self._changed.ring()
 
     def close(self) -> None:
-        self._closing, self._wish = True, None
-        self._stir.ring()
+        self._closing = True
+        self._wanted = None
+        self._changed.ring()
 
     def fail(self, error: BaseException) -> None:
         self._failure = self._failure or root_cause(error)
-        self._stir.ring()
+        self._changed.ring()
 
     def failure_as(self, words: str) -> BeaError:
         """Of the same kind as its last failure, which decides the exit code."""
         return ConfigError(words) if isinstance(self._failure, ConfigError) else BeaError(words)
 
-    def offer(self, events: Sequence[Event]) -> None:
-        if self._unobserved is not None:
-            if len(self._unobserved) < _MAX_UNOBSERVED <= len(self._unobserved) + len(events):
-                log.warning("The skill %s observes too slowly, and misses events.", self.skill.name)
-            self._unobserved.extend(events)
-            self._observable.ring()
-
-    async def until_observed(self) -> None:
-        while self._unobserved is not None and (self._unobserved or self._observing):
-            await self._observed.wait()
-
     async def run(self) -> None:
-        backoff = 1.0
+        failures = 0
         while not self._closing:
-            wish = self._lived_by = self._wish
-            if wish is None:
+            wanted = self._acted_on = self._wanted
+            if wanted is None:
                 self._become("off", self.skill.error)
-                await self._stir.wait()
+                await self._changed.wait()
                 continue
-            began, self._failure = self._clock.now(), None
-            await self._live(wish)
-            if (failure := self._failure) is None or wish != self._wish:
-                backoff = 1.0
+            began = self._clock.now()
+            failure = await self._run_once(wanted)
+            if failure is None or wanted != self._wanted:
+                failures = 0
                 continue
-            backoff = 1.0 if self._clock.now() - began > _HEALTHY_SECONDS else backoff
-            log.debug("The skill %s failed:", self.skill.name, exc_info=failure)
-            self._become("failed", explain(failure))
-            hopeless = isinstance(failure, ConfigError | ImportError)
-            with self._clock.move_on_after(float("inf") if hopeless else backoff):
-                while wish == self._wish:
-                    await self._stir.wait()
-            backoff = min(backoff * 2, _MAX_BACKOFF_SECONDS)
+            if self._clock.now() - began > _HEALTHY_SECONDS:
+                failures = 0
+            await self._rest_after(failure, failures, wanted)
+            failures += 1
         self._become("off", None)
 
-    async def _live(self, wish: Wish) -> None:
+    async def _rest_after(self, failure: BaseException, earlier_failures: int, wanted: SwitchedOn) -> None:
+        """A change to its settings ends the rest. After some failures nothing else does."""
+        log.debug("The skill %s failed:", self.skill.name, exc_info=failure)
+        self._become("failed", explain(failure))
+        seconds = backoff(earlier_failures, first=1, longest=_LONGEST_RESTART_SECONDS)
+        if isinstance(failure, ConfigError | ImportError):
+            seconds = math.inf
+        with self._clock.move_on_after(seconds):
+            while wanted == self._wanted:
+                await self._changed.wait()
+
+    async def _run_once(self, wanted: SwitchedOn) -> BaseException | None:
+        """Until it fails, or the config changes. Returns the failure."""
+        self._failure = None
         self._become("starting", self.error)
         life = anyio.CancelScope(shield=True)  # so that the lifecycle's exit can await, whatever else is cancelled
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._keep_deadlines, wish, life)
+            tasks.start_soon(self._keep_deadlines, wanted, life)
             try:
                 with life:
-                    await self._serve(wish)
+                    await self._serve(wanted)
             except (Exception, SystemExit) as error:
                 self.fail(error)
-            self.instance = self._unobserved = None
+            self.instance = self.observer = None
             self.detail = ""
             tasks.cancel_scope.cancel()
+        return self._failure
 
-    async def _serve(self, wish: Wish) -> None:
-        name = self.skill.name
-        self.instance = self._construct(wish.settings)
-        with self._dispatcher.registered(name, self.instance):
-            lifecycle, perceive, observe = (
-                self._dispatcher.implementation(hook, name) for hook in ("lifecycle", "perceive", "observe")
-            )
-            self._unobserved = deque(maxlen=_MAX_UNOBSERVED) if observe else None
-            async with _entered(lifecycle), anyio.create_task_group() as tasks:
-                with self._dispatcher.running(name, self.fail):
+    async def _serve(self, wanted: SwitchedOn) -> None:
+        name, dispatcher = self.skill.name, self._dispatcher
+        self.instance = self._construct(wanted.settings)
+        with dispatcher.registered(name, self.instance):
+            perceive = dispatcher.implementation("perceive", name)
+            observe = dispatcher.implementation("observe", name)
+            self.observer = Observer(observe, dispatcher) if observe else None
+            async with _entered(dispatcher.implementation("lifecycle", name)), anyio.create_task_group() as tasks:
+                with dispatcher.running(name, self.fail):
                     if perceive and self.perceives:
-                        tasks.start_soon(self._guarded, perceive)
-                    if observe:
-                        tasks.start_soon(self._guarded, lambda: self._observe(observe))
+                        tasks.start_soon(self._fail_if_it_raises, perceive)
+                    if self.observer:
+                        tasks.start_soon(self._fail_if_it_raises, self.observer.run)
                     self._become("running", None)
-                    await self._until_over(wish)
+                    await self._until_over(wanted)
                 tasks.cancel_scope.cancel()
 
     def _construct(self, settings: object) -> object:
         if self.skill.cls is None:
             raise ConfigError(self.skill.error)
-        offered = {"settings": settings, "host": self.make_host(self.skill.name)}
-        asked = inspect.signature(self.skill.cls).parameters
-        if strangers := [name for name, p in asked.items() if name not in offered and p.default is p.empty]:
-            raise ConfigError(f"Its constructor may ask for `settings` and `host`, not `{strangers[0]}`.")
-        return self.skill.cls(**{name: value for name, value in offered.items() if name in asked})
+        offered = {"settings": settings, "host": self._host_for(self.skill.name)}
+        arguments = {}
+        for name, parameter in inspect.signature(self.skill.cls).parameters.items():
+            if name in offered:
+                arguments[name] = offered[name]
+            elif parameter.default is parameter.empty:
+                raise ConfigError(f"Its constructor may ask for `settings` and `host`, not `{name}`.")
+        return self.skill.cls(**arguments)
 
-    async def _keep_deadlines(self, wish: Wish, life: anyio.CancelScope) -> None:
+    async def _keep_deadlines(self, wanted: SwitchedOn, life: anyio.CancelScope) -> None:
         try:
             with self._clock.move_on_after(_START_SECONDS):
-                await self._until_over(wish)
+                await self._until_over(wanted)
             if self.state == "starting":
-                if wish == self._wish:
+                if wanted == self._wanted:
                     self.fail(BeaError(f"It did not start in {_START_SECONDS:g} s."))
                 return
-            await self._until_over(wish)
+            await self._until_over(wanted)
             await anyio.sleep(_STOP_SECONDS)  # real seconds: shutting down must not depend on a test's clock
             log.warning("The skill %s did not stop in %g s, and was cancelled.", self.skill.name, _STOP_SECONDS)
         finally:
             life.cancel()
 
-    async def _until_over(self, wish: Wish) -> None:
-        while wish == self._wish and self._failure is None:
-            await self._stir.wait()
+    async def _until_over(self, wanted: SwitchedOn) -> None:
+        while wanted == self._wanted and self._failure is None:
+            await self._changed.wait()
 
-    async def _guarded(self, task: Callable[[], Any]) -> None:
+    async def _fail_if_it_raises(self, task: Callable[[], Awaitable[object]]) -> None:
         try:
             await task()
         except (Exception, SystemExit) as error:
             self.fail(error)
 
-    async def _observe(self, observe: Callable[..., Any]) -> None:
-        while (events := self._unobserved) is not None:
-            if not events:
-                self._observing = False
-                self._observed.ring()
-                await self._observable.wait()
-            self._observing = True
-            for _ in range(min(len(events), 200)):
-                if inspect.isawaitable(pending := observe(event=events.popleft())):
-                    await self._dispatcher.await_hook("observe", self.skill.name, pending, _OBSERVE_SECONDS)
-            await anyio.lowlevel.checkpoint()
-
     def _become(self, state: SkillState, error: str | None) -> None:
-        self.state, self.error = state, error
-        self._changed(self)
+        self.state = state
+        self.error = error
+        self._reporter.report_state(self.skill.name, state, error)
 
 
 @asynccontextmanager

@@ -1,26 +1,33 @@
 """Deciding which skill keeps a tool's name when two offer it. Neither is failed for the other's choice."""
 
-from collections.abc import Callable
+import attrs
 
 from bea._contract.errors import ConfigError
 from bea._contract.tools import Tool
 from bea._core.config.store import ConfigStore
+from bea._core.journal.notices import Notices
 from bea._core.skills.claims import Claims
 from bea._core.skills.dispatch import Dispatcher
+
+
+@attrs.frozen
+class OfferedTool:
+    """A tool, and the name of its skill."""
+
+    skill: str
+    tool: Tool
 
 
 class ToolNames:
     """A name stays with the skill that had it first in this home, for as long as that skill is on."""
 
-    def __init__(
-        self, dispatcher: Dispatcher, config: ConfigStore, claims: Claims, tell_owner: Callable[[str], None]
-    ) -> None:
+    def __init__(self, dispatcher: Dispatcher, config: ConfigStore, claims: Claims, notices: Notices) -> None:
         self._dispatcher = dispatcher
         self._config = config
         self._claims = claims
-        self._tell_owner = tell_owner
+        self._notices = notices
 
-    async def gather(self, reserved: frozenset[str]) -> dict[str, tuple[str, Tool]]:
+    async def gather(self, reserved: frozenset[str]) -> dict[str, OfferedTool]:
         offers: dict[str, dict[str, Tool]] = {}
         for skill, tool in await self._dispatcher.gather("tools", Tool):
             if tool.name in reserved or skill in offers.get(tool.name, ()):
@@ -32,11 +39,12 @@ class ToolNames:
         await self._claims.record({f"tool {name}": skill for name, skill in keepers.items()})
         for name, keeper in keepers.items():
             for skill in offers[name].keys() - {keeper}:
-                self._tell_owner(
+                self._notices.tell(
                     f"The tool {name} of the skill {skill} is left out, because {keeper} has one of that name. "
                     f"Rename it, or run `bea plugins disable {keeper}`."
                 )
-        return {name: (skill, offers[name][skill]) for name, skill in keepers.items() if skill in offers[name]}
+        running = {name: skill for name, skill in keepers.items() if skill in offers[name]}
+        return {name: OfferedTool(skill, offers[name][skill]) for name, skill in running.items()}
 
     def _keeper(self, name: str, offering: list[str]) -> str:
         holder = self._claims.holder(f"tool {name}")

@@ -20,7 +20,8 @@ _MAX_UNREPORTED = 20
 async def watch_loop(skills: Sequence[Skill], report: Callable[[str, str], None]) -> None:
     """`report` gets the skill's name and the line that it was stuck on, once the loop moves again."""
     classes = {skill.name: skill.cls for skill in skills if skill.cls and not skill.builtin}
-    loop_thread, finished = threading.get_ident(), threading.Event()
+    loop_thread = threading.get_ident()
+    finished = threading.Event()
     beat = time.monotonic()
     caught: deque[tuple[str, str]] = deque(maxlen=_MAX_UNREPORTED)
 
@@ -57,7 +58,8 @@ def find_culprit(innermost: FrameType | None, classes: dict[str, type]) -> tuple
     frames = [(frame, line) for frame, line in stack if _package(_module(frame)) in packages]
     if not frames:
         return None
-    place = f"{_module(frames[0][0])}, line {frames[0][1]}"
+    innermost_own, line_number = frames[0]
+    place = f"{_module(innermost_own)}, line {line_number}"
     for frame, _ in frames:
         if names := [name for name, cls in classes.items() if _is_method_of(cls, frame)]:
             return " or ".join(names), place

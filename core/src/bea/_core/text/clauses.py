@@ -42,8 +42,12 @@ def next_cut(text: str) -> int | None:
             sheltered = match.end()
         elif match["stop"] is None:
             return match.end()
-        elif (ends := _ends_sentence(text, match)) is not False:
-            return match.end() if ends else None
+        else:
+            ends = _ends_sentence(text, match)
+            if ends is None:
+                return None
+            if ends:
+                return match.end()
     if len(text) - sheltered <= _LONGEST + 10:
         return None
     start, end = sheltered + _LONGEST // 3, sheltered + _LONGEST
@@ -62,14 +66,17 @@ def sentences_of(text: str) -> list[str]:
 
 
 def _ends_sentence(text: str, stop: regex.Match[str]) -> bool | None:
+    """None if that depends on a word that is not written yet."""
     if stop[0][-1] == "\n":
         return True
     marks, before = stop["marks"], text[: stop.start()]
-    word = last[0] if (last := _LAST_WORD.search(before[-20:])) else ""
+    last_word = _LAST_WORD.search(before[-20:])
+    word = last_word[0] if last_word else ""
     doubtful = marks in ("...", "…", "..") or (marks != "." and any(quote in stop["closers"] for quote in '"”»'))
     if marks == "." and not stop["closers"]:
         is_initial = len(word) == 1 and word.isupper() and word != "I"
-        if word.lower() in _TITLES or is_initial or (word.isdigit() and before.strip() == word and len(word) < 3):
+        is_list_number = word.isdigit() and before.strip() == word and len(word) < 3
+        if word.lower() in _TITLES or is_initial or is_list_number:
             return False
         doubtful = word.lower() in _ABBREVIATIONS or _DOTTED.fullmatch(word) is not None
     if not doubtful:

@@ -1,76 +1,62 @@
 """The recent past that she reads every turn. It is a cache of the journal, never a second history."""
 
-import math
-from collections.abc import Iterable, Mapping, Sequence
-
-import attrs
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
 
 from bea._contract.events import MIXED, PUBLIC, Event
-from bea._contract.text import clip, estimate_tokens, label, quote
-from bea._contract.turn import View
 from bea._core.journal import rows
 from bea._core.journal.journal import Journal
-from bea._core.window.blocks import ACTS, Block, Part
-from bea.llm import Message
+from bea._core.window.block import Block
+from bea._core.window.frame_block import FrameBlock
+from bea._core.window.history import Past, RecapMessages
+from bea._core.window.loading import BLOCKS_PER_PAGE, read_blocks, read_latest_recap
 
-_PAGE = 400
 _RECENT_RECAPS = 50
-_THIS_TURN, _KEPT = 2**61, 2**62  # stand-ins for seqs: what is trimmed last, and never
-_ONLY_PUBLIC = frozenset([PUBLIC])
-_TRIMMED = Message("user", "[EARLIER] Some of what came before is left out here.")
-
-
-async def read_blocks(journal: Journal, after: int, before: int | None, *, newest: bool) -> list[Block]:
-    """One page of whole blocks between two seqs."""
-    reader = journal.reader
-    heads = await reader.read(after=after, before=before, types=["frame", "step"], limit=_PAGE, newest=newest)
-    lines = {line.seq: line for line in await reader.get(s for head in heads for s in head.lines)}
-    turns = rows.listed({head.turn for head in heads})
-    where = f"turn {rows.AMONG} AND turn != '' AND +type {rows.AMONG} ORDER BY +seq"
-    acts: dict[str, list[Event]] = {}
-    for act in await journal.storage.read(lambda db: rows.select(db, where, [turns, rows.listed(ACTS)])):
-        acts.setdefault(act.call.step, []).append(act)
-    return [
-        Block(
-            head,
-            [lines[seq] for seq in head.lines if seq in lines] if head.type == "frame" else acts.get(head.id, []),
-        )
-        for head in heads
-    ]
-
-
-def show_recap(recap: Event, tokens: int = 1_000_000) -> str:
-    where = {PUBLIC: "", MIXED: " What you did:"}.get(recap.audience, f" In private, in {label(recap.audience)}:")
-    return f"[EARLIER]{where} {quote(clip(recap.text, tokens))}"
 
 
 class Window:
+    """Her latest frames and steps word for word, and the recaps of what came before.
+
+    Attributes:
+        recaps: the latest of each audience that had one lately, oldest first.
+        through: what came up to this seq is in the recaps.
+        has_gap: some blocks after `through` are in the journal only, because they did not fit in memory.
+        preamble_tokens: what the tools and the system text took in the latest request.
+    """
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
+        self._recap_messages = RecapMessages()
         self.blocks: list[Block] = []
         self.recaps: dict[str, Event] = {}
-        """The latest of the audiences that have one most recently, oldest first."""
         self.through = 0
-        """What came up to this seq is in the recaps."""
-        self.unloaded = False
-        """Blocks between `through` and the first one here are in the journal only."""
-        self._opening: dict[tuple[object, ...], Part] = {}
+        self.has_gap = False
+        self.preamble_tokens = 0
 
     async def restore(self, tokens: int) -> None:
+        """Read it from the journal, up to about that size."""
         reader = self._journal.reader
         handoffs = await reader.read(types=["handoff"], limit=1, newest=True)
-        through = handoffs[0].data["through"] if handoffs else 0
+        through = handoffs[0].through if handoffs else 0
         recaps = await reader.read(types=["recap"], limit=_RECENT_RECAPS, newest=True)
-        recaps += filter(None, [await self._stored_recap(PUBLIC), await self._stored_recap(MIXED)])
+        for audience in (PUBLIC, MIXED):
+            if recap := await read_latest_recap(self._journal, audience):
+                recaps.append(recap)
+
         blocks: list[Block] = []
         size = 0
         while size <= tokens:
-            page = await read_blocks(self._journal, through, blocks[0].event.seq if blocks else None, newest=True)
-            blocks[:0] = page
+            before = blocks[0].event.seq if blocks else None
+            page = await read_blocks(self._journal, through, before, newest=True)
+            blocks = page + blocks
             size += sum(block.part().tokens for block in page)
-            if len(page) < _PAGE:
+            if len(page) < BLOCKS_PER_PAGE:
                 break
-        self.blocks, self.through, self.unloaded, self.recaps = blocks, through, size > tokens, {}
+
+        self.blocks = blocks
+        self.through = through
+        self.has_gap = size > tokens
+        self.recaps = {}
         self.add_recaps(recaps)
 
     @property
@@ -79,108 +65,61 @@ class Window:
 
     @property
     def start(self) -> int:
-        first = next((block for block in self.blocks if block.event.type == "frame" and block.members), None)
-        return min(line.seq for line in first.members) if first else self.through + 1
+        """The seq of the oldest line that it holds word for word."""
+        for block in self.blocks:
+            if isinstance(block, FrameBlock) and block.members:
+                return min(line.seq for line in block.members)
+        return self.through + 1
+
+    def before(self, turn: str, own_recap: Event | None) -> Past:
+        """All of it but what that turn has added."""
+        blocks = [block for block in self.blocks if block.event.turn != turn]
+        return Past(blocks, list(self.recaps.values()), own_recap, self._recap_messages)
 
     def add_recaps(self, recaps: Iterable[Event]) -> None:
         for recap in sorted(recaps, key=lambda recap: recap.seq):
             self.recaps.pop(recap.audience, None)
             self.recaps[recap.audience] = recap
-        for audience in [key for key in self.recaps if key not in (PUBLIC, MIXED)][:-_RECENT_RECAPS]:
+        private = [audience for audience in self.recaps if audience not in (PUBLIC, MIXED)]
+        for audience in private[:-_RECENT_RECAPS]:
             del self.recaps[audience]
-        self._opening.clear()
+        self._recap_messages = RecapMessages()
 
     async def recap(self, audience: str) -> Event | None:
-        return self.recaps.get(audience) or await self._stored_recap(audience)
+        """That audience's latest, however old."""
+        return self.recaps.get(audience) or await read_latest_recap(self._journal, audience)
 
     def hand_off(self, through: int, recaps: Iterable[Event]) -> None:
-        self.unloaded = self.unloaded and bool(self.blocks) and self.blocks[0].event.seq > through + 1
+        """Let the recaps take the place of the blocks up to that seq."""
+        if not self.blocks or self.blocks[0].event.seq <= through + 1:
+            self.has_gap = False
         self.blocks = [block for block in self.blocks if block.event.seq > through]
         self.through = through
         self.add_recaps(recaps)
 
-    def shed(self, tokens: int) -> None:
+    def trim_to(self, tokens: int) -> None:
         """Bound memory while handoffs fail. The handoff reads the journal, so nothing is lost."""
         excess = self.tokens - tokens
         while excess > 0 and len(self.blocks) > 1:
-            excess -= self.blocks.pop(0).part().tokens
-            self.unloaded = True
+            oldest = self.blocks.pop(0)
+            excess -= oldest.part().tokens
+            self.has_gap = True
 
-    def cut_keeping(self, tokens: int) -> int | None:
-        """The last seq of the cold past, if the newest `tokens`, from the start of a turn, are to stay."""
-        for later, block in zip(reversed(self.blocks), reversed(self.blocks[:-1]), strict=False):
-            tokens -= later.part().tokens
-            if tokens <= 0 and block.event.turn != later.event.turn:
+    def last_seq_to_recap(self, tokens_kept: int) -> int | None:
+        """Where to cut, between two turns, so that the newest `tokens_kept` stay. None if nothing would leave."""
+        for later, earlier in pairwise(reversed(self.blocks)):
+            tokens_kept -= later.part().tokens
+            if tokens_kept <= 0 and earlier.event.turn != later.event.turn:
                 return later.event.seq - 1
-        return self.blocks[0].event.seq - 1 if self.unloaded and self.blocks else None
+        if self.has_gap and self.blocks:
+            return self.blocks[0].event.seq - 1
+        return None
 
-    def amend(self, amendments: Mapping[int | None, Event], also: Sequence[Block] = ()) -> None:
-        for block in (*self.blocks, *also):
-            if any(member.seq in amendments for member in block.members):
-                block.members = [
-                    rows.amended(m, amendments[m.seq]) if m.seq in amendments else m for m in block.members
-                ]
+
+def amend_blocks(blocks: Iterable[Block], amendments: Mapping[int, Event]) -> None:
+    """Apply edits, deletions and cut-offs, given by the seq of their target."""
+    for block in blocks:
+        for place, member in enumerate(block.members):
+            if member.seq in amendments:
+                block.members[place] = rows.amended(member, amendments[member.seq])
                 block.changed()
-
-    def opening_recaps(self, view: View, tokens: int) -> list[Event]:
-        """Under `shared`, as many of the latest private recaps as have room follow the public one."""
-        chosen = []
-        for recap in reversed(self.recaps.values()):
-            if recap.text and recap.audience != PUBLIC and not view.strict:
-                tokens -= estimate_tokens(recap.text)
-                if tokens >= 0:
-                    chosen.append(recap)
-        public = self.recaps.get(PUBLIC)
-        return [*([public] if public and public.text else []), *reversed(chosen)]
-
-    def render(self, view: View, own_recap: Event | None, turn: str, latest: Sequence[Part], tokens: int) -> Part:
-        """The recaps and the past before that turn, then `latest`, within the tokens."""
-        past = [block for block in self.blocks if block.event.turn != turn]
-        opening = self._opening_part(self.opening_recaps(view, tokens // 12), tokens // 4)
-        open_to = _ONLY_PUBLIC if view.strict else None
-        timeline = [(block.event.seq, block.part(open_to)) for block in past]
-        if view.conversation:
-            recap = self._opening_part([own_recap] if own_recap and own_recap.text else [], tokens // 8)
-            own = frozenset([view.conversation])
-            timeline += [(_KEPT, recap), *((b.event.seq, b.part(own)) for b in past)]
-        timeline += [(_THIS_TURN + place, part) for place, part in enumerate(latest[:-1])]
-        timeline += [(_KEPT, part) for part in latest[-1:]]
-        floor = _floor(timeline, tokens - opening.tokens)
-        parts = [opening, *(part for seq, part in timeline if seq >= floor)]
-        messages = [message for part in parts for message in part.messages]
-        if messages and messages[0].role != "user":
-            messages.insert(0, _TRIMMED)
-        return Part(tuple(messages), sum(part.tokens for part in parts))
-
-    def _opening_part(self, recaps: list[Event], tokens: int) -> Part:
-        """Kept, so that its Message is the same object from turn to turn."""
-        texts = tuple(show_recap(recap, tokens) for recap in recaps)
-        if texts not in self._opening:
-            if len(self._opening) > _RECENT_RECAPS:
-                self._opening.clear()
-            text = "\n".join(texts)
-            shown = tuple(attrs.evolve(recap, text=clip(recap.text, tokens)) for recap in recaps)
-            message = Message("user", text, events=shown)
-            self._opening[texts] = Part((message,), estimate_tokens(text)) if text else Part()
-        return self._opening[texts]
-
-    async def _stored_recap(self, audience: str) -> Event | None:
-        where = (
-            "seq = (SELECT max(seq) FROM events INDEXED BY recaps_by_audience WHERE type = 'recap' AND audience = ?)"
-        )
-        found = await self._journal.storage.read(lambda db: rows.select(db, where, [audience]))
-        return found[0] if found else None
-
-
-def _floor(timeline: Sequence[tuple[int, Part]], tokens: int) -> int:
-    """The oldest seq that stays. It moves in large strides, so that the requests between share a prefix."""
-    excess = sum(part.tokens for _, part in timeline) - tokens
-    if excess <= 0:
-        return 0
-    stride = max(64, 2 ** int(math.log2(max(tokens, 4) / 4)))
-    generous = math.ceil(excess / stride) * stride - excess
-    for seq, part in sorted(timeline, key=lambda entry: entry[0]):
-        if seq == _KEPT or excess <= (0 if seq >= _THIS_TURN else -generous):
-            return seq
-        excess -= part.tokens
-    return _KEPT

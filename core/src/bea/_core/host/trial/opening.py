@@ -1,4 +1,4 @@
-"""Making a sandbox, and clearing it away."""
+"""Making a trial engine, and clearing it away."""
 
 import shutil
 import tempfile
@@ -20,11 +20,10 @@ from bea._core.config.home import Home
 from bea._core.config.load import Config
 from bea._core.config.store import ConfigStore, Prompts
 from bea._core.host.engine import Engine, open_engine
-from bea._core.host.host import Host
+from bea._core.host.trial.models import Loan
+from bea._core.host.trial.skills import PLATFORM_SKILL, Platform, ToolResult, for_sandbox
+from bea._core.host.trial.trial import Trial
 from bea._core.mind.core_tools import CORE_TOOL_NAMES
-from bea._core.sandbox.models import Loan
-from bea._core.sandbox.sandbox import Sandbox
-from bea._core.sandbox.skills import PLATFORM_SKILL, Platform, ToolResult, for_sandbox
 from bea.llm import ToolSpec
 
 _START_SECONDS = 60.0
@@ -65,22 +64,23 @@ class _FixedConfig(ConfigStore):
 
 
 @asynccontextmanager
-async def open_sandbox(
+async def open_trial(
     real: Engine, settings: Mapping[str, Any], stand_ins: Sequence[ToolSpec], result: ToolResult
-) -> AsyncIterator[Sandbox]:
+) -> AsyncIterator[Trial]:
+    """`bea.open_sandbox` explains the arguments."""
     loan = Loan(await real.roster.lend(), real.budget)
     platform = Platform(loan.providers, stand_ins, result, real.clock)
     skills = [*(for_sandbox(skill, result, stand_ins) for skill in real.config.skills), platform.as_skill()]
-    trial = await anyio.to_thread.run_sync(real.config.trial, {**_SETTINGS, **settings})
+    real_config = await anyio.to_thread.run_sync(real.config.trial, {**_SETTINGS, **settings})
     async with _temporary_home() as home:
-        config = await anyio.to_thread.run_sync(_FixedConfig, trial, home, skills)
-        async with open_engine(config, real.clock) as engine:
+        config = await anyio.to_thread.run_sync(_FixedConfig, real_config, home, skills)
+        async with open_engine(config, real.clock, real.host_class) as engine:
             engine.budget.payer = real.budget
-            sandbox = Sandbox(engine, Host(engine, PLATFORM_SKILL), platform, loan)
+            trial = Trial(engine, platform, loan)
             await engine.wake(perceiving=False)
             await _until_skills_run(engine)
             await _refuse_taken_names(engine, stand_ins)
-            yield sandbox
+            yield trial
 
 
 @asynccontextmanager

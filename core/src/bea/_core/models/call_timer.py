@@ -1,7 +1,8 @@
 """Bounding one call to a model by what a person will wait, while a slow model that makes progress goes on."""
 
 import math
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 import anyio
@@ -9,7 +10,7 @@ import attrs
 
 from bea._contract.clock import Clock
 from bea._core.models.review import NoAnswerError
-from bea.llm import Model, ModelError, OnDelta, OnText, Reply, Request, _progress_listener
+from bea.llm import CallDelta, Model, ModelError, OnDelta, OnText, Reply, Request, _progress_listener
 
 T = TypeVar("T")
 _SHOW_WAIT_SECONDS = 10.0
@@ -20,8 +21,8 @@ _CHARACTERS_PER_TOKEN = 64  # far more than any token has, so that only a server
 
 
 @attrs.frozen
-class Patience:
-    """In seconds.
+class TimeLimits:
+    """For one call, in seconds.
 
     Attributes:
         silence: how long the model may give no sign of life.
@@ -34,14 +35,17 @@ class Patience:
     rest: float | None = None
 
 
-class Watch:
-    """Of one call. `on_wait` hears the seconds of silence now and then, and 0 when a wait that it heard of ends."""
+class CallTimer:
+    """Ends one call that takes too long.
 
-    def __init__(self, clock: Clock, patience: Patience, max_tokens: int, on_wait: Callable[[float], None]) -> None:
+    `on_wait` hears the seconds of silence now and then, and 0 when a wait that it heard of ends.
+    """
+
+    def __init__(self, clock: Clock, limits: TimeLimits, max_tokens: int, on_wait: Callable[[float], None]) -> None:
         self.written = 0
         """Characters so far, roughly."""
         self._clock = clock
-        self._patience = patience
+        self._limits = limits
         self._on_wait = on_wait
         self._most_written = max(max_tokens, _LEAST_REPLY_TOKENS) * _CHARACTERS_PER_TOKEN
         self._began = self._last_sign = clock.now()
@@ -54,7 +58,7 @@ class Watch:
         return self.written >= _OPENING_EVENTS
 
     async def run(self, work: Callable[[], Awaitable[T]]) -> T:
-        """Raises ModelError if patience runs out."""
+        """Raises ModelError if time runs out."""
         results: list[T] = []
         errors: list[Exception] = []
 
@@ -86,12 +90,13 @@ class Watch:
         self._writing_since = math.inf
         self.note_progress()
 
-    async def deliver(self, piece: str, hand_over: Callable[[], Awaitable[None]]) -> None:
+    @contextmanager
+    def delivering(self, piece: str) -> Iterator[None]:
         """The time that the engine takes over a piece, as in a held turn, is not the model's silence."""
         self._note_written(len(piece))
         self._is_delivering = True
         try:
-            await hand_over()
+            yield
         finally:
             self._is_delivering = False
             self.note_progress()
@@ -107,19 +112,19 @@ class Watch:
             raise NoAnswerError("Its reply was too large to deliver. Check that the server obeys max_tokens.")
 
     async def _until_overdue(self) -> ModelError:
-        patience = self._patience
+        limits = self._limits
         while True:
             now = self._clock.now()
             silence = 0.0 if self._is_delivering else now - self._last_sign
-            if silence >= patience.silence:
-                return ModelError("outage", f"It gave no answer in {patience.silence:g} s.", retry_after=patience.rest)
-            if now - self._writing_since >= patience.writing or now - self._began >= _WHOLE_CALL_SECONDS:
+            if silence >= limits.silence:
+                return ModelError("outage", f"It gave no answer in {limits.silence:g} s.", retry_after=limits.rest)
+            if now - self._writing_since >= limits.writing or now - self._began >= _WHOLE_CALL_SECONDS:
                 complaint = f"It had not finished its answer after {now - self._began:.0f} s."
-                return ModelError("outage", complaint, retry_after=patience.rest)
+                return ModelError("outage", complaint, retry_after=limits.rest)
             if silence >= _SHOW_WAIT_SECONDS:
                 self._is_wait_shown = True
                 self._on_wait(silence)
-            await self._clock.sleep(max(0.01, min(_SHOW_WAIT_SECONDS, patience.silence - silence)))
+            await self._clock.sleep(max(0.01, min(_SHOW_WAIT_SECONDS, limits.silence - silence)))
 
     def _end_wait(self) -> None:
         if self._is_wait_shown:
@@ -127,19 +132,27 @@ class Watch:
             self._on_wait(0.0)
 
 
-class WatchedModel(Model):
-    """Tells the watch of each piece. A step in plain chat asks for several answers, and each gets its own time."""
+class TimedModel(Model):
+    """Tells the timer of each piece. A step in plain chat asks for several answers, and each gets its own time."""
 
-    def __init__(self, model: Model, watch: Watch) -> None:
+    def __init__(self, model: Model, timer: CallTimer) -> None:
         self._model = model
-        self._watch = watch
+        self._timer = timer
 
     async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
-        self._watch.begin_answer()
-        deliver = self._watch.deliver
-        return await self._model.complete(request, lambda delta: deliver(delta.arguments, lambda: on_delta(delta)))
+        self._timer.begin_answer()
+
+        async def pass_on(delta: CallDelta) -> None:
+            with self._timer.delivering(delta.arguments):
+                await on_delta(delta)
+
+        return await self._model.complete(request, pass_on)
 
     async def write(self, request: Request, on_text: OnText) -> Reply:
-        self._watch.begin_answer()
-        deliver = self._watch.deliver
-        return await self._model.write(request, lambda text: deliver(text, lambda: on_text(text)))
+        self._timer.begin_answer()
+
+        async def pass_on(text: str) -> None:
+            with self._timer.delivering(text):
+                await on_text(text)
+
+        return await self._model.write(request, pass_on)
