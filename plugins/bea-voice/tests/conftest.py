@@ -93,7 +93,7 @@ class Call:
                 pcm = room.pull(STEP)
                 self.played[room] = np.concatenate([before, from_pcm(pcm) if pcm else silence(STEP)])
             await self.her.advance(STEP / RATE)
-            if any(room.floor.performance for room in self.played):
+            if any(room.floor.playback for room in self.played):
                 await anyio.sleep(0.011)  # she looks at her outputs in real time
                 await self.her.settle()
 

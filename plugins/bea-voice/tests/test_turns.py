@@ -23,7 +23,7 @@ async def start_story(call, story=STORY):
 
 def gain(call, seconds=0.1):
     """Of her latest sound, beside the clause as it was made."""
-    played, made = call.played[call.room], call.room.floor.performance._pieces[0].samples[RATE]
+    played, made = call.played[call.room], call.room.floor.playback._pieces[0].samples[RATE]
     end = round((call.her.clock.now() - call.events("voice.clause")[0].data["at"]) * RATE)
     length = round(seconds * RATE)
     return played[-length:].std() / made[end - length : end].std()

@@ -1,5 +1,5 @@
 """Her voice and her ears. These names are all that another package may import."""
 
-from bea_voice.door import Delivery, Room, Sound, SpeechEngine, VoiceService
+from bea_voice.hooks import Delivery, Room, Sound, SpeechEngine, VoiceService
 
 __all__ = ["Delivery", "Room", "Sound", "SpeechEngine", "VoiceService"]

@@ -9,7 +9,7 @@ import soxr
 from numpy.typing import NDArray
 
 import bea
-from bea_voice.door import Sound
+from bea_voice.hooks import Sound
 
 Samples: TypeAlias = NDArray[np.float32]
 
@@ -22,7 +22,9 @@ _CONTAINERS = "wav,ogg,matroska,webm,mp3,mov,mp4,m4a,flac,aac,aiff,amr,caf"  # n
 
 
 def from_pcm(pcm: bytes, channels: int = 1) -> Samples:
-    frames = np.frombuffer(pcm, "<i2", len(pcm) // (2 * channels) * channels).reshape(-1, channels)
+    """Read 16-bit PCM and mix its channels. An incomplete last frame is left out."""
+    whole_frames = len(pcm) // (2 * channels)
+    frames = np.frombuffer(pcm, "<i2", whole_frames * channels).reshape(-1, channels)
     return np.asarray(frames.mean(axis=1, dtype=np.float32) / 32768, np.float32)
 
 
@@ -39,26 +41,28 @@ def resample(samples: Samples, rate: int, new_rate: int) -> Samples:
 
 
 def loudness(samples: Samples, step: int) -> Samples:
-    """For each `step` samples: 0 at -50 dB and below, 1 at -10 dB and above."""
+    """Measure each `step` samples, from 0 at -50 dB and below to 1 at -10 dB and above."""
     steps = np.pad(samples, (0, -len(samples) % step)).reshape(-1, step)
     decibels = 10 * np.log10(np.mean(steps**2, axis=1) + 1e-10)
     return np.asarray(np.clip((decibels + 50) / 40, 0, 1), np.float32)
 
 
 def to_wav(samples: Samples, rate: int) -> bytes:
-    with wave.open(file := io.BytesIO(), "wb") as writer:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
         writer.setparams((1, 2, rate, 0, "NONE", ""))
         writer.writeframes(to_pcm(samples))
     return file.getvalue()
 
 
 def decode(data: bytes, rate: int) -> Sound:
-    """The sound of a file in any common container. It blocks."""
+    """Read the sound of a file in any common container. It blocks."""
     import av
 
     if len(data) > _MAX_FILE_BYTES:
         raise bea.BeaError(f"An audio file may have {_MAX_FILE_BYTES // 10**6} MB. Send a shorter one.")
-    pcm, resampler = bytearray(), av.AudioResampler("s16", "mono", rate)
+    pcm = bytearray()
+    resampler = av.AudioResampler("s16", "mono", rate)
     try:
         with av.open(io.BytesIO(data), "r", options={"format_whitelist": _CONTAINERS}) as file:
             for frame in file.decode(file.streams.audio[0]):

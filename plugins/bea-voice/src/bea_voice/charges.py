@@ -14,7 +14,7 @@ CHARACTERS_A_MINUTE = 1000
 
 @contextmanager
 def charging(host: bea.Host, name: str, url: str, minutes: float, hosted_usd: float) -> Iterator[None]:
-    """Around one request. Raises BudgetError in its place if it does not fit."""
+    """Count the cost of one request. Raises BudgetError before the request if the budget has no room for it."""
     usual = 0.0 if bea.is_own_server(url) else hosted_usd
     usd = minutes * host.settings.prices.get(name, usual)
     if usd:

@@ -27,13 +27,16 @@ def voice() -> None:
 @voice.command()
 def devices() -> None:
     """List the audio devices."""
-    from bea_voice.devices import list_devices
+    from bea_voice.devices import Kind, list_devices
 
-    for kind, key in (("output", "device"), ("input", "microphone")):
-        found = list_devices("input" if kind == "input" else "output")
-        click.echo(f"{kind.title()}s, for skills.voice.{key}:" + ("" if found else " none"))
+    setting_for: dict[Kind, str] = {"output": "device", "input": "microphone"}
+    for kind, setting in setting_for.items():
+        found = list_devices(kind)
+        heading = f"{kind.title()}s, for skills.voice.{setting}:"
+        click.echo(heading if found else f"{heading} none")
         for device in found:
-            click.echo(f"{device.index:4}  {device.name} ({device.system}){'  default' * device.default}")
+            row = f"{device.index:4}  {device.name} ({device.system})"
+            click.echo(f"{row}  default" if device.default else row)
 
 
 @voice.command()
@@ -48,7 +51,8 @@ async def voices(host: bea.Host, engine: str | None) -> None:
         engines = await service.pool.engines()
         if engine and engine.lower() not in engines:
             raise bea.BeaError(f"There is no engine {engine}. Choose from {', '.join(engines)}.")
-        for name in [engine.lower()] if engine else filter(engines.__contains__, service.pool.order):
+        in_pool = [name for name in service.pool.order if name in engines]
+        for name in [engine.lower()] if engine else in_pool:
             try:
                 names = await engines[name].voices()
             except Exception as error:
@@ -99,10 +103,11 @@ async def test(host: bea.Host) -> None:
         seconds = len(speech.samples) / speech.rate
         click.echo(f"Voice: {speech.engine} made {seconds:.1f} s of speech in {time.perf_counter() - began:.2f} s.")
         try:
-            click.echo(f"Output: played through {await _play(service, speech)}.")
+            device_name = await _play(service, speech)
+            click.echo(f"Output: played through {device_name}.")
         except bea.BeaError as error:
             click.echo(f"Output: {error}")
-        await service.hearing.load_all()
+        await service.listening.load_all()
         began = time.perf_counter()
         heard = await service.transcribe(to_wav(speech.samples, speech.rate))
         if not heard:
@@ -111,17 +116,20 @@ async def test(host: bea.Host) -> None:
 
 
 async def _play(service: "Service", speech: "Speech") -> str:
+    """Play it to its end, and return the name of the device."""
     from bea_voice.audio import resample
-    from bea_voice.devices import find_device, open_line
+    from bea_voice.devices import find_device, open_stream
 
-    async with open_line(service, "output", find_device("output", service.settings.device)) as line:
-        assert line.room
-        track = line.room.player.start(0)
-        track.pieces.append(resample(speech.samples, speech.rate, line.room.rate))
+    device = find_device("output", service.settings.device)
+    async with open_stream(service, "output", device) as stream:
+        room = stream.room
+        assert room
+        track = room.player.start(delay=0)
+        track.pieces.append(resample(speech.samples, speech.rate, room.rate))
         with anyio.move_on_after(len(speech.samples) / speech.rate + 5):
             while not track.drained:  # noqa: ASYNC110
                 await anyio.sleep(0.05)
         if not track.drained:
-            raise bea.BeaError(f"{line.device.name} stopped playing. Choose another from `bea voice devices`.")
-        await anyio.sleep(line.room.latency + 0.1)
-        return line.device.name
+            raise bea.BeaError(f"{device.name} stopped playing. Choose another from `bea voice devices`.")
+        await anyio.sleep(room.latency + 0.1)
+    return device.name

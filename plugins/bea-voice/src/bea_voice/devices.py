@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from bea_voice.service import Service
 
 Kind = Literal["input", "output"]
-Wake = Callable[[], Awaitable["Service"]]
+GetService = Callable[[], Awaitable["Service"]]
 _BLOCK_SECONDS = 0.02
 _STALLED_SECONDS = 3.0
 _RETRY_SECONDS = 5.0
@@ -30,6 +30,8 @@ _open_streams: set[Any] = set()
 
 @attrs.frozen
 class Device:
+    """An input or an output, as PortAudio lists it."""
+
     index: int
     name: str
     system: str
@@ -38,7 +40,7 @@ class Device:
     default: bool
 
 
-def _library() -> Any:
+def _sounddevice() -> Any:
     try:
         import sounddevice
     except OSError:
@@ -49,9 +51,9 @@ def _library() -> Any:
 
 
 def list_devices(kind: Kind) -> list[Device]:
-    """It blocks."""
+    """List the inputs or the outputs. It blocks."""
     with _PORTAUDIO:
-        library = _library()
+        library = _sounddevice()
         default = library.default.device[kind]
         return [
             Device(
@@ -68,8 +70,9 @@ def list_devices(kind: Kind) -> list[Device]:
 
 
 def find_device(kind: Kind, wanted: str) -> Device:
-    """By index, by name, or by part of a name. It blocks."""
-    devices, name = list_devices(kind), wanted.strip().casefold()
+    """Find a device by its index, its name, or part of its name. It blocks."""
+    devices = list_devices(kind)
+    name = wanted.strip().casefold()
     if name.isdecimal():
         found = [device for device in devices if device.index == int(name)]
     else:
@@ -81,7 +84,7 @@ def find_device(kind: Kind, wanted: str) -> Device:
     return found[0]
 
 
-class Line:
+class DeviceStream:
     """An open stream to or from a device, and its room."""
 
     def __init__(self, service: "Service", kind: Kind, device: Device) -> None:
@@ -92,25 +95,22 @@ class Line:
         self._channels = 1 if kind == "input" else min(2, device.channels)
         self._loop = asyncio.get_running_loop()
         self._stream: Any = None
-        self._blocks = 0
+        self._callbacks = 0
 
     def start(self) -> None:
         with _PORTAUDIO:
-            library = _library()
-            stream, callback = (
-                (library.RawInputStream, self._record)
-                if self._kind == "input"
-                else (library.RawOutputStream, self._play)
-            )
+            library = _sounddevice()
+            is_input = self._kind == "input"
+            stream_class = library.RawInputStream if is_input else library.RawOutputStream
             try:
-                self._stream = stream(
-                    self.device.rate,
-                    round(self.device.rate * _BLOCK_SECONDS),
-                    self.device.index,
-                    self._channels,
-                    "int16",
-                    self._service.settings.buffer_ms / 1000,
-                    callback=callback,
+                self._stream = stream_class(
+                    samplerate=self.device.rate,
+                    blocksize=round(self.device.rate * _BLOCK_SECONDS),
+                    device=self.device.index,
+                    channels=self._channels,
+                    dtype="int16",
+                    latency=self._service.settings.buffer_ms / 1000,
+                    callback=self._record if is_input else self._play,
                 )
                 _open_streams.add(self._stream)
                 self._stream.start()
@@ -139,16 +139,17 @@ class Line:
     async def until_lost(self) -> None:
         """Some systems end the stream of a device that is unplugged. Others just stop calling."""
         seen = -1
-        while self._blocks != seen:
-            seen = self._blocks
+        while self._callbacks != seen:
+            seen = self._callbacks
             await anyio.sleep(_STALLED_SECONDS)
 
     def _play(self, out: Any, frames: int, time: object, status: object) -> None:
-        self._blocks += 1
-        out[:] = (self.room and self.room.pull(frames)) or bytes(len(out))
+        self._callbacks += 1
+        pcm = self.room.pull(frames) if self.room else None
+        out[:] = pcm or bytes(len(out))
 
     def _record(self, pcm: Any, frames: int, time: object, status: object) -> None:
-        self._blocks += 1
+        self._callbacks += 1
         if room := self.room:
             self._loop.call_soon_threadsafe(self._hear, room, bytes(pcm))
 
@@ -157,30 +158,34 @@ class Line:
 
 
 @contextlib.asynccontextmanager
-async def open_line(service: "Service", kind: Kind, device: Device) -> AsyncIterator[Line]:
-    line = Line(service, kind, device)
+async def open_stream(service: "Service", kind: Kind, device: Device) -> AsyncIterator[DeviceStream]:
+    stream = DeviceStream(service, kind, device)
     try:
-        await anyio.to_thread.run_sync(line.start)
-        line.open_room()
-        yield line
+        await anyio.to_thread.run_sync(stream.start)
+        stream.open_room()
+        yield stream
     finally:
-        if line.room:
-            line.room.close()
+        if stream.room:
+            stream.room.close()
         with anyio.move_on_after(2, shield=True):
-            await in_thread(line.stop)
+            await in_thread(stream.stop)
 
 
-async def keep_open(host: bea.Host, wake: Wake, kind: Kind, wanted: str) -> None:
-    """Tell of a loss once, and take the device back when it returns."""
-    outcome = "She cannot hear you until it is there." if kind == "input" else "She carries on in text."
+async def keep_open(host: bea.Host, get_service: GetService, kind: Kind, wanted: str) -> None:
+    """Use a device for ever. If it is lost, tell the owner once, and take it back when it returns."""
+    name = host.config.persona.name
+    if kind == "input":
+        activity, outcome = "listening", f"{name} cannot hear you until it is there."
+    else:
+        activity, outcome = "speaking", f"{name} carries on in text."
     told = False
     while True:
         try:
             device = await in_thread(find_device, kind, wanted)
-            async with open_line(await wake(), kind, device) as line:
+            async with open_stream(await get_service(), kind, device) as stream:
                 told = False
-                host.status(f"{'listening' if kind == 'input' else 'speaking'} through {device.name}")
-                await line.until_lost()
+                host.status(f"{activity} through {device.name}")
+                await stream.until_lost()
             problem = f"The audio {kind} {device.name} has gone. Plug it in again."
         except bea.BeaError as error:
             problem = str(error)
@@ -196,31 +201,36 @@ def _rescan() -> None:
     """PortAudio lists devices only as it starts, and restarting it would end any stream that still works."""
     with _PORTAUDIO, contextlib.suppress(Exception):  # the next try to open tells what is wrong
         if not _open_streams:
-            library = _library()
+            library = _sounddevice()
             if library._initialized:
                 library._terminate()
             library._initialize()
 
 
-def _shelter_stderr() -> None:
+def _duplicate_stderr() -> None:
     """While PortAudio starts, sounddevice points descriptor 2 at nothing. Her log must not go with it."""
-    if (usual := sys.__stderr__) and sys.stderr is usual:
+    usual = sys.__stderr__
+    if usual and sys.stderr is usual:
         sys.stderr = os.fdopen(os.dup(2), "w", buffering=1, encoding=usual.encoding, errors=usual.errors)
 
 
-async def run_devices(settings: Settings, host: bea.Host, wake: Wake) -> str:
-    """It returns only if there is nothing to keep open: with why, if the reason is that the machine has no sound."""
-    outputs = [settings.device, *settings.more_devices] if settings.plays_on("device") else []
-    _shelter_stderr()
-    if outputs == [""] and not settings.listen:
+async def run_devices(settings: Settings, host: bea.Host, get_service: GetService) -> str:
+    """Keep the speakers and the microphone open.
+
+    It returns only if there is nothing to keep open. If that is because the machine has no sound, it returns the
+    reason, and otherwise "".
+    """
+    outputs = settings.output_devices
+    _duplicate_stderr()
+    if outputs == ("",) and not settings.listen:
         try:
             await in_thread(find_device, "output", "")
-        except bea.BeaError as error:  # a server: it is not worth a second look
+        except bea.BeaError as error:  # this is probably a server, so there is no use in looking again
             host.status(str(error))
             return str(error)
     async with anyio.create_task_group() as tasks:
         for wanted in outputs:
-            tasks.start_soon(keep_open, host, wake, "output", wanted)
+            tasks.start_soon(keep_open, host, get_service, "output", wanted)
         if settings.listen:
-            tasks.start_soon(keep_open, host, wake, "input", settings.microphone)
+            tasks.start_soon(keep_open, host, get_service, "input", settings.microphone)
     return ""

@@ -18,28 +18,28 @@ _SCRIPTS = {
 }
 _SAME_SCRIPT = {"zh": ("ja",), "hi": ("mr", "ne"), "ru": ("uk", "bg", "sr", "kk"), "ar": ("fa", "ur")}
 _LATIN = ("en", "es", "fr", "it", "pt", "de", "nl", "pl", "tr", "sv", "cs", "vi", "id", "fi", "hu", "ro")
-_OTHER_NAMES = {
-    name: language
-    for language, *names in map(
-        str.split,
-        """ar arabic, cs czech, de german deutsch, el greek, en english, es spanish español, fi finnish,
-        fr french français, he hebrew, hi hindi, hu hungarian, id indonesian, it italian italiano,
-        ja japanese 日本語 jp, ko korean 한국어 kr, nl dutch nederlands, pl polish polski, pt portuguese português,
-        ro romanian, ru russian русский, sv swedish, th thai, tr turkish, uk ukrainian, vi vietnamese,
-        zh chinese mandarin 中文 cmn""".split(","),
-    )
-    for name in names
-}
+_NAMES = {
+    "ar": "arabic", "cs": "czech", "de": "german deutsch", "el": "greek", "en": "english", "es": "spanish español",
+    "fi": "finnish", "fr": "french français", "he": "hebrew", "hi": "hindi", "hu": "hungarian", "id": "indonesian",
+    "it": "italian italiano", "ja": "japanese 日本語 jp", "ko": "korean 한국어 kr", "nl": "dutch nederlands",
+    "pl": "polish polski", "pt": "portuguese português", "ro": "romanian", "ru": "russian русский", "sv": "swedish",
+    "th": "thai", "tr": "turkish", "uk": "ukrainian", "vi": "vietnamese", "zh": "chinese mandarin 中文 cmn",
+}  # fmt: skip
+_CODE_BY_NAME = {name: language for language, names in _NAMES.items() for name in names.split()}
 _LEAST_LETTERS = 12
 _SURE = 0.9
 
 
 def code(language: str) -> str:
     """`en` for `en-US` or `British English`, `ko` for MeloTTS's `KR`, and nothing for `auto` or an unknown name."""
-    first = regex.split(r"[-_]", language := language.strip().lower())[0]
+    language = language.strip().lower()
+    first = regex.split(r"[-_]", language)[0]
     if regex.fullmatch(r"[a-z]{2,3}", first):
-        return _OTHER_NAMES.get(first, first)
-    return next(filter(None, map(_OTHER_NAMES.get, regex.findall(r"\w+", language))), "")
+        return _CODE_BY_NAME.get(first, first)
+    for word in regex.findall(r"\w+", language):
+        if word in _CODE_BY_NAME:
+            return _CODE_BY_NAME[word]
+    return ""
 
 
 def language_of(text: str, expected: str) -> str:

@@ -27,17 +27,17 @@ def open_onnx(path: Path) -> Any:
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    return onnxruntime.InferenceSession(
-        str(path), options, [p for p in onnxruntime.get_available_providers() if p in wanted]
-    )
+    providers = [provider for provider in onnxruntime.get_available_providers() if provider in wanted]
+    return onnxruntime.InferenceSession(str(path), options, providers)
 
 
 def reason(error: BaseException) -> str:
+    """Put an error into one short sentence."""
     return bea.clip(" ".join(bea.explain(error).split()), 300).rstrip(".") + "."
 
 
 class Loader:
-    """Loads one thing in the background, once. After a failure it tries again when next wanted, but not soon."""
+    """This loads one thing in the background, once. After a failure it tries again when next wanted, but not soon."""
 
     def __init__(self, load: Callable[[], Awaitable[object]], clock: bea.Clock, tasks: TaskGroup) -> None:
         self._load = load
@@ -50,7 +50,9 @@ class Loader:
 
     def start(self) -> None:
         if self._ended is None or (self.failure and self._clock.now() - self._since > _RETRY_SECONDS):
-            self._ended, self._since, self.failure = anyio.Event(), self._clock.now(), ""
+            self._ended = anyio.Event()
+            self._since = self._clock.now()
+            self.failure = ""
             self._tasks.start_soon(self._run, self._ended)
 
     async def wait(self, patience: float = math.inf) -> bool:
@@ -67,5 +69,6 @@ class Loader:
                 await self._load()
             self.ready = True
         except Exception as error:
-            self.failure, self._since = reason(error), self._clock.now()
+            self.failure = reason(error)
+            self._since = self._clock.now()
         ended.set()

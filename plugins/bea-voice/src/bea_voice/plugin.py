@@ -10,14 +10,14 @@ import anyio
 
 import bea
 from bea_voice import commands
-from bea_voice.door import Hooks, VoiceService
+from bea_voice.hooks import Hooks, VoiceService
 from bea_voice.settings import MICROPHONE
 from bea_voice.settings import Settings as VoiceSettings
 
 if TYPE_CHECKING:
     from bea_voice.service import Service
 
-_WAKING_SECONDS = 4.0
+_START_SECONDS = 4.0
 
 
 async def _fetch_models(host: bea.Host) -> None:
@@ -39,7 +39,8 @@ class Voice:
         self._settings = settings
         self._host = host
         self._service: Service | None = None
-        self._wanted, self._awake = anyio.Event(), anyio.Event()
+        self._wanted = anyio.Event()
+        self._started = anyio.Event()
         self._ended_turns: deque[str] = deque(maxlen=100)
         self._no_device = ""
 
@@ -55,7 +56,7 @@ class Voice:
     async def perceive(self) -> None:
         from bea_voice.devices import run_devices
 
-        self._no_device = await run_devices(self._settings, self._host, self._wake)
+        self._no_device = await run_devices(self._settings, self._host, self._get_service)
         await anyio.sleep_forever()
 
     @bea.hookimpl
@@ -69,8 +70,8 @@ class Voice:
 
     @bea.hookimpl
     async def voice_service(self) -> VoiceService | None:
-        with anyio.move_on_after(_WAKING_SECONDS):  # on a slow disk, the caller gets None and asks again
-            await self._wake()
+        with anyio.move_on_after(_START_SECONDS):  # on a slow disk, the caller gets None and asks again
+            await self._get_service()
         return self._service
 
     @staticmethod
@@ -79,9 +80,10 @@ class Voice:
 
         return await examine(host)
 
-    async def _wake(self) -> "Service":
+    async def _get_service(self) -> "Service":
+        """Start the service if nobody has needed it yet, and wait for it."""
         self._wanted.set()
-        await self._awake.wait()
+        await self._started.wait()
         assert self._service
         return self._service
 
@@ -91,7 +93,7 @@ class Voice:
         from bea_voice.service import open_service
 
         async with open_service(self._settings, self._host, self._ended_turns) as self._service:
-            self._awake.set()
+            self._started.set()
             await anyio.sleep_forever()
 
     def _hears(self, conversation: str, private: bool) -> bool:
@@ -103,5 +105,6 @@ class Voice:
         if self._service and await self._service.speak(utterance):
             return
         if self._no_device and not utterance.room:
-            self._host.notify(f"{self._no_device} She carries on in text.", key="no device")
+            name = self._host.config.persona.name
+            self._host.notify(f"{self._no_device} {name} carries on in text.", key="no device")
             self._no_device = ""

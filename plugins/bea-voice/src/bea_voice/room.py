@@ -1,94 +1,103 @@
-"""A place with sound: an ear for each speaker in it, and a player for her."""
+"""A place with sound: a listener for each person in it, and a player for her."""
 
+from collections import deque
 from collections.abc import AsyncIterator
-from typing import TYPE_CHECKING
 
 import anyio
-import attrs
+from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import to_pcm
-from bea_voice.floor import Floor
-from bea_voice.listening.ear import Ear
+from bea_voice.listening.listener import Listener
+from bea_voice.listening.models import ListeningModels
+from bea_voice.listening.room_state import RoomState
+from bea_voice.settings import Settings
 from bea_voice.speaking.player import Player
-
-if TYPE_CHECKING:
-    from bea_voice.service import Service
 
 _MAX_SPEAKERS = 50
 _CATCH_UP_SECONDS = 0.1
+_SILENT_POLL_SECONDS = 0.005
 
 
-@attrs.define(eq=False)
 class Room:
-    """`bea_voice.Room` says what each method promises."""
+    """This implements `bea_voice.Room`, which says what each method promises."""
 
-    service: "Service"
-    floor: Floor
-    conversation: str
-    private: bool
-    place: str
-    rate: int
-    channels: int
-    listens: bool
-    speaks: bool
-    latency: float
-    player: Player = attrs.field(init=False, default=attrs.Factory(lambda self: Player(self.rate), takes_self=True))
-    ears: dict[str, Ear] = attrs.field(init=False, factory=dict)
-    talking: set[str] = attrs.field(init=False, factory=set)
-    lines_heard: int = attrs.field(init=False, default=0)
-    _newcomers: list[Ear] = attrs.field(init=False, factory=list)
-    _changed: bea.Signal = attrs.field(init=False, factory=bea.Signal)
-    _closed: anyio.Event = attrs.field(init=False, factory=anyio.Event)
+    def __init__(
+        self,
+        state: RoomState,
+        models: ListeningModels,
+        settings: Settings,
+        tasks: TaskGroup,
+        *,
+        rate: int,
+        channels: int,
+        listens: bool,
+        speaks: bool,
+        latency: float,
+    ) -> None:
+        self.state = state
+        self.floor = state.floor
+        self.conversation = state.conversation
+        self.rate = rate
+        self.channels = channels
+        self.listens = listens
+        self.speaks = speaks
+        self.latency = latency
+        self.player = Player(rate)
+        self._clock = state.host.clock
+        self._models = models
+        self._settings = settings
+        self._tasks = tasks
+        self._listeners: dict[str, Listener] = {}
+        self._unstarted: deque[Listener] = deque()
+        self._changed = bea.Signal()
+        self._closed = anyio.Event()
 
     @property
     def closed(self) -> bool:
         return self._closed.is_set()
 
-    @property
-    def audience(self) -> str:
-        return self.conversation if self.private else bea.PUBLIC
-
     def hear(self, speaker: bea.Author, pcm: bytes) -> None:
         if self.closed or not self.listens:
             return
-        if speaker.key not in self.ears:
-            if len(self.ears) >= _MAX_SPEAKERS:
-                self.leave(min(self.ears.values(), key=lambda ear: ear.last_packet).speaker)
-            self.ears[speaker.key] = Ear(speaker, self)
-            self._newcomers.append(self.ears[speaker.key])
-            self._changed.ring()
-        self.ears[speaker.key].push(speaker, pcm)
+        if speaker.key not in self._listeners:
+            self._add_listener(speaker)
+        self._listeners[speaker.key].push(speaker, pcm)
 
     async def listen(self) -> None:
-        """Starts each new ear, because `hear` may be called from a socket's callback, where no task can be started."""
-        while self._newcomers or not self.closed:
-            if self._newcomers:
-                self.service.tasks.start_soon(self._newcomers.pop(0).run)
+        """Start each new listener. `hear` cannot, as it may be called from a socket's callback, outside any task."""
+        while self._unstarted or not self.closed:
+            if self._unstarted:
+                self._tasks.start_soon(self._unstarted.popleft().run)
             else:
                 await self._changed.wait()
 
     def leave(self, speaker: bea.Author) -> None:
-        if ear := self.ears.pop(speaker.key, None):
-            ear.close()
+        self.state.present.discard(speaker.key)
+        if listener := self._listeners.pop(speaker.key, None):
+            listener.close()
 
     def pull(self, frames: int) -> bytes | None:
         if self.closed or frames <= 0:
             return None
-        samples = self.player.pull(frames, self.service.host.clock.now() + self.latency)
+        samples = self.player.pull(frames, self._clock.now() + self.latency)
         return None if samples is None else to_pcm(samples, self.channels)
 
     async def stream(self, frames: int) -> AsyncIterator[bytes | None]:
-        due, sounding = anyio.current_time(), False
+        due = anyio.current_time()
+        sounding = False
         while not self.closed:
-            if (pcm := self.pull(frames)) or sounding:
+            pcm = self.pull(frames)
+            if pcm or sounding:
                 yield pcm
             sounding = pcm is not None
-            if not (sounding or self.closed) and self.floor.performance is None:
-                await self.service.stirred.wait()
-                due = anyio.current_time()
-            pause = frames / self.rate if sounding else 0.005
-            due = max(due + pause, anyio.current_time() - _CATCH_UP_SECONDS * sounding)
+            if sounding:
+                due = max(due + frames / self.rate, anyio.current_time() - _CATCH_UP_SECONDS)
+            else:
+                if not self.closed and self.floor.playback is None:
+                    await self.floor.changed.wait()
+                    due = anyio.current_time()
+                due = max(due + _SILENT_POLL_SECONDS, anyio.current_time())
             await anyio.sleep_until(due)
         if sounding:
             yield None
@@ -97,19 +106,20 @@ class Room:
         await self._closed.wait()
 
     def close(self) -> None:
-        if not self.closed:
-            self._closed.set()
-            self._changed.ring()
-            for ear in list(self.ears.values()):
-                self.leave(ear.speaker)
-            self.service.forget(self)
+        self._closed.set()
+        for listener in list(self._listeners.values()):
+            self.leave(listener.speaker.author)
+        self._changed.ring()
+        self.floor.changed.ring()
 
-    def note_talking(self, speaker: bea.Author, talking: bool) -> None:
-        if talking != (speaker.key in self.talking):
-            self.talking ^= {speaker.key}
-            data = {"talking": talking, "anyone": bool(self.talking)}
-            self.service.host.publish(
-                bea.Event(
-                    "voice.talking", data=data, conversation=self.conversation, audience=self.audience, author=speaker
-                )
-            )
+    def _add_listener(self, author: bea.Author) -> None:
+        if len(self._listeners) >= _MAX_SPEAKERS:
+            longest_silent = min(self._listeners.values(), key=lambda listener: listener.last_packet)
+            self.leave(longest_silent.speaker.author)
+        listener = Listener(
+            author, self.state, self._models, self._settings, self._tasks, rate=self.rate, channels=self.channels
+        )
+        self._listeners[author.key] = listener
+        self._unstarted.append(listener)
+        self.state.present.add(author.key)
+        self._changed.ring()

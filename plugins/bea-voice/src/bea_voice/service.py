@@ -3,6 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Container
 from contextlib import aclosing, asynccontextmanager
+from functools import partial
 
 import anyio
 from anyio.abc import TaskGroup
@@ -10,34 +11,33 @@ from anyio.abc import TaskGroup
 import bea
 from bea_voice.engines import built_in
 from bea_voice.floor import Floor
-from bea_voice.listening.hearing import Hearing
-from bea_voice.listening.silences import fill_silences
+from bea_voice.http_client import HttpClient
+from bea_voice.listening.models import ListeningModels
+from bea_voice.listening.room_state import RoomState
 from bea_voice.room import Room
 from bea_voice.settings import DEVICE, MICROPHONE, Settings
-from bea_voice.speaking.performance import Performance
-from bea_voice.speaking.pool import Pool
-from bea_voice.web import Web
+from bea_voice.silences import fill_silences
+from bea_voice.speaking.playback import Playback
+from bea_voice.speaking.pool import EnginePool
 
 _MAX_ROOMS = 100
 
 
 class Service:
-    """Others know it as `bea_voice.VoiceService`. No model is fetched or loaded until a room needs it."""
+    """This implements `bea_voice.VoiceService`. No model is fetched or loaded until a room needs it."""
 
     def __init__(
-        self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web, ended_turns: Container[str]
+        self, settings: Settings, host: bea.Host, tasks: TaskGroup, http: HttpClient, ended_turns: Container[str]
     ) -> None:
         self.settings = settings
         self.host = host
-        self.tasks = tasks
-        self.pool = Pool(settings, host, tasks, built_in(settings, host, tasks, web))
-        self.hearing = Hearing(settings, host, tasks, web)
-        self.stirred = bea.Signal()
-        """A line has come, or a room has closed."""
+        self._tasks = tasks
+        self.pool = EnginePool(settings, host, tasks, built_in(settings, host, tasks, http))
+        self.listening = ListeningModels(settings, host, tasks, http)
         self._ended_turns = ended_turns
         self._rooms: list[Room] = []
-        self._floors: dict[str, Floor] = {}
-        self._errands: set[anyio.CancelScope] = set()
+        self._public_floor = self._new_floor()
+        self._transcriptions: set[anyio.CancelScope] = set()
         self._stopped = False
 
     @property
@@ -60,74 +60,97 @@ class Service:
             raise bea.BeaError(f"A conversation is written platform:channel, not {bea.clip(conversation, 60)!r}.")
         if not 8000 <= rate <= 192_000 or channels not in (1, 2):
             raise bea.BeaError(f"A room has 1 or 2 channels at 8,000 to 192,000 Hz, not {channels} at {rate:,}.")
-        if len(self._rooms) >= _MAX_ROOMS:
+        if len(self._open_rooms()) >= _MAX_ROOMS:
             raise bea.BeaError(f"{_MAX_ROOMS} voice rooms are open already. Close one first.")
-        audience = conversation if private else bea.PUBLIC
-        floor = self._floors.get(audience) or Floor(self.host, self.tasks, self.settings.turns.duck_gain, self._stop)
-        room = Room(self, floor, conversation, private, place, rate, channels, listens, speaks, latency)
+        floor = self._private_floor(conversation) if private else self._public_floor
+        room = Room(
+            RoomState(self.host, floor, conversation, private, place),
+            self.listening,
+            self.settings,
+            self._tasks,
+            rate=rate,
+            channels=channels,
+            listens=listens,
+            speaks=speaks,
+            latency=latency,
+        )
         if self._stopped:  # its holder sees it closed, and asks for the new service
             room.close()
             return room
         self._rooms.append(room)
-        self._floors[audience] = floor
-        if speaks and (private or self._is_picked(room)):
+        if speaks and (private or self._plays_the_stage(room)):
             self.pool.warm_soon()
         if listens:
-            self.hearing.warm()
-            self.tasks.start_soon(room.listen)
-            self.tasks.start_soon(fill_silences, room)
+            self.listening.load_in_background()
+            self._tasks.start_soon(room.listen)
+            can_be_heard = partial(self.hears, conversation, private)
+            self._tasks.start_soon(fill_silences, room, self.settings.silences, self.host, can_be_heard)
         return room
 
     async def transcribe(self, audio: bytes) -> str:
         if not self._stopped:
             with anyio.CancelScope() as scope:  # or the caller would wait for ever on a model that no longer loads
-                self._errands.add(scope)
+                self._transcriptions.add(scope)
                 try:
-                    return await self.hearing.transcribe_file(audio)
+                    return await self.listening.transcribe_file(audio)
                 finally:
-                    self._errands.discard(scope)
+                    self._transcriptions.discard(scope)
         raise bea.BeaError("The voice skill is restarting. Try again.")
 
-    def forget(self, room: Room) -> None:
-        self._rooms = [other for other in self._rooms if other is not room]
-        if room.private and not any(other.floor is room.floor for other in self._rooms):
-            self._floors.pop(room.audience, None)
-        self.stirred.ring()
-
     def hears(self, conversation: str, private: bool) -> bool:
+        """Tell whether people in that conversation hear her speech."""
         outputs = self._outputs(conversation if private else None)
         return any(conversation in (room.conversation, MICROPHONE) for room in outputs)
 
     async def speak(self, utterance: bea.Utterance) -> bool:
-        """False if it has nowhere to play."""
-        if not (rooms := self._outputs(utterance.room)):
+        """Play an utterance. Return False if it has nowhere to play."""
+        rooms = self._outputs(utterance.room)
+        if not rooms:
             return False
-        performance = Performance(utterance, rooms, rooms[0].floor, self.host)
-        with rooms[0].floor.performing(performance):
-            self.stirred.ring()
+        floor = rooms[0].floor
+        playback = Playback(utterance, rooms, floor, self.host)
+        with floor.playing(playback):
             await self.pool.engines()
-            await performance.play(self.pool)
+            await playback.play(self.pool)
         return True
 
     def close(self) -> None:
         self._stopped = True
-        for errand in self._errands:
-            errand.cancel()
+        for transcription in self._transcriptions:
+            transcription.cancel()
         for room in self._rooms:
             room.close()
 
-    def _is_picked(self, room: Room) -> bool:
+    def _plays_the_stage(self, room: Room) -> bool:
         return self.settings.plays_on(room.conversation.partition(":")[0])
 
-    def _outputs(self, private: str | None) -> list[Room]:
-        """The leader comes first: a call, then a device, then a browser."""
-        rooms = [room for room in self._rooms if room.speaks and room.audience == (private or bea.PUBLIC)]
-        rooms = [room for room in rooms if private or self._is_picked(room)]
+    def _open_rooms(self) -> list[Room]:
+        self._rooms = [room for room in self._rooms if not room.closed]
+        return self._rooms
+
+    def _new_floor(self) -> Floor:
+        return Floor(self.host, self._tasks, self.settings.turns.duck_gain, self._stop_line)
+
+    def _private_floor(self, conversation: str) -> Floor:
+        """Rooms of one private conversation, such as two browser tabs, share a floor."""
+        for room in self._open_rooms():
+            if room.state.audience == conversation:
+                return room.floor
+        return self._new_floor()
+
+    def _outputs(self, private_conversation: str | None) -> list[Room]:
+        """List where its speech plays, or the stage's. The one that leads is first: a call, a device, a browser."""
+        speaking = [room for room in self._open_rooms() if room.speaks]
+        if private_conversation:
+            rooms = [room for room in speaking if room.state.audience == private_conversation]
+        else:
+            rooms = [room for room in speaking if not room.state.private and self._plays_the_stage(room)]
         return sorted(rooms, key=lambda room: (room.conversation.startswith("web:"), room.conversation == DEVICE))
 
-    def _stop(self, line: bea.Utterance) -> None:
+    def _stop_line(self, line: bea.Utterance) -> None:
         """`interrupt` ends whichever turn is running and every line, so it is only for when both are this one's."""
-        alone = sum(floor.performance is not None for floor in self._floors.values()) == 1
+        floors = {self._public_floor, *(room.floor for room in self._open_rooms())}
+        alone = sum(floor.playback is not None for floor in floors) == 1
         if line.turn and line.turn not in self._ended_turns and alone:
             self.host.interrupt()
         line.cancel()
@@ -137,8 +160,8 @@ class Service:
 async def open_service(settings: Settings, host: bea.Host, ended_turns: Container[str] = ()) -> AsyncIterator[Service]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     failure: Exception | None = None
-    async with aclosing(Web()) as web, anyio.create_task_group() as tasks:
-        service = Service(settings, host, tasks, web, ended_turns)
+    async with aclosing(HttpClient()) as http, anyio.create_task_group() as tasks:
+        service = Service(settings, host, tasks, http, ended_turns)
         try:
             yield service
         except bea.BeaError as error:  # raised from in here, it would reach a command wrapped in a group

@@ -9,7 +9,7 @@ from attrs import Factory, frozen
 from bea import setting
 
 DEVICE, MICROPHONE = "device:speakers", "voice:microphone"
-"""The conversations of the rooms at the desk."""
+"""The conversations of this machine's own loudspeakers and microphone."""
 
 _DISCORD = "skills.discord."
 _PRICED = ("server", "melotts", "xtts", "orpheus", "transcription")
@@ -17,6 +17,8 @@ _PRICED = ("server", "melotts", "xtts", "orpheus", "transcription")
 
 @frozen
 class KokoroSettings:
+    """These are the settings of the `kokoro` engine."""
+
     voice: str = setting("af_heart", "Kokoro's voice.", alias="kokoro_voice", env="KOKORO_VOICE")
     speed: float = setting(1.0, "Its pace.", alias="kokoro_speed", env="KOKORO_SPEED", minimum=0.5, maximum=2)
     lang: str = setting("en-us", "The language and accent of that voice.", alias="kokoro_lang", env="KOKORO_LANG")
@@ -38,6 +40,8 @@ class KokoroSettings:
 
 @frozen
 class PiperSettings:
+    """These are the settings of the `piper` engine."""
+
     voices: tuple[str, ...] = setting(
         ("en_US-ljspeech-medium",), "Piper's voices, one a language: names, or ONNX files with names of that form."
     )
@@ -51,6 +55,8 @@ class PiperSettings:
 
 @frozen
 class EdgeSettings:
+    """These are the settings of the `edge` engine."""
+
     voice: str = setting("en-US-AvaNeural", "Edge's voice.", alias="tts_voice", flag="--tts-voice")
     pitch: str = setting("+5Hz", "Its pitch.", alias="tts_pitch")
     rate: str = setting("+10%", "Its pace.", alias="tts_rate")
@@ -58,12 +64,15 @@ class EdgeSettings:
 
     def __attrs_post_init__(self) -> None:
         for name, unit in (("pitch", "Hz"), ("rate", "%"), ("volume", "%")):
-            if not re.fullmatch(rf"[+-]?\d+{unit}", value := getattr(self, name)):
+            value = getattr(self, name)
+            if not re.fullmatch(rf"[+-]?\d+{unit}", value):
                 raise ValueError(f"{name} is written like +5{unit} or -10{unit}, not {value!r}")
 
 
 @frozen
 class OrpheusSettings:
+    """These are the settings of the `orpheus` engine."""
+
     endpoint: str = setting(
         "",
         "The address of your Orpheus deployment on Baseten.",
@@ -78,6 +87,8 @@ class OrpheusSettings:
 
 @frozen
 class ServerSettings:
+    """These are the settings of the `server` engine."""
+
     url: str = setting("", "An OpenAI-compatible speech server, such as https://api.openai.com/v1.")
     key: str = setting("", "Its key, if it needs one.", secret=True)
     model: str = setting("", "Its model. Empty is `tts-1`, and `gpt-realtime-2.1-mini` once that is gone.")
@@ -88,6 +99,8 @@ class ServerSettings:
 
 @frozen
 class MeloSettings:
+    """These are the settings of the `melotts` engine."""
+
     url: str = setting("", "An OpenAI-compatible server that runs MeloTTS.")
     key: str = setting("", "Its key, if it needs one.", secret=True)
     model: str = setting("tts-1", "Its model.")
@@ -98,6 +111,8 @@ class MeloSettings:
 
 @frozen
 class XttsSettings:
+    """These are the settings of the `xtts` engine."""
+
     url: str = setting("", "An OpenAI-compatible server that runs XTTS.")
     key: str = setting("", "Its key, if it needs one.", secret=True)
     model: str = setting("tts-1-hd", "Its model.", env="XTTS_MODEL")
@@ -108,6 +123,8 @@ class XttsSettings:
 
 @frozen
 class TranscriptionSettings:
+    """These settings choose how speech becomes text."""
+
     provider: Literal["faster_whisper", "groq", "openrouter", "openai"] = setting(
         "faster_whisper", "Who transcribes. Only faster_whisper is local.", alias="stt_provider", flag="--stt-provider"
     )
@@ -137,6 +154,8 @@ class TranscriptionSettings:
 
 @frozen
 class TurnSettings:
+    """These settings decide when a person has finished, and when they interrupt her."""
+
     vad_threshold: float = setting(
         0.4, "How sure it must be that a sound is speech.", env="VAD_THRESHOLD", minimum=0.05, maximum=0.99
     )
@@ -160,6 +179,8 @@ class TurnSettings:
 
 @frozen
 class SilenceSettings:
+    """These settings decide when she may break a silence in a call."""
+
     fill: bool = setting(True, "Whether she may break a long silence.", alias=_DISCORD + "fill_silences")
     seconds: float = setting(6.0, "How long a silence is long.", alias=_DISCORD + "silence_seconds", minimum=1)
     jitter_seconds: float = setting(2.0, "Give or take this.", alias=_DISCORD + "silence_jitter_seconds", minimum=0)
@@ -171,6 +192,8 @@ class SilenceSettings:
 
 @frozen
 class Settings:
+    """These are the settings under `skills.voice`."""
+
     engine: str = setting(
         "auto",
         "A speech engine to put before the others.",
@@ -217,6 +240,10 @@ class Settings:
         for name, usd in self.prices.items():
             if name not in _PRICED or usd < 0:
                 raise ValueError(f"prices takes dollars from 0 up for {', '.join(_PRICED)}, not {name}: {usd:g}")
+
+    @property
+    def output_devices(self) -> tuple[str, ...]:
+        return (self.device, *self.more_devices) if self.plays_on("device") else ()
 
     def plays_on(self, platform: str) -> bool:
         return bool({"all", platform} & {name.strip().lower() for name in self.outputs})

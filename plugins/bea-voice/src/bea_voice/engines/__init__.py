@@ -3,21 +3,21 @@
 from anyio.abc import TaskGroup
 
 import bea
-from bea_voice.door import SpeechEngine
 from bea_voice.engines.edge import Edge
 from bea_voice.engines.local import Kokoro, Piper
 from bea_voice.engines.servers import Orpheus, SpeechServer
+from bea_voice.hooks import SpeechEngine
+from bea_voice.http_client import HttpClient
 from bea_voice.settings import Settings
-from bea_voice.web import Web
 
 
-def built_in(settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> list[SpeechEngine]:
+def built_in(settings: Settings, host: bea.Host, tasks: TaskGroup, http: HttpClient) -> list[SpeechEngine]:
     return [
         Kokoro(settings.kokoro, host),
         Piper(settings.piper, host, tasks),
         Edge(settings.edge),
-        Orpheus(settings.orpheus, host, web),
-        SpeechServer("server", settings.server, host, web),
-        SpeechServer("melotts", settings.melotts, host, web),
-        SpeechServer("xtts", settings.xtts, host, web),
+        Orpheus(settings.orpheus, host, http),
+        SpeechServer("server", settings.server, host, http),
+        SpeechServer("melotts", settings.melotts, host, http),
+        SpeechServer("xtts", settings.xtts, host, http),
     ]

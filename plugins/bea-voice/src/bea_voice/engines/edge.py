@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from bea_voice.audio import decode
-from bea_voice.door import Delivery, Sound, SpeechEngine
+from bea_voice.hooks import Delivery, Sound, SpeechEngine
 from bea_voice.languages import code
 from bea_voice.loading import in_thread
 from bea_voice.settings import EdgeSettings
@@ -20,6 +20,8 @@ _USUAL_HERTZ = 200
 
 
 class Edge(SpeechEngine):
+    """This engine sends each clause to Microsoft's speech service."""
+
     name = "edge"
 
     def __init__(self, settings: EdgeSettings) -> None:
@@ -35,10 +37,10 @@ class Edge(SpeechEngine):
 
     async def synthesize(self, text: str, delivery: Delivery) -> Sound:
         settings = self._settings
-        suits = code(settings.voice) == delivery.language or "Multilingual" in settings.voice
+        speaks_it = code(settings.voice) == delivery.language or "Multilingual" in settings.voice
         request = self._library.Communicate(
             text,
-            settings.voice if suits else _VOICES.get(delivery.language, _ANY_LANGUAGE),
+            settings.voice if speaks_it else _VOICES.get(delivery.language, _ANY_LANGUAGE),
             rate=_shifted(settings.rate, "%", 100 * (delivery.speed - 1)),
             pitch=_shifted(settings.pitch, "Hz", _USUAL_HERTZ * (delivery.pitch - 1)),
             volume=_shifted(settings.volume, "%", 0),

@@ -17,7 +17,7 @@ from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import Samples, to_pcm
-from bea_voice.door import Delivery, Sound, SpeechEngine
+from bea_voice.hooks import Delivery, Sound, SpeechEngine
 from bea_voice.languages import code
 from bea_voice.loading import Loader, in_thread, open_onnx
 from bea_voice.settings import KokoroSettings, PiperSettings
@@ -47,10 +47,12 @@ _PIPER_VOICES = """
     ko_KR-kss-medium nl_BE-nathalie-medium pl_PL-gosia-medium pt_BR-faber-medium ru_RU-irina-medium
     zh_CN-huayan-medium
 """
-_ONE_AT_A_TIME = threading.Lock()  # eSpeak, which both use, keeps its language in a global
+_ESPEAK_LOCK = threading.Lock()  # eSpeak, which both use, keeps its language in a global
 
 
 class Kokoro(SpeechEngine):
+    """This engine runs Kokoro-82M, which sounds better than Piper and needs more of the processor."""
+
     name = "kokoro"
 
     def __init__(self, settings: KokoroSettings, host: bea.Host) -> None:
@@ -75,12 +77,14 @@ class Kokoro(SpeechEngine):
     async def synthesize(self, text: str, delivery: Delivery) -> Sound:
         accent, voice = _KOKORO_LANGUAGES[delivery.language]
         if delivery.language == code(self._settings.lang):
-            voice, accent = self._settings.voice, "en-gb" if self._settings.lang.lower() == "en-gb" else accent
+            voice = self._settings.voice
+            if self._settings.lang.lower() == "en-gb":
+                accent = "en-gb"
         style = await self._style(voice)
         speed = min(2.0, max(0.5, self._settings.speed * delivery.speed / delivery.pitch))
 
         def run() -> Sound:
-            with _ONE_AT_A_TIME:
+            with _ESPEAK_LOCK:
                 anyio.from_thread.check_cancelled()
                 try:
                     samples, rate = self._model.create(text, style, speed, accent)
@@ -91,6 +95,7 @@ class Kokoro(SpeechEngine):
         return await in_thread(run)
 
     async def _style(self, voice: str) -> Samples:
+        """Get the array that makes the model speak in this voice."""
         if voice not in self._styles:
             if voice not in _KOKORO_VOICES.split():
                 raise bea.BeaError(f"It has no voice {voice}. See `bea voice voices kokoro`.")
@@ -99,7 +104,8 @@ class Kokoro(SpeechEngine):
         return self._styles[voice]
 
     def _read_pack(self) -> dict[str, Samples]:
-        if (path := self._settings.voices_file) is None or not path.is_file():
+        path = self._settings.voices_file
+        if path is None or not path.is_file():
             return {}
         if not zipfile.is_zipfile(path):
             raise bea.BeaError(f"{path} is not a pack of voices. Unset skills.voice.kokoro.voices_file.")
@@ -111,19 +117,23 @@ class Kokoro(SpeechEngine):
 
         # The library insists on a pack, though it is handed each style.
         self._host.cache.mkdir(parents=True, exist_ok=True)
-        if not (empty := self._host.cache / "no-voices.npz").exists():
+        empty = self._host.cache / "no-voices.npz"
+        if not empty.exists():
             np.savez(empty)
         return Kokoro.from_session(open_onnx(path), str(empty))
 
 
 class Piper(SpeechEngine):
+    """This engine runs Piper, with one small model for each language, loaded when that is first spoken."""
+
     name = "piper"
 
     def __init__(self, settings: PiperSettings, host: bea.Host, tasks: TaskGroup) -> None:
         self._speed = settings.speed
         self._host = host
+        # By language. The owner's voices replace the defaults, and of theirs the first for a language wins.
         self._names = {code(Path(name).name): name for name in (*_PIPER_VOICES.split(), *reversed(settings.voices))}
-        self._first = next((code(Path(name).name) for name in settings.voices), "en")
+        self._first_language = next((code(Path(name).name) for name in settings.voices), "en")
         self._loaded: dict[str, Any] = {}
         # A clause that gives up on a voice must not end its download.
         self._loaders = {each: Loader(partial(self._load, each), host.clock, tasks) for each in self._names}
@@ -136,7 +146,7 @@ class Piper(SpeechEngine):
 
     async def load(self) -> None:
         hers = code(self._host.config.language)
-        await self._voice(hers if hers in self._names else self._first)
+        await self._voice(hers if hers in self._names else self._first_language)
 
     async def synthesize(self, text: str, delivery: Delivery) -> Sound:
         voice = await self._voice(delivery.language)
@@ -145,7 +155,7 @@ class Piper(SpeechEngine):
             from piper import SynthesisConfig
 
             length = voice.config.length_scale * delivery.pitch / (self._speed * delivery.speed)
-            with _ONE_AT_A_TIME:
+            with _ESPEAK_LOCK:
                 anyio.from_thread.check_cancelled()
                 chunks = voice.synthesize(text, SynthesisConfig(length_scale=length, volume=0.8))
                 pcm = b"".join(chunk.audio_int16_bytes for chunk in chunks)
@@ -154,12 +164,14 @@ class Piper(SpeechEngine):
         return await in_thread(run)
 
     async def _voice(self, language: str) -> Any:
-        if not await (loader := self._loaders[language]).wait():
+        loader = self._loaders[language]
+        if not await loader.wait():
             raise bea.BeaError(loader.failure)
         return self._loaded[language]
 
     async def _load(self, language: str) -> None:
-        self._loaded[language] = await in_thread(open_piper, await self._find(self._names[language]))
+        path = await self._find(self._names[language])
+        self._loaded[language] = await in_thread(open_piper, path)
 
     async def _find(self, name: str) -> Path:
         if name.endswith(".onnx"):
@@ -174,4 +186,5 @@ class Piper(SpeechEngine):
 def open_piper(path: Path) -> Any:
     from piper import PiperConfig, PiperVoice
 
-    return PiperVoice(open_onnx(path), PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes())))
+    config = json.loads(Path(f"{path}.json").read_bytes())
+    return PiperVoice(open_onnx(path), PiperConfig.from_dict(config))

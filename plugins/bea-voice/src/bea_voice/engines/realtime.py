@@ -10,9 +10,9 @@ from urllib.parse import urlencode, urlsplit
 from rapidfuzz import fuzz, utils
 
 import bea
-from bea_voice.door import Sound
+from bea_voice.hooks import Sound
+from bea_voice.http_client import MAX_REPLY_BYTES, refusal
 from bea_voice.loading import in_thread
-from bea_voice.web import MAX_REPLY_BYTES, refusal
 
 if TYPE_CHECKING:
     from websockets.asyncio.client import ClientConnection
@@ -33,7 +33,7 @@ _socket_log.setLevel(logging.WARNING)
 
 
 class RealtimeReader:
-    """Each clause gets a connection of its own, so a cancelled one leaves nothing behind for the next."""
+    """This reads clauses aloud. Each gets its own connection, so a cancelled one leaves nothing behind for the next."""
 
     def __init__(self, url: str, key: str) -> None:
         self._url = url
@@ -56,9 +56,9 @@ class RealtimeReader:
                 max_size=MAX_REPLY_BYTES,
                 close_timeout=_CLOSE_SECONDS,
             ) as socket:
-                await socket.send(json.dumps(_session(voice, speed)))
-                await socket.send(json.dumps(_reading(text)))
-                pcm, spoken = await _listen(socket)
+                await socket.send(json.dumps(_session_update(voice, speed)))
+                await socket.send(json.dumps(_read_request(text)))
+                pcm, spoken = await _receive_speech(socket)
         except InvalidStatus as error:
             raise refusal(error.response.status_code, bytes(error.response.body or b"")) from None
         except (OSError, WebSocketException) as error:
@@ -77,7 +77,7 @@ class RealtimeReader:
         return url._replace(scheme=scheme, path=path, query=urlencode({"model": model})).geturl()
 
 
-def _session(voice: str, speed: float) -> dict[str, Any]:
+def _session_update(voice: str, speed: float) -> dict[str, Any]:
     output = {
         "format": {"type": "audio/pcm", "rate": _RATE},
         "voice": _RETIRED_VOICES.get(voice, voice),
@@ -86,7 +86,7 @@ def _session(voice: str, speed: float) -> dict[str, Any]:
     return {"type": "session.update", "session": {"type": "realtime", "audio": {"output": output}}}
 
 
-def _reading(text: str) -> dict[str, Any]:
+def _read_request(text: str) -> dict[str, Any]:
     message = {"type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]}
     response = {
         "conversation": "none",
@@ -97,7 +97,7 @@ def _reading(text: str) -> dict[str, Any]:
     return {"type": "response.create", "response": response}
 
 
-async def _listen(socket: "ClientConnection") -> tuple[bytes, str]:
+async def _receive_speech(socket: "ClientConnection") -> tuple[bytes, str]:
     """The sound, and the words that the model says it spoke. Errors leave out the server's text."""
     pcm, spoken = bytearray(), ""
     while len(pcm) <= MAX_REPLY_BYTES:

@@ -18,6 +18,8 @@ _TIMESTAMP_SECONDS = 0.02
 
 @attrs.frozen
 class Recipe:
+    """This says how to convert one kind of model: `reads` are files that it needs, and `keeps` those that it copies."""
+
     build: Callable[[Path], Any]
     """From the folder of downloads to CTranslate2's description of the model."""
     reads: Sequence[str]
@@ -29,10 +31,12 @@ def converted_folder(host: bea.Host, repository: str, root: Path | None = None) 
 
 
 async def fetch_converted(host: bea.Host, repository: str, recipe: Recipe, root: Path | None = None) -> Path:
-    """It is downloaded and converted once."""
-    if not (target := converted_folder(host, repository, root)).is_dir():
+    """Give the folder of the converted model. It is downloaded and converted only the first time."""
+    target = converted_folder(host, repository, root)
+    if not target.is_dir():
         files = [await host.download(repository, file, root) for file in (*recipe.keeps, *recipe.reads)]
-        host.progress(label := f"Converting {repository}", 0, 1)
+        label = f"Converting {repository}"
+        host.progress(label, 0, 1)
         try:
             await in_thread(_convert, recipe, files[0].parent, target)
         finally:
@@ -46,7 +50,8 @@ def _convert(recipe: Recipe, source: Path, target: Path) -> None:
     spec.optimize(quantization="float16")
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:  # so that it appears whole or not at all
-        (draft := Path(scratch, "model")).mkdir()
+        draft = Path(scratch, "model")
+        draft.mkdir()
         spec.save(str(draft))
         for name in recipe.keeps:
             shutil.copyfile(source / name, draft / name)
@@ -61,13 +66,15 @@ def _tokens(source: Path) -> list[str]:
     return sorted(ids, key=ids.__getitem__)
 
 
-def _whisper(source: Path) -> Any:
+def _whisper_spec(source: Path) -> Any:
     from ctranslate2.specs import WhisperSpec
     from safetensors import safe_open
 
-    shape, rules = (json.loads((source / name).read_bytes()) for name in ("config.json", "generation_config.json"))
+    shape = json.loads((source / "config.json").read_bytes())
+    rules = json.loads((source / "generation_config.json").read_bytes())
     sizes = [shape[f"{half}_{size}"] for half in ("encoder", "decoder") for size in ("layers", "attention_heads")]
-    spec, tokens = WhisperSpec(*sizes), _tokens(source)
+    spec = WhisperSpec(*sizes)
+    tokens = _tokens(source)
     with safe_open(source / "model.safetensors", "numpy") as weights:
         _fill_whisper(spec, weights)
     unlisted = [f"<|{step * _TIMESTAMP_SECONDS:.2f}|>" for step in range(shape["vocab_size"] - len(tokens))]
@@ -79,6 +86,7 @@ def _whisper(source: Path) -> Any:
 
 
 def _fill_whisper(spec: Any, weights: Any) -> None:
+    """Copy each weight from its name in Transformers to its place in CTranslate2's description."""
     names = set(weights.keys())
 
     def tensor(name: str) -> Any:
@@ -117,7 +125,7 @@ def _fill_whisper(spec: Any, weights: Any) -> None:
     spec.decoder.embeddings.weight = spec.decoder.projection.weight = tensor("decoder.embed_tokens.weight")
 
 
-def _llama(source: Path) -> Any:
+def _llama_spec(source: Path) -> Any:
     from ctranslate2.specs import Activation, TransformerDecoderModelSpec
     from safetensors import deserialize
 
@@ -151,15 +159,16 @@ def _llama(source: Path) -> Any:
         ffn.layer_norm.gamma = tensor(f"{name}.post_attention_layernorm")
         for linear, each in ((ffn.linear_0, "gate"), (ffn.linear_0_noact, "up"), (ffn.linear_1, "down")):
             linear.weight = tensor(f"{name}.mlp.{each}_proj")
-    spec.register_vocabulary(tokens := _tokens(source))
+    tokens = _tokens(source)
+    spec.register_vocabulary(tokens)
     spec.config.bos_token = spec.config.eos_token = spec.config.unk_token = tokens[0]
     spec.config.layer_norm_epsilon = shape["rms_norm_eps"]
     return spec
 
 
 WHISPER = Recipe(
-    _whisper,
+    _whisper_spec,
     reads=("config.json", "generation_config.json", "model.safetensors"),
     keeps=("preprocessor_config.json", "tokenizer.json"),
 )
-LLAMA = Recipe(_llama, reads=("config.json", "model.safetensors"), keeps=("tokenizer.json",))
+LLAMA = Recipe(_llama_spec, reads=("config.json", "model.safetensors"), keeps=("tokenizer.json",))

@@ -13,12 +13,13 @@ _ALIKE = 0.3
 """Another voice scores up to about 0.2. Her echo scores 0.9 in a dry room, and 0.45 in a very live one."""
 _MOSTLY_ECHO = 0.65
 _PROOF, _OUT_OF = 8, 12
+"""A microphone echoes once that many of its latest windows were like her sound."""
 _MEMORY_SECONDS = 120.0
 _SAME_WORDS = 80
 
 
 class EchoPath:
-    """What one microphone has shown of her voice coming back through it."""
+    """This keeps what one microphone has shown of her voice coming back through it."""
 
     def __init__(self) -> None:
         self._latest: deque[bool] = deque(maxlen=_OUT_OF)
@@ -26,6 +27,7 @@ class EchoPath:
         self._proven_at = -math.inf
 
     def is_open(self, now: float) -> bool:
+        """Tell whether her voice has lately come back through this microphone."""
         return now - self._proven_at < _MEMORY_SECONDS
 
     def explains(self, heard: Samples, played: Samples, now: float) -> bool:

@@ -35,8 +35,10 @@ _HALTS = frozenset(
 
 def looks_finished(text: str) -> bool:
     """By its last mark and its last word. A wrong no costs a second; a wrong yes cuts someone off."""
-    words, text = _words(text), text.rstrip("\"'”’» ")
-    if not words or text.endswith(("..", "…")) or not regex.search(r"[.!?。！？؟।]$", text) or words[-1] in _LEADING_ON:
+    words = _words(text)
+    text = text.rstrip("\"'”’» ")
+    has_final_mark = regex.search(r"[.!?。！？؟।]$", text) and not text.endswith(("..", "…"))
+    if not (words and has_final_mark) or words[-1] in _LEADING_ON:
         return False
     return text.endswith(("?", "？", "؟")) or words[-1] not in _LEADING_ON_IN_A_STATEMENT
 
@@ -46,8 +48,11 @@ def is_only_listening(text: str, her_names: Iterable[str] = ()) -> bool:
     words = _words(text)
     if any(name.casefold() in words for name in her_names):
         return False
-    lone = len(words) == 1 and words[0].isascii() and words[0] not in _HALTS
-    return lone or not words or (len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)[:60]) is not None)
+    if not words:
+        return True
+    if len(words) == 1 and words[0].isascii() and words[0] not in _HALTS:
+        return True
+    return len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)[:60]) is not None
 
 
 def _words(text: str) -> list[str]:

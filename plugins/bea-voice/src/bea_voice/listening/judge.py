@@ -19,7 +19,9 @@ _LAST_TOKENS = 48
 _LIKELY = 0.45
 
 
-class Judge:
+class SentenceJudge:
+    """This asks SmolLM2 how likely a sentence is to end after the words that were heard."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
         self._model: Any = None

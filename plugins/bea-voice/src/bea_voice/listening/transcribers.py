@@ -13,11 +13,11 @@ import anyio
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, to_wav
 from bea_voice.charges import TRANSCRIPTION_USD, charging
+from bea_voice.http_client import HttpClient
 from bea_voice.listening.convert import WHISPER, converted_folder, fetch_converted
 from bea_voice.loading import in_thread
+from bea_voice.model_fallback import ModelFallback
 from bea_voice.settings import TranscriptionSettings
-from bea_voice.succession import Succession
-from bea_voice.web import Web
 
 _TOKENS_A_SECOND = 12
 _PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -30,6 +30,8 @@ _COMPATIBLE_MODEL = "whisper-1"  # OpenAI retires it, but it is the name that se
 
 
 class LocalWhisper:
+    """This transcribes on this machine, with faster-whisper."""
+
     def __init__(self, settings: TranscriptionSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
@@ -40,7 +42,8 @@ class LocalWhisper:
     async def load(self) -> None:
         settings = self._settings
         name = settings.model or "small"
-        if not (folder := self._host.home / Path(name).expanduser()).is_dir():  # noqa: ASYNC240
+        folder = self._host.home / Path(name).expanduser()  # noqa: ASYNC240
+        if not folder.is_dir():
             folder = await self._download(name.removeprefix("whisper-"))
 
         def open_model() -> Any:
@@ -76,7 +79,8 @@ class LocalWhisper:
 
             return dict(_MODELS)
 
-        known, root = await in_thread(repositories), self._settings.download_root
+        known = await in_thread(repositories)
+        root = self._settings.download_root
         if name not in known and name.count("/") != 1:
             raise bea.BeaError(f"There is no Whisper model {name}. Choose a folder, or one of {', '.join(known)}.")
         original = name if "/" in name else f"openai/whisper-{name}"
@@ -95,23 +99,23 @@ class LocalWhisper:
 
 
 class HostedTranscriber:
-    """A provider's `/audio/transcriptions`."""
+    """This transcribes through a provider's `/audio/transcriptions`."""
 
-    def __init__(self, settings: TranscriptionSettings, host: bea.Host, web: Web) -> None:
+    def __init__(self, settings: TranscriptionSettings, host: bea.Host, http: HttpClient) -> None:
         address, defaults = _PROVIDERS[settings.provider]
         if settings.provider == "openai" and settings.url.rstrip("/") not in ("", address):
             defaults = (_COMPATIBLE_MODEL, *defaults)
         self._settings = settings
         self._host = host
-        self._web = web
+        self._http = http
         self._url = (settings.url or address).rstrip("/") + "/audio/transcriptions"
         self._key: str = getattr(settings, f"{settings.provider}_key")
-        self._models = Succession([settings.model] if settings.model else defaults, "transcription.model", host)
+        self._models = ModelFallback([settings.model] if settings.model else defaults, "transcription.model", host)
 
     async def load(self) -> None:
         if not self._key and not self._settings.url:
             raise bea.BeaError(f"Set {self._settings.provider.upper()}_API_KEY, or transcribe with faster_whisper.")
-        await self._web.open()
+        await self._http.open()
 
     async def transcribe(self, samples: Samples, language: str) -> str:
         with charging(self._host, "transcription", self._url, len(samples) / HEARING_RATE / 60, TRANSCRIPTION_USD):
@@ -120,13 +124,14 @@ class HostedTranscriber:
     async def _transcribe(self, wav: bytes, language: str, model: str) -> str:
         fields = {"model": model}
         if language:
-            fields["languages[]" if model.startswith("gpt-transcribe") else "language"] = language
+            language_field = "languages[]" if model.startswith("gpt-transcribe") else "language"
+            fields[language_field] = language
         request: dict[str, Any] = {"data": fields, "files": {"file": ("speech.wav", wav, "audio/wav")}}
         if self._settings.provider == "openrouter":
             model = model if "/" in model else f"openai/{model}"
             audio = {"data": base64.b64encode(wav).decode(), "format": "wav"}
             request = {"json": {**fields, "model": model, "input_audio": audio}}
-        reply = await self._web.post(self._url, self._key, **request)
+        reply = await self._http.post(self._url, self._key, **request)
         try:
             return str(json.loads(reply)["text"] or "")
         except (ValueError, KeyError, TypeError):

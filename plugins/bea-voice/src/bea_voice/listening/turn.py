@@ -2,20 +2,20 @@
 
 import contextlib
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import anyio
+import attrs
 import numpy as np
+from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, to_wav
 from bea_voice.floor import Timing
 from bea_voice.listening import echo, endings
-from bea_voice.listening.hearing import LONGEST_SECONDS
+from bea_voice.listening.models import LONGEST_SECONDS, ListeningModels
+from bea_voice.listening.room_state import RoomState
 from bea_voice.listening.vad import WINDOW_MS
-
-if TYPE_CHECKING:
-    from bea_voice.listening.ear import Ear
+from bea_voice.settings import Settings
 
 _GOING_ON_WINDOWS = 2
 _LULL_MS = 320
@@ -27,23 +27,49 @@ _CAUTION = 1 / 6
 """A draft that is dropped holds up the next, so a slow transcriber waits this share of its usual time first."""
 
 
-class Turn:
-    """Time here is the audio's own, counted in windows, so a late packet is not taken for a pause."""
+@attrs.define
+class Speaker:
+    """A person in a room, with what their microphone has shown of her echo."""
 
-    def __init__(self, ear: "Ear", lead_in: Iterable[Samples], voiced_windows: int, age_windows: int) -> None:
-        self._ear = ear
-        self._room = ear.room
-        self._floor = ear.room.floor
-        self._service = ear.room.service
-        self._host = self._service.host
-        self._rules = self._service.settings.turns
+    author: bea.Author
+    echo_path: echo.EchoPath = attrs.Factory(echo.EchoPath)
+
+
+class SpeakerTurn:
+    """This gathers what one person says, and decides when they have finished and whether they interrupt her.
+
+    At each pause it starts a draft: it transcribes what it has and lets her think about it. The draft is dropped if
+    they go on. Time here is the audio's own, counted in windows, so a late packet is not taken for a pause.
+    """
+
+    def __init__(
+        self,
+        speaker: Speaker,
+        room: RoomState,
+        models: ListeningModels,
+        settings: Settings,
+        tasks: TaskGroup,
+        *,
+        lead_in: Iterable[Samples],
+        voiced_windows: int,
+        age_windows: int,
+    ) -> None:
+        self._speaker = speaker
+        self._room = room
+        self._floor = room.floor
+        self._host = room.host
+        self._models = models
+        self._tasks = tasks
+        self._rules = settings.turns
+        self._saves_audio = settings.save_utterance and not room.private
         self._windows = list(lead_in)
         self._began = self._last_voice = self._host.clock.now()
-        self._run = voiced_windows
+        self._voiced_in_a_row = voiced_windows
         self._quiet_ms = 0
         self._overlap_ms = WINDOW_MS * (age_windows - 1) if self._floor.is_hers else 0
         self._over_her = self._floor.is_hers
-        self._stopped_her = self._checking = False
+        self._stopped_her = False
+        self._checking_echo = False
         self._draft: anyio.CancelScope | None = None
         self._quieter = bea.Signal()
         self.closed = False
@@ -52,20 +78,20 @@ class Turn:
 
     def add(self, window: Samples, voiced: bool, at: float) -> None:
         self._windows.append(window)
-        self._run = self._run + 1 if voiced else 0
-        if self._run >= _GOING_ON_WINDOWS or (voiced and not self._quiet_ms):
+        self._voiced_in_a_row = self._voiced_in_a_row + 1 if voiced else 0
+        if self._voiced_in_a_row >= _GOING_ON_WINDOWS or (voiced and not self._quiet_ms):
             self._go_on(at)
         elif not voiced:
             self._pause()
-        if self._quiet_ms >= self._patience_ms:
+        # A speech too long for the transcriber is cut, at a breath if one comes in its last seconds.
+        longest_seconds = LONGEST_SECONDS if voiced else LONGEST_SECONDS - 4
+        if self._quiet_ms >= self._patience_ms or len(self._windows) * WINDOW_MS >= 1000 * longest_seconds:
             self.close()
-        elif len(self._windows) * WINDOW_MS >= 1000 * (LONGEST_SECONDS - (0 if voiced else 4)):
-            self.close()  # a speech this long is cut, at a breath if there is one
 
     def close(self) -> None:
         if not self.closed:
             self.closed = True
-            self._room.note_talking(self._ear.speaker, False)
+            self._room.note_talking(self._speaker.author, talking=False)
             self._start_draft()
             self._quieter.ring()
 
@@ -74,47 +100,51 @@ class Turn:
             self._draft.cancel()
         if self._floor.is_hers:
             self._over_her = True
-            self._overlap_ms += WINDOW_MS + (self._quiet_ms if self._overlap_ms else 0)
-            self._floor.duck(self, self._overlap_ms >= self._rules.duck_threshold_ms)
+            if self._overlap_ms:  # a short gap between two words counts too
+                self._overlap_ms += self._quiet_ms
+            self._overlap_ms += WINDOW_MS
+            self._floor.duck(self, lowered=self._overlap_ms >= self._rules.duck_threshold_ms)
             if self._overlap_ms >= self._rules.interrupt_threshold_ms:
-                self._barge_in()
-        self._draft, self._quiet_ms, self._last_voice = None, 0, at
-        self._room.note_talking(self._ear.speaker, True)
+                self._interrupt()
+        self._draft = None
+        self._quiet_ms = 0
+        self._last_voice = at
+        self._room.note_talking(self._speaker.author, talking=True)
 
     def _pause(self) -> None:
         self._quiet_ms += WINDOW_MS
         self._quieter.ring()
         if self._quiet_ms >= _LULL_MS:
             self._overlap_ms = 0
-            self._floor.duck(self, False)
-            self._room.note_talking(self._ear.speaker, False)
-        caution_ms = min(_LULL_MS, 1000 * _CAUTION * self._service.hearing.usual_seconds)
+            self._floor.duck(self, lowered=False)
+            self._room.note_talking(self._speaker.author, talking=False)
+        caution_ms = min(_LULL_MS, 1000 * _CAUTION * self._models.usual_seconds)
         if self._quiet_ms >= max(self._rules.draft_ms, caution_ms):
             self._start_draft()
 
-    def _barge_in(self) -> None:
-        if not self._ear.echoes:
+    def _interrupt(self) -> None:
+        if not self._microphone_echoes:
             self._stop_her()
-        elif not self._checking:
-            self._checking = True
-            self._service.tasks.start_soon(self._stop_her_unless_echo)
+        elif not self._checking_echo:
+            self._checking_echo = True
+            self._tasks.start_soon(self._stop_her_unless_echo)
 
     def _stop_her(self) -> None:
         self._stopped_her = True
         self._floor.cut_her_off()
 
     async def _stop_her_unless_echo(self) -> None:
-        line = self._floor.performance
+        line = self._floor.playback
         text = await self._transcribe(np.concatenate(self._windows[-_CHECKED_WINDOWS:]))
-        if line is self._floor.performance and not self._is_echo(text) and not self._is_only_listening(text):
+        if line is self._floor.playback and not self._is_echo(text) and not self._is_only_listening(text):
             self._stop_her()
         else:
             self._overlap_ms = min(self._overlap_ms, self._rules.duck_threshold_ms)
-        self._checking = False
+        self._checking_echo = False
 
     def _is_echo(self, text: str) -> bool:
         """Someone with no echo who picks one of the words that she offered is answering her."""
-        could_be = self._ear.echoes or (self._over_her and len(text) >= 12)
+        could_be = self._microphone_echoes or (self._over_her and len(text) >= 12)
         return could_be and echo.repeats(text, self._floor.her_words(self._began))
 
     def _is_only_listening(self, text: str) -> bool:
@@ -122,8 +152,12 @@ class Turn:
         return endings.is_only_listening(text, config.attention.trigger_words or [config.persona.name])
 
     @property
-    def _is_in_passing(self) -> bool:
+    def _is_talking_over_her(self) -> bool:
         return self._over_her and not self._stopped_her and self._floor.is_hers
+
+    @property
+    def _microphone_echoes(self) -> bool:
+        return self._speaker.echo_path.is_open(self._host.clock.now())
 
     @property
     def _patience_ms(self) -> int:
@@ -132,10 +166,10 @@ class Turn:
     def _start_draft(self) -> None:
         if self._draft is None:
             self._draft = anyio.CancelScope()
-            self._service.tasks.start_soon(self._conclude, self._draft, np.concatenate(self._windows))
+            self._tasks.start_soon(self._run_draft, self._draft, np.concatenate(self._windows))
 
-    async def _conclude(self, draft: anyio.CancelScope, samples: Samples) -> None:
-        """Cancelled if they go on, and then nothing of it remains."""
+    async def _run_draft(self, draft: anyio.CancelScope, samples: Samples) -> None:
+        """Transcribe the turn so far, and perceive it if the pause lasts. If they go on, this is cancelled."""
         with draft:
             text = await self._transcribe(samples)
             stages = {"transcribed": self._host.clock.now()}
@@ -143,27 +177,30 @@ class Turn:
                 await self._until_quiet(self._rules.silence_ms)
                 self._end()
                 return
-            if self._is_in_passing:
+            if self._is_talking_over_her:
                 self._stop_her()
-            await self._hand_over(text, stages)
-            if self._service.settings.save_utterance and not self._room.private:
+            await self._perceive_when_over(text, stages)
+            if self._saves_audio:
                 await anyio.Path(self._host.home, "last-utterance.wav").write_bytes(to_wav(samples, HEARING_RATE))
 
     async def _is_a_line(self, text: str) -> bool:
+        """Tell whether this is meant for her to hear, and is not noise, her echo or a "mm-hm"."""
         if not text or self._is_echo(text):
             return False
-        if self._is_in_passing and self._is_only_listening(text):
+        if self._is_talking_over_her and self._is_only_listening(text):
             await self._until_quiet(self._rules.silence_ms)
             return not self._floor.is_hers  # a "yes" on the heels of her question is its answer
         return True
 
-    async def _hand_over(self, text: str, stages: dict[str, float]) -> None:
-        line, looks_finished = self._perception(text), endings.looks_finished(text)
-        await self._until_quiet((self._rules.silence_ms if looks_finished else self._patience_ms) - _THINKING_MS)
+    async def _perceive_when_over(self, text: str, stages: dict[str, float]) -> None:
+        line = self._perception(text)
+        looks_finished = endings.looks_finished(text)
+        await self._until_quiet(self._silence_needed_ms(finished=looks_finished) - _THINKING_MS)
         # A line of hers that is about to be dropped belongs to a turn that must end before the next can start.
-        with contextlib.nullcontext() if self._floor.performance else self._host.holding(line):
-            finished = looks_finished and await self._service.hearing.is_whole(text)
-            await self._until_quiet(self._rules.silence_ms if finished else self._patience_ms)
+        holding = contextlib.nullcontext() if self._floor.playback else self._host.holding(line)
+        with holding:
+            finished = looks_finished and await self._models.is_whole(text)
+            await self._until_quiet(self._silence_needed_ms(finished=finished))
             if line.addressed and not self._floor.is_hers:
                 self._floor.cut_her_off()  # it answers what they had said before this
             self._end()
@@ -172,11 +209,14 @@ class Turn:
             self._room.lines_heard += 1
             await self._host.perceive(line)
 
+    def _silence_needed_ms(self, *, finished: bool) -> int:
+        return self._rules.silence_ms if finished else self._patience_ms
+
     async def _transcribe(self, samples: Samples) -> str:
         try:
-            return await self._service.hearing.transcribe(samples)
+            return await self._models.transcribe(samples)
         except bea.BeaError as error:
-            self._service.hearing.complain(error)
+            self._models.report_failure(error)
             return ""
 
     async def _until_quiet(self, milliseconds: int) -> None:
@@ -194,10 +234,10 @@ class Turn:
         return bea.Perception(
             text,
             room.conversation,
-            self._ear.speaker,
+            self._speaker.author,
             kind="voice",
             private=room.private,
-            addressed=len(room.ears.keys() | {self._ear.speaker.key}) == 1 or self._stopped_her,
+            addressed=room.is_alone_with(self._speaker.author) or self._stopped_her,
             salience=0.9,
             place=room.place,
         )

@@ -18,6 +18,8 @@ def load_session() -> Any:
 
 
 class Detector:
+    """This detects speech in one person's audio, and carries the model's state from each window to the next."""
+
     def __init__(self, session: Any) -> None:
         self._session = session
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)

@@ -4,13 +4,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
 import bea
-from bea_voice.web import ModelGoneError
+from bea_voice.http_client import ModelGoneError
 
 T = TypeVar("T")
 
 
-class Succession:
-    """The models to try, best first. A model that the owner chose is alone in its list, and so is never swapped."""
+class ModelFallback:
+    """This tries models, best first. One that the owner chose is alone in its list, and so is never swapped."""
 
     def __init__(self, models: Sequence[str], setting: str, host: bea.Host) -> None:
         self._models = list(models)

@@ -25,8 +25,8 @@ def refusal(status: int, body: bytes) -> bea.BeaError:
     return kind(f"The server answered {status}. {cure}")
 
 
-class Web:
-    """Keeps connections open between clauses, which saves a handshake each."""
+class HttpClient:
+    """This keeps connections open between clauses, which saves a handshake each time."""
 
     def __init__(self) -> None:
         self._client: httpx.AsyncClient | None = None
@@ -43,7 +43,8 @@ class Web:
 
     async def post(self, url: str, key: str, *, scheme: str = "Bearer", **request: Any) -> bytes:
         """Errors leave out the reply's text, which may quote a private line."""
-        client, body = await self.open(), bytearray()
+        client = await self.open()
+        body = bytearray()
         headers = {"Authorization": f"{scheme} {key}"} if key else {}
         try:
             async with client.stream("POST", url, headers=headers, **request) as reply:

@@ -1,4 +1,4 @@
-"""The models that all ears share."""
+"""The models that all listeners share."""
 
 import re
 from typing import Any
@@ -8,13 +8,13 @@ from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, decode, from_pcm
+from bea_voice.http_client import HttpClient
 from bea_voice.languages import code, language_of
-from bea_voice.listening.judge import Judge
+from bea_voice.listening.judge import SentenceJudge
 from bea_voice.listening.transcribers import HostedTranscriber, LocalWhisper
 from bea_voice.listening.vad import Detector, load_session
 from bea_voice.loading import Loader, in_thread, reason
 from bea_voice.settings import Settings
-from bea_voice.web import Web
 
 LONGEST_SECONDS = 28
 """Whisper reads 30 s at a time."""
@@ -22,41 +22,44 @@ _TRANSCRIBE_SECONDS = 60.0
 _NOT_WORDS = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")  # as in "[music]" and "(coughs)"
 
 
-class Hearing:
-    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, web: Web) -> None:
+class ListeningModels:
+    """This loads and runs the voice detector, the transcriber and the sentence judge."""
+
+    def __init__(self, settings: Settings, host: bea.Host, tasks: TaskGroup, http: HttpClient) -> None:
         self._settings = settings
         self._host = host
         self._tasks = tasks
         wanted = settings.transcription
         is_local = wanted.provider == "faster_whisper"
-        self._transcriber = LocalWhisper(wanted, host) if is_local else HostedTranscriber(wanted, host, web)
+        self._transcriber = LocalWhisper(wanted, host) if is_local else HostedTranscriber(wanted, host, http)
         self._transcriber_loader = Loader(self._transcriber.load, host.clock, tasks)
         self._detector_loader = Loader(self._load_detector, host.clock, tasks)
-        self._judge = Judge(host)
+        self._judge = SentenceJudge(host)
         self._judge_loader = Loader(self._judge.load, host.clock, tasks)
         self._session: Any = None
         self.usual_seconds = 0.0
         """How long the last transcription took."""
 
-    def warm(self) -> None:
+    def load_in_background(self) -> None:
         async def load() -> None:
             try:
                 await self.load_all()
                 self._host.log.info("Listening.")
                 self._host.publish(bea.Event("voice.listening"))
             except bea.BeaError as error:
-                self.complain(error)
+                self.report_failure(error)
 
         self._tasks.start_soon(load)
 
-    def complain(self, error: bea.BeaError) -> None:
-        self._host.notify(f"She cannot hear. {error}")
+    def report_failure(self, error: bea.BeaError) -> None:
+        self._host.notify(f"{self._host.config.persona.name} cannot hear. {error}")
 
     async def load_all(self) -> None:
         await self.detector()
         await self.load_transcriber()
         if self._wants_judge and not await self._judge_loader.wait():
-            self._host.notify(f"She may take a pause for the end of a sentence. {self._judge_loader.failure}")
+            name = self._host.config.persona.name
+            self._host.notify(f"{name} may take a pause for the end of a sentence. {self._judge_loader.failure}")
 
     async def load_transcriber(self, patience: float = float("inf")) -> None:
         await _require(self._transcriber_loader, "The transcriber", patience)
@@ -83,7 +86,8 @@ class Hearing:
         """True also where it cannot tell: in other languages, or until the judge is loaded."""
         if not self._wants_judge or not await self._judge_loader.wait(0):
             return True
-        return await in_thread(language_of, text, "en") != "en" or await self._judge.is_whole(text)
+        language = await in_thread(language_of, text, "en")
+        return language != "en" or await self._judge.is_whole(text)
 
     async def transcribe_file(self, data: bytes) -> str:
         parts = await in_thread(self._speech_in, data)
@@ -98,17 +102,21 @@ class Hearing:
         return self._settings.turns.judge and self._language in ("", "en")
 
     def _speech_in(self, data: bytes) -> list[Samples]:
-        """Only where someone speaks, as Whisper invents words for noise; in parts that it can read whole."""
+        """Cut a file into parts that Whisper can read whole. Noise is left out, as Whisper invents words for it."""
         from faster_whisper.vad import VadOptions, get_speech_timestamps
 
         samples = from_pcm(decode(data, HEARING_RATE).pcm)
         turns = self._settings.turns
         options = VadOptions(turns.vad_threshold, min_speech_duration_ms=100, max_speech_duration_s=LONGEST_SECONDS)
+        if not len(samples):
+            return []
         parts: list[Samples] = []
-        for span in get_speech_timestamps(samples, options) if len(samples) else ():
+        for span in get_speech_timestamps(samples, options):
             speech = samples[span["start"] : span["end"]]
-            fits = parts and len(parts[-1]) + len(speech) <= LONGEST_SECONDS * HEARING_RATE
-            parts.append(np.concatenate([parts.pop(), speech]) if fits else speech)
+            if parts and len(parts[-1]) + len(speech) <= LONGEST_SECONDS * HEARING_RATE:
+                parts[-1] = np.concatenate([parts[-1], speech])
+            else:
+                parts.append(speech)
         return parts
 
     async def _load_detector(self) -> None:

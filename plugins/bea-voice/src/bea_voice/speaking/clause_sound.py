@@ -1,7 +1,7 @@
 """One clause as sound, with what a mouth and captions need."""
 
 import re
-from typing import Self
+from typing import NamedTuple, Self
 
 import attrs
 import numpy as np
@@ -15,21 +15,30 @@ _BREATH_SECONDS = 0.18
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]\W*|[^\s\u3040-\u30ff\u3400-\u9fff]+\s*")
 
 
+class Word(NamedTuple):
+    """A word starts to sound at `start` seconds, and ends at the character `end` of the written text."""
+
+    start: float
+    end: int
+
+
 @attrs.frozen(eq=False)
-class Piece:
+class ClauseSound:
+    """This is the sound of one clause, with its loudness over time and the timing of its words."""
+
     clause: bea.Clause
     engine: str
     samples: dict[int, Samples]
     """By rate."""
     levels: list[float]
-    words: list[tuple[float, int]]
-    """When each word starts, and where it ends in the written text."""
+    words: list[Word]
 
     @classmethod
     def of(cls, clause: bea.Clause, speech: Speech | None, rates: set[int]) -> Self:
         """Engines pad their sound unevenly, so that is cut off and one short breath is added. It blocks."""
         sound, rate = (speech.samples, speech.rate) if speech else (silence(0), HEARING_RATE)
-        if len(audible := np.flatnonzero(np.abs(sound) > 0.004)):
+        audible = np.flatnonzero(np.abs(sound) > 0.004)
+        if len(audible):
             sound = np.concatenate([sound[audible[0] : audible[-1] + 1], silence(_BREATH_SECONDS * rate)])
         else:
             sound = silence(STEP_SECONDS * rate)
@@ -46,15 +55,16 @@ class Piece:
         """The words that were over by then."""
         if seconds >= self.seconds - _BREATH_SECONDS:
             return self.clause.written if seconds > 0 else ""
-        begun = [end for start, end in self.words if start <= seconds]
+        begun = [word.end for word in self.words if word.start <= seconds]
         return self.clause.written[: begun[-2]] if len(begun) > 1 else ""
 
 
-def _time_words(text: str, levels: Samples) -> list[tuple[float, int]]:
+def _time_words(text: str, levels: Samples) -> list[Word]:
     """Few engines tell when a word is said, so the letters are spread over the steps that have sound."""
     words = list(_WORD.finditer(text))
-    weights = np.array([0, *(min(12, 1 + sum(map(str.isalnum, word[0]))) for word in words)]).cumsum()
+    lengths = [min(12, 1 + sum(map(str.isalnum, word[0]))) for word in words]
+    weights = np.cumsum([0, *lengths])
     sounding = np.cumsum(levels > 0.1)
     starts = np.searchsorted(sounding, weights[:-1] / max(1, weights[-1]) * sounding[-1], side="right")
     starts = np.minimum(starts, len(levels) - 1)
-    return [(round(float(start) * STEP_SECONDS, 2), word.end()) for start, word in zip(starts, words, strict=True)]
+    return [Word(round(float(start) * STEP_SECONDS, 2), word.end()) for start, word in zip(starts, words, strict=True)]

@@ -39,7 +39,7 @@ class Room(Protocol):
 
 
 class VoiceService(Protocol):
-    """Good until the skill restarts, so ask for it each time."""
+    """Speech and listening for other skills. It is valid until its skill restarts, so ask for it each time."""
 
     @property
     def audible(self) -> bool:
@@ -65,7 +65,7 @@ class VoiceService(Protocol):
 
 @frozen
 class Delivery:
-    """How to say a clause. The numbers follow from the mood, and multiply the engine's own settings."""
+    """This says how to speak a clause. The numbers follow from the mood, and multiply the engine's own settings."""
 
     language: str
     """An ISO 639-1 code."""
@@ -76,14 +76,14 @@ class Delivery:
 
 @frozen
 class Sound:
-    """Mono 16-bit little-endian PCM."""
+    """A stretch of audio, as mono 16-bit little-endian PCM."""
 
     pcm: bytes = field(repr=False)
     rate: int
 
 
 class SpeechEngine(ABC):
-    """Turns text into sound. If it raises, the next engine in the pool takes the clause."""
+    """An engine turns text into sound. If it raises, the next engine in the pool takes the clause."""
 
     name: str
     """What the owner writes in `skills.voice.engines`."""
@@ -102,6 +102,8 @@ class SpeechEngine(ABC):
 
 
 class Hooks:
+    """The hooks that the voice skill adds."""
+
     @bea.hookspec
     def voice_service(self) -> VoiceService:
         """`(await host.call("voice_service")).get("voice")` is the service, or None while the skill is off."""
