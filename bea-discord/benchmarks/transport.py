@@ -21,7 +21,7 @@ import bea
 from bea.testing import ScriptedModel, harness, speak
 from bea_discord import connection
 from bea_discord.calls.opus import FRAME_BYTES, FRAME_SECONDS
-from bea_discord.calls.seat import Seat
+from bea_discord.calls.voice_connection import VoiceConnection
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 peers, voice_peers = map(importlib.import_module, ("discord_peer", "discord_voice_peer"))
@@ -112,7 +112,7 @@ async def measure(pipe: Connection) -> None:
         host = her.host_of("discord")
         async with connection.open_gateway(host.settings) as bot, anyio.create_task_group() as tasks:
             await connection.start(bot)
-            seat = Seat(bot, host, peers.GUILD, peers.LOUNGE, watch)
+            seat = VoiceConnection(bot, host, peers.GUILD, peers.LOUNGE, watch)
             tasks.start_soon(seat.keep)
             await her.until(lambda: "Privacy code" in seat.describe())
             for with_turns in False, True:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from bea_discord.calls.opus import SAMPLE_BYTES, Decoder
 from bea_discord.calls.protocol.packets import MODES, Cipher, UnreadableError, discovered_address
 from bea_discord.calls.protocol.reorder import Reorderer
-from bea_discord.calls.protocol.signalling import Op, ProtocolError, Signalling, Ticket
+from bea_discord.calls.protocol.signalling import Credentials, Op, ProtocolError, Signalling
 from bea_discord.text import roster
 
 KEY = bytes(range(32))
@@ -49,7 +49,7 @@ def test_noise_is_never_taken_for_audio(start, noise):
 @quick
 @given(st.lists(texts | binaries | st.binary(max_size=4) | st.text(max_size=9), max_size=8))
 def test_no_message_from_the_gateway_makes_her_hear_or_speak_unencrypted_by_accident(messages):
-    signalling = Signalling(Ticket(1, 2, 3, "session", "endpoint", "token"))
+    signalling = Signalling(Credentials(1, 2, 3, "session", "endpoint", "token"))
     for message in messages:
         with contextlib.suppress(ProtocolError):
             signalling.receive(message)

@@ -12,7 +12,7 @@ from discord_voice_peer import AES, XCHACHA, opus_frames, pitch, tone
 from bea.testing import harness
 from bea_discord import connection
 from bea_discord.calls.opus import FRAME_BYTES, Decoder
-from bea_discord.calls.seat import Seat
+from bea_discord.calls.voice_connection import VoiceConnection
 
 PITCHES = {ANA: 400, BEN: 600, CY: 800}
 
@@ -67,7 +67,7 @@ def seated(discord):
             host, recorder = her.host_of("discord"), Recorder()
             async with connection.open_gateway(host.settings) as bot, anyio.create_task_group() as tasks:
                 await connection.start(bot)
-                sitting = Sitting(her, discord, Seat(bot, host, GUILD, LOUNGE, recorder), recorder)
+                sitting = Sitting(her, discord, VoiceConnection(bot, host, GUILD, LOUNGE, recorder), recorder)
                 tasks.start_soon(sitting.keep)
                 yield sitting
                 tasks.cancel_scope.cancel()
@@ -165,7 +165,7 @@ async def test_she_is_never_silently_deaf(discord, seated, fault, shown):
 
 
 async def test_when_the_path_of_the_audio_dies_she_joins_again(discord, seated, monkeypatch):
-    monkeypatch.setattr("bea_discord.calls.link._PROBE_SECONDS", 0.1)
+    monkeypatch.setattr("bea_discord.calls.voice_session._PROBE_SECONDS", 0.1)
     async with seated(ANA) as sitting:
         await sitting.all_hear_each_other()
         discord.calls[LOUNGE].blocks_udp = True

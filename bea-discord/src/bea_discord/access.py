@@ -13,19 +13,27 @@ if TYPE_CHECKING:
 MIGRATIONS = ["CREATE TABLE discord_notes (kind TEXT, id INTEGER, value TEXT NOT NULL, PRIMARY KEY (kind, id))"]
 
 Kind = Literal["opted out", "mode", "reactivity", "bound", "thread"]
-"""By user; by channel; by channel; a server's bound channel; the server of each thread that she has heard."""
+"""What a row of `discord_notes` is about.
+
+`opted out` is by user. `mode` and `reactivity` are by channel. `bound` gives a server's bound channel, and `thread` the
+server of each thread that she has heard.
+"""
 
 
 class Access:
-    """Choices are kept in the database, because saving a setting would restart the skill and end a call."""
+    """This decides whom she hears and where.
+
+    Choices made by slash command are kept in the database, because saving a setting would restart the skill and end a
+    call.
+    """
 
     def __init__(self, settings: DiscordSettings, host: bea.Host) -> None:
         self._host = host
         self._notes: dict[tuple[str, int], str] = {}
-        self._users = set(map(id_in, settings.allowed_users))
-        self._roles = set(map(id_in, settings.trusted_roles))
-        self._channels = set(map(id_in, settings.allowed_channels))
-        self._private = set(map(id_in, settings.private_places))
+        self._trusted_users = set(map(id_in, settings.allowed_users))
+        self._trusted_roles = set(map(id_in, settings.trusted_roles))
+        self._allowed_channels = set(map(id_in, settings.allowed_channels))
+        self._private_places = set(map(id_in, settings.private_places))
         self._modes = {id_in(place): mode for place, mode in settings.channels.items()}
         self.settings = settings
         self.owner = id_in(settings.admin_id)
@@ -46,11 +54,13 @@ class Access:
     # People
 
     def author(self, user: "hikari.User") -> bea.Author:
-        """A member of a server has roles and a nickname too."""
-        key, granted = f"discord:{user.id}", self._host.config.trust
+        """Pass the member of a server where there is one, because only that has roles and a nickname."""
+        key = f"discord:{user.id}"
+        granted = self._host.config.trust
+        has_trusted_role = not self._trusted_roles.isdisjoint(getattr(user, "role_ids", ()))
         if user.id == self.owner or key in granted.owners:
             trust = bea.Trust.OWNER
-        elif user.id in self._users or key in granted.trusted or self._roles & set(getattr(user, "role_ids", ())):
+        elif user.id in self._trusted_users or key in granted.trusted or has_trusted_role:
             trust = bea.Trust.TRUSTED
         else:
             trust = bea.Trust.GUEST
@@ -61,14 +71,14 @@ class Access:
 
     def hears(self, author: bea.Author, *, direct: bool = False) -> bool:
         mode = self.settings.access_mode
-        is_strict = mode == "strict" or (mode == "auto" and bool(self._users))
+        is_strict = mode == "strict" or (mode == "auto" and bool(self._trusted_users))
         hears_guests = mode == "open" or not (direct or is_strict)
         return not self.has_opted_out(int(author.id)) and (author.trust > bea.Trust.GUEST or hears_guests)
 
     # Places
 
     def is_private(self, place: "Place") -> bool:
-        return place.closed or not self._private.isdisjoint(place.lineage)
+        return place.closed or not self._private_places.isdisjoint(place.lineage)
 
     def mode(self, place: "Place") -> Mode | Literal["bound"]:
         """In a bound channel, as in a DM, every line is for her."""
@@ -86,15 +96,18 @@ class Access:
 
     def may_call(self, place: "Place") -> bool:
         """`default_mode` is about text, so a voice channel is off only if someone said so."""
-        own = next(filter(None, map(self._own_mode, place.lineage)), None)
-        return self._is_allowed(place) and own != "off"
+        chosen = (self._own_mode(id) for id in place.lineage)
+        nearest = next((mode for mode in chosen if mode), None)
+        return self._is_allowed(place) and nearest != "off"
 
     def reactivity(self, place: "Place") -> Reactivity:
-        chosen = (self._notes.get(("reactivity", id)) for id in place.lineage)
-        return cast(Reactivity, next(filter(None, chosen), self.settings.reactivity))
+        for id in place.lineage:
+            if chosen := self._notes.get(("reactivity", id)):
+                return cast(Reactivity, chosen)
+        return self.settings.reactivity
 
     def _is_allowed(self, place: "Place") -> bool:
-        return not self._channels or not self._channels.isdisjoint(place.lineage)
+        return not self._allowed_channels or not self._allowed_channels.isdisjoint(place.lineage)
 
     def _own_mode(self, id: int) -> Mode | None:
         return cast(Mode | None, self._notes.get(("mode", id)) or self._modes.get(id))

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import hikari
 
 import bea
-from bea_discord.connection import NO_INTENT, open_rest, setup_faults
+from bea_discord.connection import NO_INTENT, explaining_setup_errors, open_rest
 from bea_discord.places import NEEDED, cure_for
 from bea_discord.settings import DiscordSettings
 
@@ -16,20 +16,21 @@ _READS_MESSAGES = (
 
 
 async def invite_link(settings: DiscordSettings) -> str:
-    async with _asking(settings) as rest:
+    async with _open_rest_explaining_errors(settings) as rest:
         return _link(await rest.fetch_application())
 
 
 async def examine(settings: DiscordSettings) -> list[bea.Finding]:
-    async with _asking(settings) as rest:
-        application, guilds = await rest.fetch_application(), await rest.fetch_my_guilds()
+    async with _open_rest_explaining_errors(settings) as rest:
+        application = await rest.fetch_application()
+        guilds = await rest.fetch_my_guilds()
     if not application.flags & _READS_MESSAGES:
         raise bea.ConfigError(NO_INTENT)
-    warnings = [
-        cure_for(NEEDED & ~guild.my_permissions, guild.name)
-        for guild in guilds
-        if NEEDED & ~guild.my_permissions and not guild.my_permissions & hikari.Permissions.ADMINISTRATOR
-    ]
+    warnings = []
+    for guild in guilds:
+        missing = NEEDED & ~guild.my_permissions
+        if missing and not guild.my_permissions & hikari.Permissions.ADMINISTRATOR:
+            warnings.append(cure_for(missing, guild.name))
     if not guilds:
         warnings.append(f"She is in no server yet. Add her with {_link(application)}")
     if not settings.admin_id.strip():
@@ -37,7 +38,8 @@ async def examine(settings: DiscordSettings) -> list[bea.Finding]:
         warnings.append(f"She has no owner. Put your user id in skills.discord.admin_id. {guess}")
     if application.is_bot_public:
         warnings.append("Anyone can add her to a server, and spend your budget. Turn off Public Bot in the portal.")
-    return [bea.Finding(f"The token is that of {application.name}."), *(bea.Finding(w, "warning") for w in warnings)]
+    findings = [bea.Finding(f"The token is that of {application.name}.")]
+    return findings + [bea.Finding(warning, "warning") for warning in warnings]
 
 
 def _link(application: hikari.Application) -> str:
@@ -46,9 +48,9 @@ def _link(application: hikari.Application) -> str:
 
 
 @asynccontextmanager
-async def _asking(settings: DiscordSettings) -> AsyncIterator[hikari.api.RESTClient]:
+async def _open_rest_explaining_errors(settings: DiscordSettings) -> AsyncIterator[hikari.api.RESTClient]:
     try:
-        with setup_faults():
+        with explaining_setup_errors():
             async with open_rest(settings) as rest:
                 yield rest
     except hikari.HTTPError as error:

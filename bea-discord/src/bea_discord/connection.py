@@ -36,7 +36,8 @@ _SHARD_TASK = re.compile(r".* \(shard \d+\)")
 
 @asynccontextmanager
 async def open_rest(settings: DiscordSettings) -> AsyncIterator[hikari.api.RESTClient]:
-    token, http = settings.bare_token, await _http_settings()
+    token = settings.bare_token
+    http = await _http_settings()
     app = hikari.RESTApp(url=settings.api_url, http_settings=http, max_rate_limit=_LONGEST_RATE_LIMIT, max_retries=0)
     await app.start()
     try:
@@ -78,15 +79,20 @@ async def open_gateway(settings: DiscordSettings) -> AsyncIterator[hikari.Gatewa
 
 
 async def start(bot: hikari.GatewayBot) -> None:
-    with setup_faults(), anyio.move_on_after(60) as waiting:
+    with explaining_setup_errors(), anyio.move_on_after(60) as waiting:
         await bot.start(check_for_updates=False)
     if waiting.cancelled_caught:
         raise bea.BeaError("Discord's gateway does not answer.")
 
 
+def own_id(bot: hikari.GatewayBot) -> int:
+    """Give her user id, once the gateway has started."""
+    return next(iter(bot.shards.values())).get_user_id()
+
+
 @contextmanager
-def setup_faults() -> Iterator[None]:
-    """Trying these again would only get her address blocked."""
+def explaining_setup_errors() -> Iterator[None]:
+    """Raise ConfigError for a bad token or a missing intent. Trying again would only get her address blocked."""
     try:
         yield
     except hikari.UnauthorizedError:

@@ -35,9 +35,11 @@ class Invocation:
 
 @frozen
 class Option:
-    """Attributes:
-    choices: the only values that it takes, 25 at most.
-    complete: suggests values for what is typed so far. It has 2 s, and the first 25 are shown.
+    """An option is one value that a slash command takes.
+
+    Attributes:
+        choices: the only values that it takes, 25 at most.
+        complete: suggests values for what is typed so far. It has 2 s, and the first 25 are shown.
     """
 
     name: str = field(validator=_NAME)
@@ -50,10 +52,12 @@ class Option:
 
 @frozen
 class Command:
-    """Attributes:
-    run: returns the answer, and has 10 minutes. The text of a BeaError or ToolError is the answer too.
-    trust: who may use it, and its suggestions.
-    public: everyone in the channel sees the answer, not only its author.
+    """A command is one that people can type after a slash.
+
+    Attributes:
+        run: returns the answer, and has 10 minutes. The text of a BeaError or ToolError is the answer too.
+        trust: who may use it, and its suggestions.
+        public: everyone in the channel sees the answer, not only its author.
     """
 
     name: str = field(validator=_NAME)
@@ -65,7 +69,10 @@ class Command:
 
 
 class DiscordService(Protocol):
-    """Good until the skill restarts, so ask for it each time. What it writes pings nobody and shows no secret."""
+    """Discord for other skills. What it writes pings nobody and shows no secret.
+
+    It is valid until the skill restarts, so ask for it each time.
+    """
 
     @property
     def call(self) -> str | None:
@@ -86,6 +93,8 @@ class DiscordService(Protocol):
 
 
 class Hooks:
+    """The hooks that the discord skill adds."""
+
     @bea.hookspec
     def discord_commands(self) -> Iterable[Command]:
         """More slash commands. Asked whenever a skill starts or stops."""

@@ -22,10 +22,12 @@ _MAX_FETCHED = 2000
 
 @attrs.frozen
 class Place:
-    """Attributes:
-    lineage: its id, then those of its parent channel, category and server.
-    closed: @everyone cannot get in, or she cannot tell.
-    recipient: the other person, in a DM.
+    """A place is a channel, a thread or a DM.
+
+    Attributes:
+        lineage: its id, then those of its parent channel, category and server.
+        closed: @everyone cannot get in, or she cannot tell.
+        recipient: the other person, in a DM.
     """
 
     id: int
@@ -43,6 +45,8 @@ class Place:
 
 
 class Places:
+    """This looks places up, in the gateway's cache if it can, and works out her permissions there."""
+
     def __init__(self, rest: hikari.api.RESTClient) -> None:
         self._rest = rest
         self._fetched: dict[int, hikari.PartialChannel] = {}
@@ -50,7 +54,8 @@ class Places:
         """The gateway's, while there is one."""
 
     async def named(self, conversation: str) -> Place:
-        if not (channel := id_in(conversation)):
+        channel = id_in(conversation)
+        if not channel:
             raise bea.BeaError("A Discord conversation is `discord:` and a channel's id.")
         return await self.find(channel)
 
@@ -64,11 +69,15 @@ class Places:
             return Place(id, name, parent.guild, (id, *parent.lineage), closed, is_thread=True)
         if isinstance(channel, hikari.PermissibleGuildChannel):
             is_voice = isinstance(channel, hikari.GuildVoiceChannel)
-            to_enter = Permissions.VIEW_CHANNEL | (Permissions.CONNECT if is_voice else Permissions.NONE)
-            closed = bool(to_enter & ~self._permissions(channel, None, ()))
-            lineage = tuple(filter(None, (id, channel.parent_id, channel.guild_id)))
-            return Place(id, f"{'' if is_voice else '#'}{channel.name}", channel.guild_id, lineage, closed, is_voice)
-        return Place(id, "a DM", recipient=channel.recipient.id if isinstance(channel, hikari.DMChannel) else None)
+            to_enter = Permissions.VIEW_CHANNEL
+            if is_voice:
+                to_enter |= Permissions.CONNECT
+            closed = bool(to_enter & ~self._permissions(channel, user=None, roles=()))
+            lineage = tuple(each for each in (id, channel.parent_id, channel.guild_id) if each)
+            name = f"{channel.name}" if is_voice else f"#{channel.name}"
+            return Place(id, name, channel.guild_id, lineage, closed, is_voice)
+        recipient = channel.recipient.id if isinstance(channel, hikari.DMChannel) else None
+        return Place(id, "a DM", recipient=recipient)
 
     async def direct(self, user: int) -> Place:
         channel = await self._rest.create_dm_channel(user)
@@ -82,20 +91,26 @@ class Places:
         return next((state.channel_id for state in states if state), None)
 
     def missing(self, place: Place, needed: Permissions) -> Permissions:
-        """Those that she is known to lack there."""
-        if self.cache and place.guild and (me := self.cache.get_me()):
-            channel = self.cache.get_guild_channel(place.lineage[place.is_thread])
-            if channel and (member := self.cache.get_member(place.guild, me.id)):
-                return needed & ~self._permissions(channel, me.id, member.role_ids)
-        return Permissions.NONE
+        """Give those of the needed permissions that she is known to lack there."""
+        me = self.cache.get_me() if self.cache else None
+        if not (self.cache and me and place.guild):
+            return Permissions.NONE
+        channel_id = place.lineage[1] if place.is_thread else place.id  # a thread has its channel's permissions
+        channel = self.cache.get_guild_channel(channel_id)
+        member = self.cache.get_member(place.guild, me.id)
+        if not (channel and member):
+            return Permissions.NONE
+        return needed & ~self._permissions(channel, me.id, member.role_ids)
 
     def _permissions(
         self, channel: hikari.PermissibleGuildChannel, user: int | None, roles: Collection[int]
     ) -> Permissions:
         """In Discord's order: the roles, then the channel's overwrites for @everyone, for the roles, for the user."""
-        everyone, granted = channel.guild_id, Permissions.NONE
+        everyone = channel.guild_id  # the role @everyone has the id of its server
+        granted = Permissions.NONE
         for id in {everyone, *roles}:
-            if role := self.cache and self.cache.get_role(id):
+            role = self.cache.get_role(id) if self.cache else None
+            if role:
                 granted |= role.permissions
         if granted & Permissions.ADMINISTRATOR:
             return Permissions.all_permissions()
@@ -109,7 +124,8 @@ class Places:
 
     async def _channel(self, id: int) -> hikari.PartialChannel:
         cached = self.cache and (self.cache.get_guild_channel(id) or self.cache.get_thread(id))
-        if known := cached or self._fetched.get(id):
+        known = cached or self._fetched.get(id)
+        if known:
             return known
         try:
             channel = await self._rest.fetch_channel(id)

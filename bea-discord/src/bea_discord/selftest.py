@@ -10,7 +10,7 @@ import bea
 from bea_discord import checks, connection
 from bea_discord.access import Access
 from bea_discord.calls.opus import FRAME_BYTES
-from bea_discord.calls.seat import Seat
+from bea_discord.calls.voice_connection import VoiceConnection
 from bea_discord.places import TO_CALL, Places, cure_for
 from bea_discord.text.delivery import Delivery
 
@@ -19,7 +19,7 @@ Tell = Callable[[str], None]
 
 
 class _Echo:
-    """Records one person, and then plays them back."""
+    """This records one person, and then plays them back."""
 
     def __init__(self, user: int) -> None:
         self._user = user
@@ -34,7 +34,8 @@ class _Echo:
         if any(pcm) and not self.is_full:
             self._recorded += pcm
             if len(self._recorded) >= _ECHO_FRAMES * FRAME_BYTES:
-                sound, self.is_full = bytes(self._recorded), True
+                self.is_full = True
+                sound = bytes(self._recorded)
                 self.unplayed += (sound[n * FRAME_BYTES : (n + 1) * FRAME_BYTES] for n in range(_ECHO_FRAMES))
 
     def pull(self) -> bytes | None:
@@ -86,19 +87,19 @@ async def _check_call(
     if missing := places.missing(place, TO_CALL):
         raise bea.BeaError(cure_for(missing, place.name))
     echo = _Echo(owner)
-    seat = Seat(bot, host, place.lineage[-1], place.id, echo)
+    voice = VoiceConnection(bot, host, place.lineage[-1], place.id, echo)
     async with anyio.create_task_group() as tasks:
-        tasks.start_soon(seat.keep)
-        if await _within(wait, lambda: seat.seated):
+        tasks.start_soon(voice.keep)
+        if await _within(wait, lambda: voice.established):
             tell(f"She is in {place.name}. Talk for a few seconds, and she will play it back.")
             await _within(wait, lambda: echo.is_full and not echo.unplayed)
-        report = seat.describe()
+        report = voice.describe()
         tasks.cancel_scope.cancel()
     tell(report)
-    if not seat.seated:
-        raise bea.BeaError(f"She could not join the call. {seat.fault}")
-    if not (echo.is_full and seat.counts.sent):
-        cause = "could not decrypt your voice. Update Bea" if seat.counts.unreadable else "heard too little. Unmute"
+    if not voice.established:
+        raise bea.BeaError(f"She could not join the call. {voice.fault}")
+    if not (echo.is_full and voice.counts.sent):
+        cause = "could not decrypt your voice. Update Bea" if voice.counts.unreadable else "heard too little. Unmute"
         raise bea.BeaError(f"She {cause}, and try again.")
     tell("She heard you. If you heard yourself played back, calls work.")
 

@@ -21,6 +21,8 @@ NEW_TOKEN = (
 
 @attrs.frozen
 class DiscordSettings:
+    """These are the settings under `skills.discord`."""
+
     token: str = bea.setting("", "The bot's token, from the developer portal.", env="DISCORD_TOKEN", secret=True)
     admin_id: str = bea.setting(
         "",
@@ -71,7 +73,8 @@ class DiscordSettings:
     @property
     def bare_token(self) -> str:
         """Raises ConfigError. It may be missing while the owner fills in the settings, but not at the start."""
-        if not _TOKEN.fullmatch(token := self.token.strip().removeprefix("Bot ")):
+        token = self.token.strip().removeprefix("Bot ")
+        if not _TOKEN.fullmatch(token):
             raise bea.ConfigError(f"It needs a bot token, which has three parts joined by dots. {NEW_TOKEN}")
         return token
 

@@ -60,7 +60,7 @@ class Discord:
 
     @bea.hookimpl
     async def perceive(self) -> None:
-        await self._host.stay_connected("Discord", self._stay)
+        await self._host.stay_connected("Discord", self._run_session)
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
@@ -76,12 +76,14 @@ class Discord:
 
     @bea.hookimpl
     def briefing(self, turn: bea.Turn) -> str | None:
-        return self._session.briefing(turn) or None if self._session else None
+        if self._session is None:
+            return None
+        return self._session.briefing(turn) or None
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
         if event.type == "skill" and self._session:
-            self._session.menu.skills_changed.ring()
+            self._session.commands.skills_changed.ring()
 
     @bea.hookimpl
     async def approve(self, approval: bea.Approval) -> bool | None:
@@ -104,7 +106,7 @@ class Discord:
     def discord_service(self) -> DiscordService | None:
         return self._session
 
-    async def _stay(self, connected: Callable[[], None]) -> None:
+    async def _run_session(self, connected: Callable[[], None]) -> None:
         from bea_discord.connection import open_gateway
         from bea_discord.session import Session
 

@@ -9,7 +9,7 @@ import hikari
 import bea
 from bea_discord.access import Access
 from bea_discord.calls import opus
-from bea_discord.calls.seat import Seat
+from bea_discord.calls.voice_connection import VoiceConnection
 from bea_discord.places import Place, Places
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ _LATENCY_SECONDS = 0.12  # one frame here, and a guess at the network and the li
 
 
 class Call:
+    """A call passes audio between the voice connection and a room of the voice skill, for the people whom she hears."""
+
     def __init__(
         self, bot: hikari.GatewayBot, host: bea.Host, access: Access, places: Places, place: Place, private: bool
     ) -> None:
@@ -31,7 +33,7 @@ class Call:
         self._people: dict[int, bea.Author] = {}
         self._scope = anyio.CancelScope()
         self._changed = bea.Signal()
-        self.seat = Seat(bot, host, place.guild, place.id, self)
+        self.connection = VoiceConnection(bot, host, place.guild, place.id, self)
         self.place = place
         self.private = private
         self.over = anyio.Event()
@@ -40,18 +42,23 @@ class Call:
     def names(self) -> list[str]:
         return [person.name for person in self._people.values()]
 
+    @property
+    def manner(self) -> str:
+        return "in private" if self.private else "on air"
+
     async def run(self) -> None:
         try:
             with self._scope:
                 async with anyio.create_task_group() as tasks:
-                    self.count_people()
-                    for part in (self._keep_room, self._follow_moves, self._leave_when_alone):
-                        tasks.start_soon(part)
-                    await self.seat.keep()
+                    self.update_people()
+                    tasks.start_soon(self._keep_room)
+                    tasks.start_soon(self._follow_moves)
+                    tasks.start_soon(self._leave_when_alone)
+                    await self.connection.keep()
                     self.end()
         finally:
             self.over.set()
-            self.seat.changed.ring()
+            self.connection.changed.ring()
 
     def end(self) -> None:
         self._scope.cancel()
@@ -61,13 +68,10 @@ class Call:
             self.private = private
             self._close_room()
 
-    def count_people(self) -> None:
-        """Whenever someone comes, goes or opts out."""
-        people = {
-            int(member.id): self._access.author(member)
-            for member in self._members()
-            if self._access.hears(self._access.author(member))
-        }
+    def update_people(self) -> None:
+        """Look again at whom she hears. Call it whenever someone comes, goes or opts out."""
+        authors = (self._access.author(member) for member in self._members())
+        people = {int(author.id): author for author in authors if self._access.hears(author)}
         if self._room:
             for user in self._people.keys() - people.keys():
                 self._room.leave(self._people[user])
@@ -80,19 +84,21 @@ class Call:
         return user in self._people
 
     def hear(self, user: int, pcm: bytes) -> None:
-        if (room := self._room_here()) and user in self._people:
+        room = self._room_here()
+        if room and user in self._people:
             room.hear(self._people[user], pcm)
 
     def pull(self) -> bytes | None:
-        return room.pull(opus.FRAME_SAMPLES) if (room := self._room_here()) else None
+        room = self._room_here()
+        return room.pull(opus.FRAME_SAMPLES) if room else None
 
     def _room_here(self) -> "Room | None":
         """Just after a move it is still the old channel's, whose words must not be heard in the new one."""
-        return self._room if self.seat.channel == self.place.id else None
+        return self._room if self.connection.channel == self.place.id else None
 
     def _members(self) -> list[hikari.Member]:
         """Bots are left out: two that hear each other never stop."""
-        states = self._bot.cache.get_voice_states_view_for_channel(self.seat.guild, self.place.id).values()
+        states = self._bot.cache.get_voice_states_view_for_channel(self.connection.guild, self.place.id).values()
         return [state.member for state in states if state.member and not state.member.is_bot]
 
     def _close_room(self) -> None:
@@ -115,25 +121,29 @@ class Call:
             )
             with contextlib.closing(room):
                 self._room = room
-                self.count_people()
+                self.update_people()
                 await room.wait_closed()
             await anyio.sleep(0.02)
 
     async def _follow_moves(self) -> None:
         while True:
-            while self.seat.channel == self.place.id:
-                await self.seat.changed.wait()
-            place = await self._places.find(self.seat.channel)
+            while self.connection.channel == self.place.id:
+                await self.connection.changed.wait()
+            place = await self._places.find(self.connection.channel)
             if not self._access.may_call(place):
                 self.end()
                 return
             self._close_room()
             # Being dragged elsewhere never puts a call on air.
-            self.place, self.private = place, self.private or self._access.is_private(place)
-            self.count_people()
+            self.place = place
+            self.private = self.private or self._access.is_private(place)
+            self.update_people()
 
     async def _leave_when_alone(self) -> None:
-        while seconds := self._access.settings.auto_leave_seconds:
+        seconds = self._access.settings.auto_leave_seconds
+        if not seconds:
+            return
+        while True:
             while self._members():
                 await self._changed.wait()
             with self._host.clock.move_on_after(seconds) as waiting:

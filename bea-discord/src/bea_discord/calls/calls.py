@@ -9,7 +9,7 @@ from anyio.abc import TaskGroup
 
 import bea
 from bea_discord.access import Access
-from bea_discord.places import TO_CALL, Places, cure_for
+from bea_discord.places import TO_CALL, Place, Places, cure_for
 
 if TYPE_CHECKING:
     from bea_discord.calls.call import Call
@@ -18,6 +18,8 @@ _JOIN_SECONDS = 25.0
 
 
 class Calls:
+    """This holds the call that she is in, and takes requests to join or leave one at a time."""
+
     def __init__(
         self, bot: hikari.GatewayBot, host: bea.Host, access: Access, places: Places, tasks: TaskGroup
     ) -> None:
@@ -26,12 +28,14 @@ class Calls:
         self._access = access
         self._places = places
         self._tasks = tasks
-        self._turn = anyio.Lock()
+        self._joining = anyio.Lock()
         self.current: Call | None = None
         bot.subscribe(hikari.VoiceStateUpdateEvent, self._on_state)
 
-    def is_private(self, channel: int) -> bool:
-        return bool(self.current and self.current.place.id == channel and self.current.private)
+    def is_private(self, place: Place) -> bool:
+        """Tell whether a place is private right now, either in itself or because she is in a private call there."""
+        call = self.current
+        return self._access.is_private(place) or bool(call and call.private and call.place.id == place.id)
 
     async def join(self, channel: int, private: bool | None = None) -> "Call":
         """Unless told, a call is as private as its channel, or stays as it is. Raises BeaError."""
@@ -47,20 +51,22 @@ class Calls:
         await anyio.to_thread.run_sync(import_module, "bea_discord.calls.call")
         from bea_discord.calls.call import Call
 
-        async with self._turn:
-            if (call := self.current) and call.place.id == channel:
-                call.set_private(call.private if private is None else private)
+        async with self._joining:
+            call = self.current
+            if call and call.place.id == channel:
+                if private is not None:
+                    call.set_private(private)
             else:
                 await self.leave()
                 private = self._access.is_private(place) if private is None else private
                 call = self.current = Call(self._bot, self._host, self._access, self._places, place, private)
                 self._tasks.start_soon(self._run, call)
             with anyio.move_on_after(_JOIN_SECONDS):
-                while not (call.seat.seated or call.over.is_set()):
-                    await call.seat.changed.wait()
-            if not call.seat.seated:
+                while not (call.connection.established or call.over.is_set()):
+                    await call.connection.changed.wait()
+            if not call.connection.established:
                 await self.leave()
-                raise bea.BeaError(f"She could not join {place.name}. {call.seat.fault}".strip())
+                raise bea.BeaError(f"She could not join {place.name}. {call.connection.fault}".strip())
             return call
 
     async def leave(self) -> None:
@@ -77,5 +83,5 @@ class Calls:
             self.current = None
 
     async def _on_state(self, event: hikari.VoiceStateUpdateEvent) -> None:
-        if self.current and event.guild_id == self.current.seat.guild:
-            self.current.count_people()
+        if self.current and event.guild_id == self.current.connection.guild:
+            self.current.update_people()

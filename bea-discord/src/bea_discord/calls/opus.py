@@ -14,6 +14,8 @@ FRAME_BYTES = FRAME_SAMPLES * SAMPLE_BYTES
 
 
 class Encoder:
+    """This turns one frame of PCM at a time into Opus."""
+
     def __init__(self) -> None:
         self._codec = _open("w")
         self._codec.bit_rate = 64_000
@@ -24,12 +26,15 @@ class Encoder:
     def encode(self, pcm: bytes) -> bytes:
         frame = av.AudioFrame(format="s16", layout="stereo", samples=FRAME_SAMPLES)
         frame.planes[0].update(pcm)
-        frame.sample_rate, frame.pts = RATE, self._samples
+        frame.sample_rate = RATE
+        frame.pts = self._samples
         self._samples += FRAME_SAMPLES
         return b"".join(map(bytes, self._codec.encode(frame)))
 
 
 class Decoder:
+    """This turns one person's Opus frames into PCM."""
+
     def __init__(self) -> None:
         self._codec = _open("r")
 
@@ -45,5 +50,7 @@ class Decoder:
 
 def _open(mode: Literal["r", "w"]) -> av.AudioCodecContext:
     codec = av.Codec("libopus", mode).create("audio")
-    codec.sample_rate, codec.layout, codec.format = RATE, "stereo", "s16"
+    codec.sample_rate = RATE
+    codec.layout = "stereo"
+    codec.format = "s16"
     return codec

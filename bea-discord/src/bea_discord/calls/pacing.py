@@ -10,10 +10,10 @@ import time
 
 import anyio
 
-from bea_discord.calls.hearing import Counts, Sound
 from bea_discord.calls.opus import FRAME_SECONDS, RATE, Encoder
 from bea_discord.calls.protocol.packets import SILENCE
 from bea_discord.calls.protocol.signalling import Signalling
+from bea_discord.calls.receiver import AudioEndpoint, FrameCounts
 
 _IDLE_SECONDS = 0.01
 _CATCH_UP_SECONDS = 0.1
@@ -22,22 +22,22 @@ _TRAILING_SILENCES = 5  # or listeners' decoders smear one line into the next
 
 
 class Pacer:
-    """It has a thread, because a turn can hold up the event loop for longer than a frame."""
+    """This sends her frames on time, from a thread, because a turn can hold up the loop for longer than a frame."""
 
-    def __init__(self, udp: socket.socket, signalling: Signalling, sound: Sound, counts: Counts) -> None:
+    def __init__(self, udp: socket.socket, signalling: Signalling, audio: AudioEndpoint, counts: FrameCounts) -> None:
         self._udp = udp
         self._signalling = signalling
-        self._sound = sound
+        self._audio = audio
         self._counts = counts
         self._stopped = threading.Event()
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._accompany)
+            tasks.start_soon(self._favour_thread)
             await anyio.to_thread.run_sync(self._pace, limiter=anyio.CapacityLimiter(1))
 
-    async def _accompany(self) -> None:
-        """Make way for the thread, and stop it when cancelled."""
+    async def _favour_thread(self) -> None:
+        """Let Python switch to the thread sooner than usual, and stop the thread when cancelled."""
         _shorten_collections()
         usual = sys.getswitchinterval()
         sys.setswitchinterval(min(usual, _SWITCH_SECONDS))
@@ -48,13 +48,16 @@ class Pacer:
             self._stopped.set()
 
     def _pace(self) -> None:
-        encoder, silences_owed = Encoder(), 0
+        encoder = Encoder()
+        silences_owed = 0
         began = due = time.perf_counter()
         while not self._stopped.is_set():
-            if pcm := self._sound.pull():
-                payload, silences_owed = self._signalling.keys.encrypt(encoder.encode(pcm)), _TRAILING_SILENCES
+            if pcm := self._audio.pull():
+                payload = self._signalling.keys.encrypt(encoder.encode(pcm))
+                silences_owed = _TRAILING_SILENCES
             elif silences_owed:
-                payload, silences_owed = SILENCE, silences_owed - 1
+                payload = SILENCE
+                silences_owed -= 1
             else:
                 time.sleep(_IDLE_SECONDS)
                 due = max(due, time.perf_counter())
@@ -64,7 +67,7 @@ class Pacer:
             # All the work is done before the wait, so that waking needs the interpreter only once.
             time.sleep(max(0.0, due - time.perf_counter()))
             if datagram:
-                with contextlib.suppress(OSError):  # a lost packet. The link notices a path that stays dead
+                with contextlib.suppress(OSError):  # a lost packet. The session notices a path that stays dead
                     self._udp.send(datagram)
                     self._counts.sent += 1
             due = max(due + FRAME_SECONDS, time.perf_counter() - _CATCH_UP_SECONDS)

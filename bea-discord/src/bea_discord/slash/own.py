@@ -1,26 +1,34 @@
 """Her own commands."""
 
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import anyio
 
 import bea
+from bea_discord.access import Access
+from bea_discord.budget import budget_use
+from bea_discord.calls.calls import Calls
 from bea_discord.hooks import Command, Invocation, Option
-from bea_discord.places import Place
+from bea_discord.places import Place, Places
 from bea_discord.settings import Mode, Reactivity, id_in
-
-if TYPE_CHECKING:
-    from bea_discord.session import Session
+from bea_discord.text.delivery import Delivery
+from bea_discord.text.roster import Roster
 
 _LONGEST_SAYING = 500
 
 
 class OwnCommands:
-    def __init__(self, session: "Session") -> None:
-        self._session = session
-        self._host = session.host
-        self._access = session.access
-        self._calls = session.calls
+    """Each public method is the slash command of that name, and returns its answer."""
+
+    def __init__(
+        self, host: bea.Host, access: Access, places: Places, calls: Calls, roster: Roster, delivery: Delivery
+    ) -> None:
+        self._host = host
+        self._access = access
+        self._places = places
+        self._calls = calls
+        self._roster = roster
+        self._delivery = delivery
         self._forgetting = anyio.Lock()
 
     def all(self) -> list[Command]:
@@ -52,106 +60,113 @@ class OwnCommands:
             Command("refresh-roster", "Read the other bots' announcements again.", self.refresh_roster, trust=trusted),
         ]
 
-    async def join(self, used: Invocation) -> str:
-        if not used.call:
+    async def join(self, invocation: Invocation) -> str:
+        if not invocation.call:
             return "Join a voice channel first."
-        if (private := used.options.get("private")) is False and used.author.trust < bea.Trust.OWNER:
+        private = invocation.options.get("private")
+        if private is False and invocation.author.trust < bea.Trust.OWNER:
             return "Only her owner can put a call on air. Leave that option out."
-        call = await self._calls.join(id_in(used.call), private)
-        return f"She is in {call.place.name}, {'in private' if call.private else 'on air'}."
+        call = await self._calls.join(id_in(invocation.call), private)
+        return f"She is in {call.place.name}, {call.manner}."
 
-    async def leave(self, used: Invocation) -> str:
+    async def leave(self, invocation: Invocation) -> str:
         was_in = self._calls.current
         await self._calls.leave()
         return "She has left." if was_in else "She is in no call."
 
-    async def say(self, used: Invocation) -> str:
-        if not (call := self._calls.current):
+    async def say(self, invocation: Invocation) -> str:
+        call = self._calls.current
+        if not call:
             return "She is in no call. Use /join first."
-        if len(text := used.options["text"]) > _LONGEST_SAYING:
+        text = invocation.options["text"]
+        if len(text) > _LONGEST_SAYING:
             return f"That has {len(text):,} characters, and {_LONGEST_SAYING} is the most."
         await self._host.say(text, room=call.place.conversation if call.private else None)
         return "She is saying it."
 
-    async def status(self, used: Invocation) -> str:
-        mind, call = await self._host.owner.status(), self._calls.current
-        lines = [f"She is {mind.state}. Budget: {await self._session.budget_use()}."]
+    async def status(self, invocation: Invocation) -> str:
+        mind = await self._host.owner.status()
+        call = self._calls.current
+        lines = [f"She is {mind.state}. Budget: {await budget_use(self._host)}."]
         if call:
-            lines.append(f"In {call.place.name}, {'in private' if call.private else 'on air'}. {call.seat.describe()}")
-        if used.author.trust is bea.Trust.OWNER:  # errors can name files and servers
-            lines += filter(None, [mind.failure])
+            lines.append(f"In {call.place.name}, {call.manner}. {call.connection.describe()}")
+        if invocation.author.trust is bea.Trust.OWNER:  # errors can name files and servers
+            if mind.failure:
+                lines.append(mind.failure)
             lines += [f"{skill.name}: {skill.error}" for skill in self._host.owner.skills() if skill.error]
         return "\n".join(lines)
 
-    async def budget(self, used: Invocation) -> str:
-        if "set_usd" in used.options:
-            await self._host.owner.save({"budget.daily_usd": used.options["set_usd"]})
+    async def budget(self, invocation: Invocation) -> str:
+        if "set_usd" in invocation.options:
+            await self._host.owner.save({"budget.daily_usd": invocation.options["set_usd"]})
         rows = [
             f"{row.model} ({row.role}): {row.calls:,} calls, {row.input_tokens + row.output_tokens:,} tokens, "
             f"${row.usd:.2f}"
             for row in await self._host.owner.spend()
         ]
-        return "\n".join([f"Budget: {await self._session.budget_use()}. It renews at midnight UTC.", *rows])
+        return "\n".join([f"Budget: {await budget_use(self._host)}. It renews at midnight UTC.", *rows])
 
-    async def forget_me(self, used: Invocation) -> str:
-        undo = used.options.get("undo", False)
-        await self._access.note("opted out", int(used.author.id), "" if undo else "yes")
+    async def forget_me(self, invocation: Invocation) -> str:
+        undo = invocation.options.get("undo", False)
+        await self._access.note("opted out", int(invocation.author.id), "" if undo else "yes")
         if self._calls.current:
-            self._calls.current.count_people()
+            self._calls.current.update_people()
         if undo:
             return "She hears you again, as someone new."
         async with self._forgetting:
-            await self._host.owner.forget(used.author.key)
+            await self._host.owner.forget(invocation.author.key)
         return (
             "She has forgotten you, and ignores what you write or say from now on. `/forget-me undo` lets her listen."
         )
 
-    async def mode(self, used: Invocation) -> str:
-        place = await self._server_channel(used)
-        if chosen := used.options.get("mode"):
+    async def mode(self, invocation: Invocation) -> str:
+        place = await self._server_channel(invocation)
+        if chosen := invocation.options.get("mode"):
             await self._access.note("mode", place.id, "" if chosen == "default" else chosen)
         return self._describe(place, expected=chosen)
 
-    async def bind(self, used: Invocation) -> str:
-        place = await self._server_channel(used)
+    async def bind(self, invocation: Invocation) -> str:
+        place = await self._server_channel(invocation)
         await self._access.note("bound", place.lineage[-1], str(place.id))
         return self._describe(place, expected="bound")
 
-    async def unbind(self, used: Invocation) -> str:
-        place = await self._server_channel(used)
+    async def unbind(self, invocation: Invocation) -> str:
+        place = await self._server_channel(invocation)
         await self._access.note("bound", place.lineage[-1], "")
         return f"She is bound to no channel here. {self._describe(place)}"
 
-    async def reactivity(self, used: Invocation) -> str:
-        place = await self._server_channel(used)
-        if chosen := used.options.get("mode"):
+    async def reactivity(self, invocation: Invocation) -> str:
+        place = await self._server_channel(invocation)
+        if chosen := invocation.options.get("mode"):
             await self._access.note("reactivity", place.id, chosen)
         cap = self._host.config.attention.bot_max_turns
         return f"With other bots she is {self._access.reactivity(place)} here, for {cap} answers until a person writes."
 
-    async def announce(self, used: Invocation) -> str:
-        place = await self._session.places.find(self._roster_channel())
-        text = self._session.roster.announcement(self._session.me, self._access.reactivity(place))
-        await self._session.delivery.write(place.conversation, text)
+    async def announce(self, invocation: Invocation) -> str:
+        place = await self._places.find(self._roster_channel())
+        text = self._roster.announcement(self._access.reactivity(place))
+        await self._delivery.write(place.conversation, text)
         return f"Announced in {place.name}."
 
-    async def refresh_roster(self, used: Invocation) -> str:
+    async def refresh_roster(self, invocation: Invocation) -> str:
         self._roster_channel()
-        await self._session.roster.refresh(self._session.me)
-        return f"Other bots: {', '.join(f'<@{id}>' for id in self._session.roster.bots) or 'none'}."
+        await self._roster.refresh()
+        mentions = ", ".join(f"<@{id}>" for id in self._roster.bots)
+        return f"Other bots: {mentions or 'none'}."
 
     def _roster_channel(self) -> int:
-        if not self._session.roster.channel:
+        if not self._roster.channel:
             raise bea.BeaError("Put the id of the bots' channel in skills.discord.roster_channel first.")
-        return self._session.roster.channel
+        return self._roster.channel
 
-    async def _server_channel(self, used: Invocation) -> Place:
-        place = await self._session.places.named(used.conversation)
+    async def _server_channel(self, invocation: Invocation) -> Place:
+        place = await self._places.named(invocation.conversation)
         if place.guild is None:
             raise bea.BeaError("Use that in a server's channel.")
         return place
 
     def _describe(self, place: Place, expected: str | None = None) -> str:
+        """Say what the channel's mode is, and why if it is not the `expected` one."""
         mode = self._access.mode(place)
         meaning = {
             "off": "she reads nothing",
@@ -159,6 +174,9 @@ class OwnCommands:
             "chatty": "she joins in when she likes",
             "bound": "every line is for her",
         }[mode]
-        overruled = expected not in (None, "default", mode)
-        cause = " /bind decides that." if mode == "bound" else " skills.discord.allowed_channels leaves it out."
-        return f"In {place.name} {meaning}." + cause * overruled
+        description = f"In {place.name} {meaning}."
+        if expected in (None, "default", mode):
+            return description
+        if mode == "bound":
+            return f"{description} /bind decides that."
+        return f"{description} skills.discord.allowed_channels leaves it out."

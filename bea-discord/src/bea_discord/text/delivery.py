@@ -22,6 +22,8 @@ _CODE_OR_EMOJI = re.compile(r"(`+).*?\1|(?<!:)\b\w+(?:::\w+)+|(?<![<\w]):(?P<nam
 
 
 class Delivery:
+    """This sends her messages and reactions, and turns Discord's refusals into DeliveryError."""
+
     def __init__(self, rest: hikari.api.RESTClient, host: bea.Host, access: Access, places: Places) -> None:
         self._rest = rest
         self._host = host
@@ -44,11 +46,13 @@ class Delivery:
     async def write(self, conversation: str, text: str, rows: Sequence[hikari.api.ComponentBuilder] = ()) -> int:
         """One message that will be edited, so it goes past the outbox. Returns its id, or raises DeliveryError."""
         async with self._reaching(conversation) as place:
-            shown = self._shown(text)
-            return (await self._rest.create_message(place.id, shown, components=rows, flags=self._flags, **NO_PINGS)).id
+            message = await self._rest.create_message(
+                place.id, self._shown(text), components=rows, flags=self._flags, **NO_PINGS
+            )
+            return message.id
 
     async def rewrite(self, conversation: str, message: int, text: str) -> None:
-        """Its buttons go."""
+        """Replace a message's text, and take its buttons away."""
         async with self._reaching(conversation) as place:
             await self._rest.edit_message(
                 place.id, message, self._shown(text), components=[], flags=self._flags, **NO_PINGS
@@ -71,9 +75,7 @@ class Delivery:
             if self._access.mode(place) == "off" and not message.notice:
                 raise bea.DeliveryError("That channel is off for you.", final=True)
             plain = self._with_safe_links(message.text)
-            text = _CODE_OR_EMOJI.sub(
-                lambda found: getattr(self._emoji(place, found["name"]), "mention", found[0]), plain
-            )
+            text = self._with_emoji(plain, place)
             await self._rest.create_message(
                 place.id,
                 text if len(text) <= MAX_LENGTH else plain,
@@ -86,7 +88,8 @@ class Delivery:
             )
 
     async def _react(self, conversation: str, message_id: str, emoji: str) -> None:
-        if not (message := id_in(message_id)):
+        message = id_in(message_id)
+        if not message:
             raise bea.DeliveryError("Only a message can get a reaction.", final=True)
         async with self._reaching(conversation, TO_REACT) as place:
             await self._rest.add_reaction(place.id, message, self._emoji(place, emoji.strip(":")) or emoji)
@@ -97,6 +100,15 @@ class Delivery:
         if not place.is_voice and not self._places.missing(place, _to_write(place)):
             await self._rest.trigger_typing(place.id)
 
+    def _with_emoji(self, text: str, place: Place) -> str:
+        """Turn each `:name:` that is outside code into that server's emoji."""
+
+        def replace(found: re.Match[str]) -> str:
+            emoji = self._emoji(place, found["name"])
+            return emoji.mention if emoji else found[0]
+
+        return _CODE_OR_EMOJI.sub(replace, text)
+
     def _emoji(self, place: Place, name: str) -> hikari.KnownCustomEmoji | None:
         cache = self._places.cache
         known = cache.get_emojis_view_for_guild(place.guild).values() if cache and place.guild else ()
@@ -104,6 +116,7 @@ class Delivery:
 
     @asynccontextmanager
     async def _reaching(self, conversation: str, needed: hikari.Permissions | None = None) -> AsyncIterator[Place]:
+        """Find the conversation's place, and turn whatever fails inside the block into a DeliveryError."""
         try:
             place = await self._places.named(conversation)
             if place.recipient and self._access.has_opted_out(place.recipient):
@@ -129,7 +142,8 @@ class Delivery:
         if place.guild is None:
             return "Their privacy settings refuse her DMs, or they share no server with her."
         if missing := self._places.missing(place, needed):
-            self._host.notify(cure := cure_for(missing, place.name))
+            cure = cure_for(missing, place.name)
+            self._host.notify(cure)
             return cure
         return f"Discord refused it: {error.message}"
 

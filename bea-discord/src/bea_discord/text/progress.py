@@ -14,12 +14,15 @@ _LAST_EDIT_SECONDS = 3.0
 
 
 class Progress:
+    """This keeps one message showing the newest text that it was given, and edits it no faster than Discord allows."""
+
     def __init__(self, delivery: Delivery, host: bea.Host, conversation: str) -> None:
         self._delivery = delivery
         self._host = host
         self._conversation = conversation
         self._message: int | None = None
-        self._wanted = self._shown = ""
+        self._wanted = ""
+        self._shown = ""
         self._changed = bea.Signal()
         self._done = anyio.Event()
         self._refused = False
@@ -50,7 +53,8 @@ class Progress:
         await self._update()
 
     async def _update(self) -> None:
-        if (text := self._wanted) == self._shown or self._refused:
+        text = self._wanted
+        if text == self._shown or self._refused:
             return
         if await self._host.objection(self._host.redact(text)):
             self._shown = text  # skipped; the next text may pass

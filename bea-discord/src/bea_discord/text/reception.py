@@ -15,8 +15,8 @@ from bea_discord.access import Access
 from bea_discord.places import Place, Places
 from bea_discord.text.wording import is_voice_message, words_of
 
-_SPOKEN = (hikari.MessageType.DEFAULT, hikari.MessageType.REPLY)  # not pins, boosts and the like
-_CHATTY = 0.6
+_WRITTEN_BY_PEOPLE = (hikari.MessageType.DEFAULT, hikari.MessageType.REPLY)  # not pins, boosts and the like
+_CHATTY_SALIENCE = 0.6
 _MAX_WAITING = 5000
 _MEDIA_SECONDS = 45.0
 _MAX_IMAGES = 4
@@ -25,6 +25,8 @@ _MAX_TEXT_CHARACTERS = 16_000
 
 
 class Reception:
+    """This takes in the gateway's events, in order for each channel."""
+
     def __init__(
         self,
         bot: hikari.GatewayBot,
@@ -40,7 +42,7 @@ class Reception:
         self._places = places
         self._http = http
         self._is_private = is_private
-        self._turns: WeakValueDictionary[int, anyio.Lock] = WeakValueDictionary()
+        self._channel_locks: WeakValueDictionary[int, anyio.Lock] = WeakValueDictionary()
         self._waiting = 0
 
     @contextmanager
@@ -68,28 +70,31 @@ class Reception:
     async def _in_order(self, channel: int, handle: Callable[[Any], Awaitable[None]], event: hikari.Event) -> None:
         """A deletion must not overtake the download of what it deletes. No channel holds up another."""
         try:
-            async with self._turn_of(channel):
+            async with self._lock_of(channel):
                 await handle(event)
         except (hikari.HikariError, bea.BeaError) as error:
             self._host.log.warning("Could not take in something from Discord: %s", error)
         finally:
             self._waiting -= 1
 
-    def _turn_of(self, channel: int) -> anyio.Lock:
-        return self._turns.setdefault(channel, anyio.Lock())
+    def _lock_of(self, channel: int) -> anyio.Lock:
+        return self._channel_locks.setdefault(channel, anyio.Lock())
 
     async def _created(self, event: hikari.MessageCreateEvent) -> None:
-        message, me = event.message, event.shard.get_user_id()
+        message = event.message
+        me = event.shard.get_user_id()
         author = self._access.author(message.member or message.author)
-        if message.author.id == me or message.type not in _SPOKEN:
+        if message.author.id == me or message.type not in _WRITTEN_BY_PEOPLE:
             return
         if not self._access.hears(author, direct=message.guild_id is None):
             self._explain_silence(message)
             return
         place = await self._place_of(message.channel_id, message.guild_id)
-        if (mode := self._access.mode(place)) == "off":
+        mode = self._access.mode(place)
+        if mode == "off":
             return
-        mentioned, quoted = self._mentions(message, me), message.referenced_message
+        mentioned = self._mentions(message, me)
+        quoted = message.referenced_message
         addressed = mentioned or bool(quoted and quoted.author and quoted.author.id == me)
         if author.bot:
             reactivity = self._access.reactivity(place)
@@ -97,9 +102,11 @@ class Reception:
                 return
             is_chatty = reactivity == "chatty"
         else:
-            is_chatty, addressed = mode == "chatty", addressed or mode == "bound"
-        transcript, images = await self._open(message)
-        if (text := self._words(message, transcript)) and not self._access.has_opted_out(message.author.id):
+            is_chatty = mode == "chatty"
+            addressed = addressed or mode == "bound"
+        transcript, images = await self._open_attachments(message)
+        text = self._words(message, transcript)
+        if text and not self._access.has_opted_out(message.author.id):
             line = bea.Perception(
                 text,
                 place.conversation,
@@ -107,26 +114,28 @@ class Reception:
                 id=str(message.id),
                 private=self._is_private(place),
                 addressed=addressed,
-                salience=_CHATTY if is_chatty else 0,
+                salience=_CHATTY_SALIENCE if is_chatty else 0,
                 place=place.name,
                 images=images,
             )
             await self._perceive(line, place)
 
     async def _edited(self, event: hikari.MessageUpdateEvent) -> None:
-        message, conversation = event.message, f"discord:{event.channel_id}"
+        message = event.message
+        conversation = f"discord:{event.channel_id}"
         # Without that time, Discord has only added a link's preview.
         if message.edited_timestamp and await self._host.journal.find(conversation, str(message.id)):
             await self._host.edit(conversation, str(message.id), self._words(message))
 
     async def _deleted(self, event: hikari.MessageDeleteEvent | hikari.GuildBulkMessageDeleteEvent) -> None:
-        for id in [event.message_id] if isinstance(event, hikari.MessageDeleteEvent) else event.message_ids:
+        ids = [event.message_id] if isinstance(event, hikari.MessageDeleteEvent) else event.message_ids
+        for id in ids:
             await self._host.retract(f"discord:{event.channel_id}", str(id))
 
     async def _banned(self, event: hikari.BanCreateEvent) -> None:
         threads = self._access.threads_heard_in(event.guild_id)
         for channel in (*self._bot.cache.get_guild_channels_view_for_guild(event.guild_id), *threads):
-            async with self._turn_of(channel):
+            async with self._lock_of(channel):
                 await self._host.retract(f"discord:{channel}", author=f"discord:{event.user_id}")
 
     async def _reacted(self, event: hikari.ReactionAddEvent) -> None:
@@ -171,9 +180,10 @@ class Reception:
             cure = f"To let them in, put {message.author.id} in skills.discord.{key}."
             self._host.notify(f"She ignores a Discord DM from {bea.quote(message.author.username)}. {cure}", key="dm")
 
-    async def _open(self, message: hikari.Message) -> tuple[str, tuple[bea.Image, ...]]:
+    async def _open_attachments(self, message: hikari.Message) -> tuple[str, tuple[bea.Image, ...]]:
         """Its spoken words and its pictures. If they cannot be had, she still learns that a file was sent."""
-        transcript, images = "", list[bea.Image]()
+        transcript = ""
+        images: list[bea.Image] = []
         with self._host.clock.move_on_after(_MEDIA_SECONDS):
             for attachment in message.attachments:
                 kind = attachment.media_type or ""

@@ -1,13 +1,14 @@
 """The other bots, as they announce themselves in papercup's format."""
 
 import re
-from collections.abc import Mapping
 from pathlib import PurePath
 
+import attrs
 import hikari
 
 import bea
 from bea_discord.access import Access
+from bea_discord.connection import own_id
 from bea_discord.settings import id_in
 
 _HEADING = "papercup-roster v1"
@@ -16,23 +17,35 @@ _SCANNED = 100
 
 
 def parse(text: str) -> dict[str, str]:
+    """Read the fields of the announcement in a message, if there is one."""
     block = _BLOCK.search(text)
     pairs = (line.partition(":") for line in (block[1] if block else "").splitlines())
     return {key.strip().lower(): value.strip() for key, colon, value in pairs if colon}
 
 
+@attrs.frozen
+class OtherBot:
+    """This is what she keeps of another bot's announcement."""
+
+    name: str
+    workdir: str
+
+
 class Roster:
-    def __init__(self, rest: hikari.api.RESTClient, host: bea.Host, access: Access) -> None:
+    """This writes her announcement, and reads those of the other bots."""
+
+    def __init__(self, bot: hikari.GatewayBot, rest: hikari.api.RESTClient, host: bea.Host, access: Access) -> None:
+        self._bot = bot
         self._rest = rest
         self._host = host
         self._access = access
         self.channel = id_in(access.settings.roster_channel)
-        self.bots: dict[int, Mapping[str, str]] = {}
+        self.bots: dict[int, OtherBot] = {}
 
-    def announcement(self, me: int, reactivity: str) -> str:
+    def announcement(self, reactivity: str) -> str:
         usd = self._host.config.budget.daily_usd
         fields = {
-            "bot_id": me,
+            "bot_id": own_id(self._bot),
             "owner": self._access.owner and f"<@{self._access.owner}>",
             "workdir": self._access.settings.workdir,
             "reactivity": reactivity,
@@ -40,21 +53,24 @@ class Roster:
         }
         return "\n".join(["```", _HEADING, *(f"{key}: {value}" for key, value in fields.items() if value), "```"])
 
-    async def refresh(self, me: int) -> None:
+    async def refresh(self) -> None:
         try:
             messages = await self._rest.fetch_messages(self.channel).limit(_SCANNED)
         except hikari.HTTPError:
             cure = "Check skills.discord.roster_channel, and let her view it and read its history."
             raise bea.BeaError(f"She cannot read the roster's channel. {cure}") from None
-        bots: dict[int, Mapping[str, str]] = {}
+        bots: dict[int, OtherBot] = {}
         for message in messages:  # the newest first
-            entry, author = parse(message.content or ""), message.author
-            if author.is_bot and not message.webhook_id and author.id != me and entry.get("bot_id") == str(author.id):
-                bots.setdefault(author.id, entry | {"name": author.username})
+            entry = parse(message.content or "")
+            author = message.author
+            is_another_bot = author.is_bot and not message.webhook_id and author.id != own_id(self._bot)
+            if is_another_bot and entry.get("bot_id") == str(author.id):
+                bots.setdefault(author.id, OtherBot(author.username, entry.get("workdir", "")))
         self.bots = bots
         for rival in filter(self._shares_her_folder, bots.values()):
-            self._host.notify(f"The bot {bea.quote(rival['name'])} claims a folder that overlaps hers.")
+            self._host.notify(f"The bot {bea.quote(rival.name)} claims a folder that overlaps hers.")
 
-    def _shares_her_folder(self, entry: Mapping[str, str]) -> bool:
-        hers, theirs = PurePath(self._access.settings.workdir), PurePath(entry.get("workdir", ""))
+    def _shares_her_folder(self, other: OtherBot) -> bool:
+        hers = PurePath(self._access.settings.workdir)
+        theirs = PurePath(other.workdir)
         return bool(hers.parts and theirs.parts) and (hers.is_relative_to(theirs) or theirs.is_relative_to(hers))

@@ -28,9 +28,11 @@ def words_of(message: hikari.PartialMessage, cache: hikari.api.Cache, access: Ac
 
 def _reply_note(message: hikari.PartialMessage, cache: hikari.api.Cache, access: Access) -> str:
     """Only her own words are quoted: a copy of anyone else's would outlive its deletion."""
-    if not ((earlier := message.referenced_message) and earlier.author):
+    earlier = message.referenced_message
+    if not (earlier and earlier.author):
         return ""
-    if (me := cache.get_me()) and earlier.author.id == me.id:
+    me = cache.get_me()
+    if me and earlier.author.id == me.id:
         return f" [in reply to your: {bea.clip(_plain(earlier, cache, access), _QUOTED_TOKENS)}]"
     return f" [in reply to message #{earlier.id}]"
 
@@ -64,6 +66,9 @@ def _name_for(code: re.Match[str], message: hikari.PartialMessage, cache: hikari
         channel = cache.get_guild_channel(id) or cache.get_thread(id)
         return f"#{channel.name if channel else 'a-channel'}"
     if sign == "@&":
-        return f"@{role.name if (role := cache.get_role(id)) else 'a-role'}"
+        role = cache.get_role(id)
+        return f"@{role.name if role else 'a-role'}"
     user = (message.user_mentions or {}).get(id)
-    return f"@{access.author(user).name if user and not access.has_opted_out(id) else 'someone'}"
+    if user and not access.has_opted_out(id):
+        return f"@{access.author(user).name}"
+    return "@someone"

@@ -14,7 +14,10 @@ _MAX_PREPARED = 16
 
 
 class Keys:
-    """Version 0 is a call with transport encryption only. Methods that take the server's bytes raise ValueError."""
+    """This holds her place in the call's encryption group.
+
+    Version 0 is a call with transport encryption only. Methods that take the server's bytes raise ValueError.
+    """
 
     def __init__(self, user: int, channel: int) -> None:
         self._user = user
@@ -69,17 +72,20 @@ class Keys:
             self._session.process_welcome(welcome, list(present))
 
     def prepare(self, transition: int, version: int | None = None) -> None:
-        """Hear by the new keys from now on. Transition 0 needs no `execute`."""
+        """Start to decrypt with the new keys. Transition 0 needs no `execute`."""
         version = self._group_version if version is None else version
         with self._lock:
             self._session.prepare_transition(transition, version)
             if transition == 0:
                 self._sending_version = version
             else:
-                self._prepared = dict([*self._prepared.items(), (transition, version)][-_MAX_PREPARED:])
+                self._prepared[transition] = version
+                if len(self._prepared) > _MAX_PREPARED:
+                    oldest = next(iter(self._prepared))
+                    del self._prepared[oldest]
 
     def execute(self, transition: int) -> None:
-        """Speak by them too."""
+        """Start to encrypt with the new keys too."""
         with self._lock:
             if transition in self._prepared:
                 self._session.execute_transition(transition)

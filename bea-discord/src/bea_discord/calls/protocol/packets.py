@@ -8,7 +8,9 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from nacl.exceptions import CryptoError
 from nacl.secret import Aead
 
-AES, XCHACHA = MODES = ("aead_aes256_gcm_rtpsize", "aead_xchacha20_poly1305_rtpsize")  # the preferred one first
+AES = "aead_aes256_gcm_rtpsize"
+XCHACHA = "aead_xchacha20_poly1305_rtpsize"
+MODES = (AES, XCHACHA)  # the preferred one first
 SILENCE = b"\xf8\xff\xfe"
 
 _OPUS = 120
@@ -23,6 +25,8 @@ class UnreadableError(Exception):
 
 
 class Packet(NamedTuple):
+    """A packet of audio, with the transport's encryption taken off."""
+
     ssrc: int
     sequence: int
     payload: bytes
@@ -63,8 +67,9 @@ class Cipher:
         flags, kind, sequence, _, ssrc = _HEADER.unpack_from(datagram)
         if flags >> 6 != 2 or kind & 0x7F != _OPUS:
             return None
-        # An extension's four-byte preamble is in the clear, and its body is encrypted with the audio.
-        clear = _HEADER.size + 4 * (flags & _SOURCES) + 4 * bool(flags & _EXTENDED)
+        clear = _HEADER.size + 4 * (flags & _SOURCES)
+        if flags & _EXTENDED:
+            clear += 4  # an extension's preamble is in the clear, and its body is encrypted with the audio
         if len(datagram) < clear + _TAG_BYTES + _COUNTER_BYTES:
             raise UnreadableError
         payload = self._decrypt(datagram[:clear], datagram[clear:-_COUNTER_BYTES], datagram[-_COUNTER_BYTES:])

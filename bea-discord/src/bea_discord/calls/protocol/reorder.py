@@ -10,7 +10,7 @@ _WRAP = 2**16
 
 
 class Reorderer:
-    """A packet that is next goes through at once. Only a gap makes anything wait. None stands for a lost packet."""
+    """This passes on a packet that is next at once, and makes those behind a gap wait. None stands for a lost one."""
 
     def __init__(self) -> None:
         self._next: int | None = None
@@ -24,17 +24,21 @@ class Reorderer:
     def push(self, sequence: int, payload: bytes, now: float) -> list[bytes | None]:
         if self._next is None:
             self._next = sequence
-        if not 0 < (self._next - sequence) % _WRAP <= _MAX_LATE:
+        came_too_late = 0 < (self._next - sequence) % _WRAP <= _MAX_LATE
+        if not came_too_late:
             self._held.setdefault(sequence, (payload, now))
         return self.release(now)
 
     def release(self, now: float) -> list[bytes | None]:
         ready: list[bytes | None] = []
-        while (deadline := self.deadline) is not None and self._next is not None:
+        while self._next is not None and self.deadline is not None:
             gap = min((sequence - self._next) % _WRAP for sequence in self._held)
-            if gap and now < deadline and len(self._held) < _MAX_HELD:
+            if gap and now < self.deadline and len(self._held) < _MAX_HELD:
                 break
-            ready += [None] * (gap if gap <= _MAX_LOST else 0)
-            ready.append(self._held.pop((self._next + gap) % _WRAP)[0])
-            self._next = (self._next + gap + 1) % _WRAP
+            if gap <= _MAX_LOST:
+                ready.extend(None for _ in range(gap))
+            sequence = (self._next + gap) % _WRAP
+            payload, _ = self._held.pop(sequence)
+            ready.append(payload)
+            self._next = (sequence + 1) % _WRAP
         return ready

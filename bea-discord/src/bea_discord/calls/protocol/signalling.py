@@ -15,6 +15,8 @@ _MAX_BAD_COMMITS = 5
 
 
 class Op(enum.IntEnum):
+    """These are the opcodes of the voice gateway."""
+
     IDENTIFY = 0
     SELECT_PROTOCOL = 1
     READY = 2
@@ -45,7 +47,7 @@ class ProtocolError(Exception):
 
 
 @attrs.frozen
-class Ticket:
+class Credentials:
     """What the main gateway gives for one stay in one channel."""
 
     guild: int
@@ -57,13 +59,15 @@ class Ticket:
 
 
 class MediaServer(NamedTuple):
+    """This says where her audio goes, under which id, and with which cipher."""
+
     address: tuple[str, int]
     ssrc: int
     mode: str
 
 
 class Signalling:
-    """It outlives a socket, so that the next one can resume.
+    """This is the state of a session with the voice gateway. It outlives a socket, so that the next one can resume.
 
     Attributes:
         server: where to discover her address, once that is known.
@@ -72,14 +76,14 @@ class Signalling:
         live: whether the server has accepted this socket.
     """
 
-    def __init__(self, ticket: Ticket) -> None:
-        self._ticket = ticket
-        self._present = {ticket.user}
+    def __init__(self, credentials: Credentials) -> None:
+        self._credentials = credentials
+        self._present = {credentials.user}
         self._last_seq = -1
         self._unanswered = 0
         self._bad_commits = 0
         self.outbox: deque[str | bytes] = deque()
-        self.keys = Keys(ticket.user, ticket.channel)
+        self.keys = Keys(credentials.user, credentials.channel)
         self.heartbeat_seconds: float | None = None
         self.server: MediaServer | None = None
         self.cipher: Cipher | None = None
@@ -87,25 +91,29 @@ class Signalling:
         self.live = False
 
     def opened(self) -> None:
-        ticket = self._ticket
-        self.heartbeat_seconds, self._unanswered, self.live = None, 0, False
-        proof = {"server_id": str(ticket.guild), "session_id": ticket.session, "token": ticket.token}
+        credentials = self._credentials
+        self.heartbeat_seconds = None
+        self._unanswered = 0
+        self.live = False
+        proof = {"server_id": str(credentials.guild), "session_id": credentials.session, "token": credentials.token}
         if self.cipher:
             self.outbox.appendleft(_json(Op.RESUME, **proof, seq_ack=self._last_seq))
         else:
-            self._say(Op.IDENTIFY, **proof, user_id=str(ticket.user), max_dave_protocol_version=VERSION)
+            self._send(Op.IDENTIFY, **proof, user_id=str(credentials.user), max_dave_protocol_version=VERSION)
 
     def beat(self, nonce: int) -> bool:
         """False if the last ones went unanswered, so that the socket is dead."""
         if self._unanswered >= _MISSED_HEARTBEATS:
             return False
         self._unanswered += 1
-        self._say(Op.HEARTBEAT, t=nonce, seq_ack=self._last_seq)
+        self._send(Op.HEARTBEAT, t=nonce, seq_ack=self._last_seq)
         return True
 
     def discovered(self, address: str, port: int) -> None:
         assert self.server
-        self._say(Op.SELECT_PROTOCOL, protocol="udp", data={"address": address, "port": port, "mode": self.server.mode})
+        self._send(
+            Op.SELECT_PROTOCOL, protocol="udp", data={"address": address, "port": port, "mode": self.server.mode}
+        )
 
     def receive(self, message: str | bytes) -> None:
         """Raises ProtocolError."""
@@ -127,29 +135,33 @@ class Signalling:
             case Op.HEARTBEAT_ACK:
                 self._unanswered = 0
             case Op.READY:
-                if not (modes := [mode for mode in MODES if mode in data["modes"]]):
+                modes = [mode for mode in MODES if mode in data["modes"]]
+                if not modes:
                     raise ProtocolError("The voice server offers no cipher that she knows. Update Bea.")
                 self.server = MediaServer((str(data["ip"]), int(data["port"])), int(data["ssrc"]), modes[0])
             case Op.SESSION_DESCRIPTION if self.server:
-                self.cipher, self.live = Cipher(data["mode"], bytes(list(data["secret_key"])), self.server.ssrc), True
-                self._offer(self.keys.begin(data.get("dave_protocol_version", 0)))
-                self._say(Op.SPEAKING, speaking=1, delay=0, ssrc=self.server.ssrc)  # audio before this is refused
+                self.cipher = Cipher(data["mode"], bytes(list(data["secret_key"])), self.server.ssrc)
+                self.live = True
+                self._send_key_package(self.keys.begin(data.get("dave_protocol_version", 0)))
+                self._send(Op.SPEAKING, speaking=1, delay=0, ssrc=self.server.ssrc)  # audio before this is refused
             case Op.RESUMED:
                 self.live = True
             case Op.SPEAKING:
-                self._forget_audio_of(user := int(data["user_id"]))
+                user = int(data["user_id"])
+                self._forget_audio_of(user)
                 self.speakers[int(data["ssrc"])] = user
             case Op.CLIENTS_CONNECT:
                 self._present.update(map(int, data["user_ids"]))
             case Op.CLIENT_DISCONNECT:
-                self._forget_audio_of(user := int(data["user_id"]))
+                user = int(data["user_id"])
+                self._forget_audio_of(user)
                 self._present.discard(user)
             case Op.PREPARE_TRANSITION:
                 self._prepare(data["transition_id"], data["protocol_version"])
             case Op.EXECUTE_TRANSITION:
                 self.keys.execute(data["transition_id"])
             case Op.PREPARE_EPOCH if data["epoch"] == 1:
-                self._offer(self.keys.begin(data["protocol_version"]))
+                self._send_key_package(self.keys.begin(data["protocol_version"]))
 
     def _on_binary(self, op: int, body: bytes) -> None:
         match op:
@@ -175,8 +187,8 @@ class Signalling:
             self._bad_commits += 1
             if self._bad_commits >= _MAX_BAD_COMMITS:
                 raise ProtocolError("She cannot agree on keys with the others in the call.") from None
-            self._say(Op.INVALID_COMMIT_WELCOME, transition_id=transition)  # asks to be removed and added again
-            self._offer(self.keys.begin_again())
+            self._send(Op.INVALID_COMMIT_WELCOME, transition_id=transition)  # asks to be removed and added again
+            self._send_key_package(self.keys.begin_again())
         else:
             self._bad_commits = 0
             self._prepare(transition)
@@ -184,16 +196,16 @@ class Signalling:
     def _prepare(self, transition: int, version: int | None = None) -> None:
         self.keys.prepare(transition, version)
         if transition:
-            self._say(Op.TRANSITION_READY, transition_id=transition)
+            self._send(Op.TRANSITION_READY, transition_id=transition)
 
     def _forget_audio_of(self, user: int) -> None:
         self.speakers = {ssrc: other for ssrc, other in self.speakers.items() if other != user}
 
-    def _offer(self, key_package: bytes | None) -> None:
+    def _send_key_package(self, key_package: bytes | None) -> None:
         if key_package:  # bare, as Discord's own libdave makes it, though the whitepaper shows an MLSMessage
             self.outbox.append(bytes([Op.KEY_PACKAGE]) + key_package)
 
-    def _say(self, op: Op, **data: Any) -> None:
+    def _send(self, op: Op, **data: Any) -> None:
         self.outbox.append(_json(op, **data))
 
 

@@ -15,8 +15,8 @@ _EARLY_SECONDS = 0.5
 
 
 @attrs.define
-class Counts:
-    """Of 20 ms frames, over a whole call."""
+class FrameCounts:
+    """These count the 20 ms frames of a whole call."""
 
     heard: int = 0
     lost: int = 0
@@ -24,8 +24,8 @@ class Counts:
     sent: int = 0
 
 
-class Sound(Protocol):
-    """The far side of a call's transport."""
+class AudioEndpoint(Protocol):
+    """This takes the audio that a call receives, and gives the audio that it sends."""
 
     def listens_to(self, user: int) -> bool: ...
 
@@ -37,16 +37,20 @@ class Sound(Protocol):
 
 @attrs.define
 class _Stream:
+    """A stream is one person's packets, with the state that it takes to decode them."""
+
     user: int
     order: Reorderer = attrs.Factory(Reorderer)
     decoder: Decoder = attrs.Factory(Decoder)
     failures: int = 0
 
 
-class Hearing:
-    def __init__(self, signalling: Signalling, sound: Sound, counts: Counts) -> None:
+class Receiver:
+    """This decrypts, orders and decodes the packets of everyone whom she listens to."""
+
+    def __init__(self, signalling: Signalling, audio: AudioEndpoint, counts: FrameCounts) -> None:
         self._signalling = signalling
-        self._sound = sound
+        self._audio = audio
         self._counts = counts
         self._streams: dict[int, _Stream] = {}
         self._early: deque[tuple[Packet, float]] = deque(maxlen=_MAX_EARLY)
@@ -54,13 +58,14 @@ class Hearing:
 
     @property
     def failures_in_a_row(self) -> int:
-        """Of the transport, or of whoever she hears worst."""
+        """Count the unreadable packets in a row, of the transport or of whoever she hears worst."""
         return max([self._failures, *(stream.failures for stream in self._streams.values())])
 
     @property
     def deadline(self) -> float | None:
         """When to call `release`."""
-        return min(filter(None, (stream.order.deadline for stream in self._streams.values())), default=None)
+        deadlines = (stream.order.deadline for stream in self._streams.values())
+        return min((deadline for deadline in deadlines if deadline), default=None)
 
     def receive(self, datagram: bytes, now: float) -> None:
         try:
@@ -78,7 +83,7 @@ class Hearing:
             self._play(stream, stream.order.release(now))
 
     def catch_up(self, now: float) -> None:
-        """After a message from the gateway. A first word can outrun the news of whose it is."""
+        """Call this after each gateway message. Someone's first packets can come before it says whose they are."""
         speakers = self._signalling.speakers
         self._streams = {ssrc: each for ssrc, each in self._streams.items() if speakers.get(ssrc) == each.user}
         for _ in range(len(self._early)):
@@ -87,9 +92,10 @@ class Hearing:
                 self._route(packet, arrived)
 
     def _route(self, packet: Packet, now: float) -> None:
-        if (user := self._signalling.speakers.get(packet.ssrc)) is None:
+        user = self._signalling.speakers.get(packet.ssrc)
+        if user is None:
             self._early.append((packet, now))
-        elif self._sound.listens_to(user):
+        elif self._audio.listens_to(user):
             if packet.ssrc not in self._streams:
                 self._streams[packet.ssrc] = _Stream(user)
             stream = self._streams[packet.ssrc]
@@ -99,8 +105,12 @@ class Hearing:
         for frame in frames:
             if frame is None:
                 self._counts.lost += 1
-            if pcm := bytes(FRAME_BYTES) if frame in (None, SILENCE) else frame and self._decode(stream, frame):
-                self._sound.hear(stream.user, pcm)
+            if frame is None or frame == SILENCE:
+                pcm = bytes(FRAME_BYTES)
+            else:
+                pcm = self._decode(stream, frame) if frame else b""
+            if pcm:
+                self._audio.hear(stream.user, pcm)
 
     def _decode(self, stream: _Stream, frame: bytes) -> bytes:
         try:

@@ -3,21 +3,22 @@
 import contextlib
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anyio
 import attrs
 import hikari
 import lightbulb
+from anyio.abc import TaskGroup
 
 import bea
+from bea_discord.access import Access
+from bea_discord.calls.calls import Calls
 from bea_discord.hooks import Command, Invocation, Option
+from bea_discord.places import Places
 from bea_discord.settings import id_in
 from bea_discord.text.delivery import MAX_LENGTH, NO_PINGS
 from bea_discord.text.links import without_previews
-
-if TYPE_CHECKING:
-    from bea_discord.session import Session
 
 _OPTION_MAKERS: dict[type, Any] = {
     str: lightbulb.string,
@@ -27,32 +28,50 @@ _OPTION_MAKERS: dict[type, Any] = {
 }
 _RUN_SECONDS = 600.0
 _SUGGEST_SECONDS = 2.0
-_MAX_SUGGESTIONS, _LONGEST_SUGGESTION = 25, 100
+_MAX_SUGGESTIONS = 25
+_LONGEST_SUGGESTION = 100
 _MAX_RUNNING = 5  # for one person
 _MAX_PAGES = 5
 _RETRY_SECONDS = 60.0
 
 
-class Menu:
-    def __init__(self, session: "Session", own: Sequence[Command]) -> None:
-        self._session = session
-        self._host = session.host
+class CommandRegistry:
+    """This keeps Discord's list of her slash commands current, and answers each use of one."""
+
+    def __init__(
+        self,
+        bot: hikari.GatewayBot,
+        host: bea.Host,
+        access: Access,
+        places: Places,
+        calls: Calls,
+        tasks: TaskGroup,
+        own: Sequence[Command],
+    ) -> None:
+        self._host = host
+        self._access = access
+        self._places = places
+        self._calls = calls
+        self._tasks = tasks
         self._own = {command.name: command for command in own}
         self._commands = dict(self._own)
         self._registered: list[type[lightbulb.SlashCommand]] = []
         self._running = Counter[int]()
-        guilds = list(filter(None, [id_in(session.access.settings.guild_id)]))
-        self._client = lightbulb.client_from_app(session.bot, default_enabled_guilds=guilds, sync_commands=False)
+        guild = id_in(access.settings.guild_id)
+        guilds = [guild] if guild else []
+        self._client = lightbulb.client_from_app(bot, default_enabled_guilds=guilds, sync_commands=False)
         self.skills_changed = bea.Signal()
 
     async def keep_current(self) -> None:
         await self._client.start()
-        self._client.sync_commands, offered = True, None  # only now, so that a refusal cannot keep it from starting
+        self._client.sync_commands = True  # only now, so that a refusal cannot keep it from starting
+        offered = None
         try:
             while True:
                 changed = self.skills_changed.next()
                 self._commands = await self._gather()
-                if (wanted := list(map(_outline, self._commands.values()))) == offered:
+                wanted = [_outline(command) for command in self._commands.values()]
+                if wanted == offered:
                     await changed.wait()
                 elif await self._offer():
                     offered = wanted
@@ -68,11 +87,14 @@ class Menu:
             for command in given:
                 if not isinstance(command, Command):
                     self._host.notify(f"The `discord_commands` of the skill {skill} must be Command objects.")
-                elif commands.setdefault(command.name, command) is not command:
+                elif command.name not in commands:
+                    commands[command.name] = command
+                elif commands[command.name] is not command:
                     self._host.notify(f"The skill {skill} cannot add /{command.name} to Discord: that name is taken.")
         return commands
 
     async def _offer(self) -> bool:
+        """Send the commands to Discord, and return whether it took them."""
         for old in self._registered:
             self._client.unregister(old)
         self._registered = [self._client.register(self._as_class(command)) for command in self._commands.values()]
@@ -85,6 +107,8 @@ class Menu:
         return True
 
     def _as_class(self, command: Command) -> type[lightbulb.SlashCommand]:
+        """lightbulb takes a command only as a class, so this makes one."""
+
         async def invoke(_: object, context: lightbulb.Context) -> None:
             await self._accept(command.name, context)
 
@@ -112,25 +136,26 @@ class Menu:
         command = self._commands[name]
         complete = next((option.complete for option in command.options if option.name == context.focused.name), None)
         with anyio.move_on_after(_SUGGEST_SECONDS), contextlib.suppress(bea.BeaError):
-            used = await self._invocation(command, context.interaction)
-            values = await complete(used, str(context.focused.value or "")) if complete else ()
+            invocation = await self._invocation(command, context.interaction)
+            values = await complete(invocation, str(context.focused.value or "")) if complete else ()
             return [value for value in values if 0 < len(value) <= _LONGEST_SUGGESTION][:_MAX_SUGGESTIONS]
         return []
 
     async def _accept(self, name: str, context: lightbulb.Context) -> None:
         """Discord allows 3 s, so nothing comes before the acknowledgement."""
-        command, access = self._commands[name], self._session.access
-        is_allowed = access.author(context.member or context.user).trust >= command.trust
+        command = self._commands[name]
+        is_allowed = self._access.author(context.member or context.user).trust >= command.trust
         if self._running[context.user.id] >= _MAX_RUNNING:
             await context.respond("Your earlier commands are still running.", ephemeral=True)
         else:
             await context.defer(ephemeral=not (command.public and is_allowed))
             self._running[context.user.id] += 1
-            self._session.tasks.start_soon(self._answer, command, context.interaction)
+            self._tasks.start_soon(self._answer, command, context.interaction)
 
     async def _answer(self, command: Command, interaction: hikari.CommandInteraction) -> None:
         try:
-            first, *rest = _pages(without_previews(self._host.redact(await self._run(command, interaction))))
+            answer = await self._run(command, interaction)
+            first, *rest = _pages(without_previews(self._host.redact(answer)))
             await interaction.edit_initial_response(first, **NO_PINGS)
             for page in rest:
                 flags = hikari.MessageFlag.NONE if command.public else hikari.MessageFlag.EPHEMERAL
@@ -143,7 +168,8 @@ class Menu:
     async def _run(self, command: Command, interaction: hikari.CommandInteraction) -> str:
         try:
             with self._host.clock.move_on_after(_RUN_SECONDS):
-                return await command.run(await self._invocation(command, interaction)) or "Done."
+                invocation = await self._invocation(command, interaction)
+                return await command.run(invocation) or "Done."
             return "That took too long, and was stopped."
         except (bea.BeaError, bea.ToolError, bea.DeliveryError) as error:
             return str(error)
@@ -155,18 +181,18 @@ class Menu:
         self, command: Command, interaction: hikari.CommandInteraction | hikari.AutocompleteInteraction
     ) -> Invocation:
         """Raises BeaError if they may not use it there."""
-        session = self._session
-        author = session.access.author(interaction.member or interaction.user)
+        author = self._access.author(interaction.member or interaction.user)
         if author.trust < command.trust:
             whose = "her owner" if command.trust is bea.Trust.OWNER else "people whom her owner trusts"
             raise bea.BeaError(f"/{command.name} is only for {whose}.")
-        conversation, private = f"discord:{interaction.channel_id}", True
+        conversation = f"discord:{interaction.channel_id}"
+        private = True
         if interaction.guild_id and command.name not in self._own:
-            place = await session.places.find(interaction.channel_id)
-            if session.access.mode(place) == "off":
+            place = await self._places.find(interaction.channel_id)
+            if self._access.mode(place) == "off":
                 raise bea.BeaError("She is off in this channel. See /mode and /bind.")
-            private = session.is_private(place)
-        call = session.places.call_of(interaction.user.id)
+            private = self._calls.is_private(place)
+        call = self._places.call_of(interaction.user.id)
         options = {option.name: option.value for option in interaction.options or ()}
         return Invocation(author, conversation, options, private, f"discord:{call}" if call else None)
 

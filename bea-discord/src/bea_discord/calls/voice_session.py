@@ -11,10 +11,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 import bea
-from bea_discord.calls.hearing import Counts, Hearing, Sound
 from bea_discord.calls.pacing import Pacer
 from bea_discord.calls.protocol import packets
-from bea_discord.calls.protocol.signalling import ProtocolError, Signalling, Ticket
+from bea_discord.calls.protocol.signalling import Credentials, ProtocolError, Signalling
+from bea_discord.calls.receiver import AudioEndpoint, FrameCounts, Receiver
 
 _SETUP_SECONDS = 15.0
 _RESUMES = 3
@@ -33,36 +33,41 @@ _CLOSE_REASONS = {
 
 
 class ClosedError(bea.BeaError):
+    """The voice server closed the session for good."""
+
     def __init__(self, code: int) -> None:
         super().__init__(f"The voice server closed with code {code}: {_CLOSE_REASONS.get(code, 'no reason given')}.")
         self.code = code
 
 
-class DeafError(bea.BeaError):
-    pass
+class UndecryptableError(bea.BeaError):
+    """Audio keeps arriving that she cannot decrypt."""
 
 
-class Link(asyncio.DatagramProtocol):
-    """Its times are the network's, so they are real and not the host's."""
+class VoiceSession(asyncio.DatagramProtocol):
+    """This runs the sockets of one session. Its times are the network's, so it does not use the host's clock."""
 
-    def __init__(self, ticket: Ticket, sound: Sound, counts: Counts, *, tls: bool, patience: int) -> None:
+    def __init__(
+        self, credentials: Credentials, audio: AudioEndpoint, counts: FrameCounts, *, tls: bool, patience: int
+    ) -> None:
         """`patience` is how many frames in a row may be unreadable."""
-        self.signalling = Signalling(ticket)
-        self._url = f"{'wss' if tls else 'ws'}://{ticket.endpoint}/?v=8"
-        self._sound = sound
+        self.signalling = Signalling(credentials)
+        self._url = f"{'wss' if tls else 'ws'}://{credentials.endpoint}/?v=8"
+        self._audio = audio
         self._counts = counts
         self._patience = patience
-        self._hearing = Hearing(self.signalling, sound, counts)
+        self._receiver = Receiver(self.signalling, audio, counts)
         self._loop = asyncio.get_running_loop()
         self._changed = bea.Signal()
         self._release: asyncio.TimerHandle | None = None
         self._address: tuple[str, int] | None = None
-        self._probes_answered = self._probes_missed = 0
+        self._probes_answered = 0
+        self._probes_missed = 0
 
     async def run(self, connected: Callable[[], None]) -> None:
-        """Until it raises."""
+        """Run the session until it fails, and raise why."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._signal)
+            tasks.start_soon(self._keep_signalling)
             tasks.start_soon(self._carry_media)
             with anyio.move_on_after(_SETUP_SECONDS) as setup:
                 await self._until(lambda: self.signalling.cipher)
@@ -71,8 +76,8 @@ class Link(asyncio.DatagramProtocol):
                 cause = "No answer by UDP. Let Bea's outgoing UDP through the firewall."
                 raise bea.BeaError(cause if blocked else "The voice server did not answer.")
             connected()
-            await self._until(lambda: self._hearing.failures_in_a_row >= self._patience)
-            raise DeafError(f"She could not decrypt {self._patience} frames of audio in a row.")
+            await self._until(lambda: self._receiver.failures_in_a_row >= self._patience)
+            raise UndecryptableError(f"She could not decrypt {self._patience} frames of audio in a row.")
 
     def datagram_received(self, data: bytes, addr: object) -> None:
         self._probes_missed = 0
@@ -82,7 +87,7 @@ class Link(asyncio.DatagramProtocol):
             self._changed.ring()
             return
         unreadable = self._counts.unreadable
-        self._hearing.receive(data, self._loop.time())
+        self._receiver.receive(data, self._loop.time())
         if self._counts.unreadable > unreadable:
             self._changed.ring()
         self._schedule_release()
@@ -90,17 +95,19 @@ class Link(asyncio.DatagramProtocol):
     def _schedule_release(self) -> None:
         def release() -> None:
             self._release = None
-            self._hearing.release(self._loop.time())
+            self._receiver.release(self._loop.time())
             self._schedule_release()
 
-        if self._release is None and (deadline := self._hearing.deadline):
+        if self._release is not None:
+            return
+        if deadline := self._receiver.deadline:
             self._release = self._loop.call_at(deadline, release)
 
     async def _until(self, condition: Callable[[], object]) -> None:
         while not condition():
             await self._changed.wait()
 
-    async def _signal(self) -> NoReturn:
+    async def _keep_signalling(self) -> NoReturn:
         failures = 0
         while True:
             opened = anyio.current_time()
@@ -110,8 +117,8 @@ class Link(asyncio.DatagramProtocol):
                 code = error.rcvd.code if isinstance(error, ConnectionClosed) and error.rcvd else 0
                 if code >= 4000 and code != _SERVER_CRASHED:
                     raise ClosedError(code) from None
-            held = self.signalling.live and anyio.current_time() - opened > _SETUP_SECONDS
-            failures = 0 if held else failures + 1
+            lasted = self.signalling.live and anyio.current_time() - opened > _SETUP_SECONDS
+            failures = 0 if lasted else failures + 1
             if not self.signalling.cipher or failures > _RESUMES:
                 raise bea.BeaError("The voice server cannot be reached.")
             await anyio.sleep(max(0, failures - 1))
@@ -125,7 +132,7 @@ class Link(asyncio.DatagramProtocol):
             async with anyio.create_task_group() as tasks:
                 tasks.start_soon(self._write, websocket)
                 tasks.start_soon(self._read, websocket)
-                await self._beat()
+                await self._send_heartbeats()
                 tasks.cancel_scope.cancel()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
@@ -138,7 +145,7 @@ class Link(asyncio.DatagramProtocol):
                 self.signalling.receive(await websocket.recv())
             except ProtocolError as error:
                 raise bea.BeaError(str(error)) from error
-            self._hearing.catch_up(self._loop.time())
+            self._receiver.catch_up(self._loop.time())
             self._changed.ring()
 
     async def _write(self, websocket: ClientConnection) -> NoReturn:
@@ -146,7 +153,7 @@ class Link(asyncio.DatagramProtocol):
             await self._until(lambda: self.signalling.outbox)
             await websocket.send(self.signalling.outbox.popleft())
 
-    async def _beat(self) -> None:
+    async def _send_heartbeats(self) -> None:
         with anyio.move_on_after(_SETUP_SECONDS):
             await self._until(lambda: self.signalling.heartbeat_seconds)
         while seconds := self.signalling.heartbeat_seconds:
@@ -159,7 +166,8 @@ class Link(asyncio.DatagramProtocol):
         await self._until(lambda: self.signalling.server)
         server = self.signalling.server
         assert server
-        with socket.socket(socket.AF_INET6 if ":" in server.address[0] else socket.AF_INET, socket.SOCK_DGRAM) as udp:
+        family = socket.AF_INET6 if ":" in server.address[0] else socket.AF_INET
+        with socket.socket(family, socket.SOCK_DGRAM) as udp:
             udp.setblocking(False)
             udp.connect(server.address)
             transport, _ = await self._loop.create_datagram_endpoint(lambda: self, sock=udp)
@@ -167,7 +175,7 @@ class Link(asyncio.DatagramProtocol):
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(self._probe, lambda: transport.sendto(packets.discovery_request(server.ssrc)))
                     await self._until(lambda: self.signalling.cipher)
-                    await Pacer(udp, self.signalling, self._sound, self._counts).run()
+                    await Pacer(udp, self.signalling, self._audio, self._counts).run()
             finally:
                 transport.abort()
                 if self._release:
@@ -175,10 +183,11 @@ class Link(asyncio.DatagramProtocol):
 
     async def _probe(self, ask_address: Callable[[], None]) -> NoReturn:
         """Asking again keeps her router's mapping open while she is silent, and shows when the path has died."""
-        while not (first := self._address):
+        while not self._address:
             ask_address()
             with anyio.move_on_after(1):
                 await self._until(lambda: self._address)
+        first = self._address
         self.signalling.discovered(*first)
         self._changed.ring()
         # Discord does not promise to answer more than once, so silence counts only from a server that has.
