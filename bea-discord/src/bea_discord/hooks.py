@@ -4,7 +4,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from attrs import field, frozen, validators
 
@@ -68,6 +68,7 @@ class Command:
     public: bool = field(default=False, kw_only=True)
 
 
+@runtime_checkable
 class DiscordService(Protocol):
     """Discord for other skills. What it writes pings nobody and shows no secret.
 
@@ -101,4 +102,4 @@ class Hooks:
 
     @bea.hookspec
     def discord_service(self) -> DiscordService:
-        """`(await host.call("discord_service")).get("discord")` is the service, or None while she is not connected."""
+        """The service that `await host.find(DiscordService)` gives. There is none while she is not connected."""

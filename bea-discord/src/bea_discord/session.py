@@ -17,7 +17,8 @@ from bea_discord.calls.calls import Calls
 from bea_discord.places import Places
 from bea_discord.slash.own import OwnCommands
 from bea_discord.slash.registry import CommandRegistry
-from bea_discord.text.buttons import Buttons
+from bea_discord.text.approvals import Approvals
+from bea_discord.text.buttons import Questions
 from bea_discord.text.delivery import Delivery
 from bea_discord.text.progress import Progress
 from bea_discord.text.reception import Reception
@@ -40,6 +41,7 @@ class Session:
         access: Access,
         places: Places,
         delivery: Delivery,
+        approvals: Approvals,
         tasks: TaskGroup,
     ) -> None:
         self._bot = bot
@@ -50,10 +52,12 @@ class Session:
         self._tasks = tasks
         self._calls = Calls(bot, host, access, places, tasks)
         self._roster = Roster(bot, rest, host, access)
-        self.buttons = Buttons(bot, host, access, delivery)
+        self._approvals = approvals
+        self._questions = Questions(host, access, delivery)
         self.tools = Tools(bot.cache, rest, host, access, places, self._calls)
         own_commands = OwnCommands(host, access, places, self._calls, self._roster, delivery)
         self.commands = CommandRegistry(bot, host, access, places, self._calls, tasks, own_commands.all())
+        bot.subscribe(hikari.ComponentInteractionCreateEvent, self._on_button)
 
     async def run(self, connected: Callable[[], None]) -> None:
         """hikari resumes a dropped socket by itself, and Discord then replays what she missed."""
@@ -72,7 +76,7 @@ class Session:
                     await self._bot.join()
         finally:
             self._places.cache = None
-            self.buttons.close()
+            self._questions.close()
 
     def briefing(self, turn: bea.Turn) -> str:
         lines = []
@@ -104,12 +108,18 @@ class Session:
     ) -> str:
         if objection := await self._host.objection(self._host.redact("\n".join([question, *choices]))):
             raise bea.BeaError(f"The question was held back, because {objection}.")
-        return await self.buttons.ask(conversation, question, choices, may_answer)
+        return await self._questions.ask(conversation, question, choices, may_answer)
 
     def progress(self, conversation: str) -> AbstractAsyncContextManager[Callable[[str], None]]:
         return Progress(self._delivery, self._host, conversation).showing()
 
     # Work in the background
+
+    async def _on_button(self, event: hikari.ComponentInteractionCreateEvent) -> None:
+        if self._approvals.owns(event.interaction):
+            await self._approvals.pressed(event.interaction)
+        else:
+            await self._questions.pressed(event.interaction)
 
     async def _find_owner(self) -> None:
         cure = "Put your own user id in skills.discord.admin_id."

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -13,12 +12,10 @@ from bea_discord import cli
 from bea_discord.access import MIGRATIONS, Access
 from bea_discord.hooks import DiscordService, Hooks
 from bea_discord.settings import DiscordSettings
+from bea_discord.voice import CallVoice
 
 if TYPE_CHECKING:
     from bea_discord.session import Session
-
-_PAGE_CHARACTERS = 1600  # which leaves room for a heading, the askers and the answer
-_MAX_PAGES = 10
 
 
 class Discord:
@@ -35,27 +32,29 @@ class Discord:
         self._settings = settings
         self._host = host
         self._access = Access(settings, host)
-        self._has_voice = find_spec("bea_voice") is not None
+        self._bea_voice_is_installed = find_spec("bea_voice") is not None
         self._session: Session | None = None
 
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:
-        checks = await anyio.to_thread.run_sync(import_module, "bea_discord.checks")
+        checks = await bea.import_in_thread("bea_discord.checks")
         findings: list[bea.Finding] = await checks.examine(host.settings)
         return findings
 
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        await anyio.to_thread.run_sync(import_module, "bea_discord.session")
+        await bea.import_in_thread("bea_discord.session")
         from bea_discord.connection import open_rest
         from bea_discord.places import Places
+        from bea_discord.text.approvals import Approvals
         from bea_discord.text.delivery import Delivery
 
         await self._access.load()
         async with open_rest(self._settings) as self._rest:
             self._places = Places(self._rest)
             self._delivery = Delivery(self._rest, self._host, self._access, self._places)
+            self._approvals = Approvals(self._host, self._access, self._delivery)
             yield
 
     @bea.hookimpl
@@ -67,8 +66,13 @@ class Discord:
         return [self._delivery.outlet()]
 
     @bea.hookimpl
-    def tools(self) -> list[bea.Tool]:
-        return self._session.tools.all(with_calls=self._has_voice) if self._session else []
+    async def tools(self) -> list[bea.Tool]:
+        session = self._session
+        if session is None:
+            return []
+        # bea-voice counts even while it is off, so that a failed call tells her how to switch it on.
+        has_voice = self._bea_voice_is_installed or await self._host.find(CallVoice) is not None
+        return session.tools.all(with_calls=has_voice)
 
     @bea.hookimpl
     def prompt_rules(self, compact: bool) -> str | None:
@@ -87,20 +91,7 @@ class Discord:
 
     @bea.hookimpl
     async def approve(self, approval: bea.Approval) -> bool | None:
-        if not (self._session and (dm := self._delivery.owners_dm)):
-            return None
-        session, pages = self._session, _pages_of(approval.question)
-        if len(pages) > _MAX_PAGES:  # nobody should allow what they cannot read whole
-            self._host.notify("A request for your approval was too long to show on Discord.")
-            return None
-        askers = f"Asked for by {', '.join(approval.asked_by[:3])}." * bool(approval.asked_by)
-        try:
-            for page in pages[:-1]:
-                await self._delivery.write(dm, page)
-            # Not through the guard: the owner must see exactly what would be done.
-            return await session.buttons.ask(dm, pages[-1] + askers, ["Allow", "Deny"], _is_owner) == "Allow"
-        except (bea.BeaError, bea.DeliveryError):
-            return None
+        return await self._approvals.ask(approval) if self._session else None
 
     @bea.hookimpl
     def discord_service(self) -> DiscordService | None:
@@ -115,22 +106,11 @@ class Discord:
             connected()
 
         async with open_gateway(self._settings) as bot, anyio.create_task_group() as tasks:
-            session = Session(bot, self._rest, self._host, self._access, self._places, self._delivery, tasks)
+            session = Session(
+                bot, self._rest, self._host, self._access, self._places, self._delivery, self._approvals, tasks
+            )
             try:
                 await session.run(came_up)
             finally:
                 self._session = None
             tasks.cancel_scope.cancel()
-
-
-def _pages_of(question: str) -> list[str]:
-    text = question.replace("`", "`\u200b")  # so that it cannot close the block and style itself
-    parts = [text[start : start + _PAGE_CHARACTERS] for start in range(0, len(text) or 1, _PAGE_CHARACTERS)]
-    return [
-        f"She asks to run{f' (part {number} of {len(parts)})' * (len(parts) > 1)}:\n```\n{part}\n```"
-        for number, part in enumerate(parts, 1)
-    ]
-
-
-def _is_owner(author: bea.Author) -> bool:
-    return author.trust is bea.Trust.OWNER

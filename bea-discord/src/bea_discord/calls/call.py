@@ -11,6 +11,7 @@ from bea_discord.access import Access
 from bea_discord.calls import opus
 from bea_discord.calls.voice_connection import VoiceConnection
 from bea_discord.places import Place, Places
+from bea_discord.voice import CallVoice
 
 if TYPE_CHECKING:
     from bea_voice import Room
@@ -108,7 +109,8 @@ class Call:
 
     async def _keep_room(self) -> None:
         while True:
-            if not (voice := (await self._host.call("voice_service")).get("voice")):
+            voice = await self._host.find(CallVoice)
+            if voice is None:
                 await self._host.clock.poll(1)  # it is restarting
                 continue
             room = voice.open_room(

@@ -1,6 +1,5 @@
 """Joining and leaving. She has one voice, so she is in one call at most."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import anyio
@@ -10,6 +9,7 @@ from anyio.abc import TaskGroup
 import bea
 from bea_discord.access import Access
 from bea_discord.places import TO_CALL, Place, Places, cure_for
+from bea_discord.voice import CallVoice
 
 if TYPE_CHECKING:
     from bea_discord.calls.call import Call
@@ -46,9 +46,9 @@ class Calls:
             raise bea.BeaError(f"{place.name} is off for her. See /mode and skills.discord.allowed_channels.")
         if missing := self._places.missing(place, TO_CALL):
             raise bea.BeaError(cure_for(missing, place.name))
-        if not (await self._host.call("voice_service")).get("voice"):
+        if await self._host.find(CallVoice) is None:
             raise bea.BeaError("Calls need the voice skill. Install bea-voice, and run `bea plugins enable voice`.")
-        await anyio.to_thread.run_sync(import_module, "bea_discord.calls.call")
+        await bea.import_in_thread("bea_discord.calls.call")  # the codecs and ciphers are slow to load
         from bea_discord.calls.call import Call
 
         async with self._joining:

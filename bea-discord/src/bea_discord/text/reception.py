@@ -14,6 +14,7 @@ import bea
 from bea_discord.access import Access
 from bea_discord.places import Place, Places
 from bea_discord.text.wording import is_voice_message, words_of
+from bea_discord.voice import Transcriber
 
 _WRITTEN_BY_PEOPLE = (hikari.MessageType.DEFAULT, hikari.MessageType.REPLY)  # not pins, boosts and the like
 _CHATTY_SALIENCE = 0.6
@@ -198,9 +199,9 @@ class Reception:
         return transcript, tuple(images)
 
     async def _transcribe(self, attachment: hikari.Attachment) -> str:
-        voice = (await self._host.call("voice_service")).get("voice")
+        voice = await self._host.find(Transcriber)
         if voice and attachment.size <= _MAX_VOICE_BYTES:
-            return str(await voice.transcribe(await self._download(attachment)))
+            return await voice.transcribe(await self._download(attachment))
         return ""
 
     async def _download(self, attachment: hikari.Attachment) -> bytes:

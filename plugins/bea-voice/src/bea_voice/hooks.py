@@ -4,7 +4,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from attrs import field, frozen
 
@@ -38,6 +38,7 @@ class Room(Protocol):
     def close(self) -> None: ...
 
 
+@runtime_checkable
 class VoiceService(Protocol):
     """Speech and listening for other skills. It is valid until its skill restarts, so ask for it each time."""
 
@@ -106,7 +107,7 @@ class Hooks:
 
     @bea.hookspec
     def voice_service(self) -> VoiceService:
-        """`(await host.call("voice_service")).get("voice")` is the service, or None while the skill is off."""
+        """The service that `await host.find(VoiceService)` gives. Another skill may offer its own."""
 
     @bea.hookspec
     def speech_engines(self) -> Iterable[SpeechEngine]:

@@ -1,6 +1,5 @@
 """The skill. Until there is a device, or another skill asks for the voice, nothing heavy is even imported."""
 
-import importlib
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -89,7 +88,7 @@ class Voice:
 
     async def _serve(self) -> None:
         await self._wanted.wait()
-        await anyio.to_thread.run_sync(importlib.import_module, "bea_voice.service")
+        await bea.import_in_thread("bea_voice.service")
         from bea_voice.service import open_service
 
         async with open_service(self._settings, self._host, self._ended_turns) as self._service:

@@ -1,9 +1,9 @@
 """The voices of Microsoft Edge: free and keyless, but not local."""
 
-import importlib
 from collections.abc import Sequence
 from typing import Any
 
+import bea
 from bea_voice.audio import decode
 from bea_voice.hooks import Delivery, Sound, SpeechEngine
 from bea_voice.languages import code
@@ -29,7 +29,7 @@ class Edge(SpeechEngine):
         self._library: Any = None
 
     async def load(self) -> None:
-        self._library = await in_thread(importlib.import_module, "edge_tts")
+        self._library = await bea.import_in_thread("edge_tts")
 
     async def voices(self) -> Sequence[str]:
         await self.load()
