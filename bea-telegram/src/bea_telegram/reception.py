@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
 
 import bea
+from bea_telegram.access import Access
 from bea_telegram.clients.client import Client
-from bea_telegram.door import Door
 from bea_telegram.settings import TelegramSettings
 from bea_telegram.updates import Chat, Media, Post, Reaction, Sender
 
@@ -15,19 +16,28 @@ _MAX_TRANSCRIPT_TOKENS = 4000
 _QUOTED_TOKENS = 60
 
 
+@runtime_checkable
+class Transcriber(Protocol):
+    """This is the part of `bea_voice.VoiceService` that a voice note needs. Any skill may supply it."""
+
+    async def transcribe(self, audio: bytes) -> str: ...
+
+
 class Reception:
-    def __init__(self, settings: TelegramSettings, host: bea.Host, door: Door) -> None:
+    """This perceives what is posted in the chats that are let in, with its pictures and voice notes."""
+
+    def __init__(self, settings: TelegramSettings, host: bea.Host, access: Access) -> None:
         self._settings = settings
         self._host = host
-        self._door = door
+        self._access = access
         self._checked_groups: set[int] = set()
 
     async def receive(self, client: Client, updates: Sequence[Post | Reaction]) -> None:
-        """One chat's, in order."""
+        """Take in the updates of one chat, in order."""
         for update in updates:
-            if not self._door.admits(update.chat, update.sender):
+            if not self._access.admits(update.chat, update.sender):
                 if isinstance(update, Post):
-                    await self._door.turn_away(update)
+                    await self._access.turn_away(update)
             elif isinstance(update, Reaction):
                 await self._reaction(update)
             elif update.edited:
@@ -46,7 +56,7 @@ class Reception:
             chat.conversation,
             self._author(post.sender),
             id=str(post.id),
-            private=self._door.is_private(chat),
+            private=self._access.is_private(chat),
             addressed=chat.is_direct or post.for_her,
             salience=self._settings.group_salience,
             ts=post.ts,
@@ -56,8 +66,9 @@ class Reception:
         await self._host.perceive(line)
 
     async def _edit(self, client: Client, post: Post) -> None:
-        is_voice = post.media is not None and post.media.kind == "voice note"
-        transcript, _ = await self._open(post.media) if post.media and is_voice else ("", ())
+        transcript = ""
+        if post.media and post.media.kind == "voice note":
+            transcript, _ = await self._open(post.media)
         await self._host.edit(post.chat.conversation, str(post.id), _text(post, client.bot.username, transcript))
 
     async def _reaction(self, reaction: Reaction) -> None:
@@ -68,14 +79,14 @@ class Reception:
                 self._author(reaction.sender),
                 id=f"reaction-{reaction.message_id}-{reaction.sender.id}-{reaction.ts:.0f}",
                 kind="event",
-                private=self._door.is_private(reaction.chat),
+                private=self._access.is_private(reaction.chat),
                 salience=0,
                 ts=reaction.ts,
             )
             await self._host.perceive(line)
 
     def _author(self, sender: Sender) -> bea.Author:
-        trust = bea.Trust.OWNER if sender.id == self._door.owner_id else bea.Trust.GUEST
+        trust = bea.Trust.OWNER if sender.id == self._access.owner_id else bea.Trust.GUEST
         return bea.Author("telegram", str(sender.id), sender.name[:200] or str(sender.id), trust, sender.bot)
 
     async def _open(self, media: Media) -> tuple[str, tuple[bea.Image, ...]]:
@@ -93,7 +104,7 @@ class Reception:
         return "", ()
 
     async def _transcribe(self, media: Media) -> str:
-        voice = (await self._host.call("voice_service")).get("voice")
+        voice = await self._host.find(Transcriber)
         if voice and self._settings.transcribe_voice and media.size <= _MAX_VOICE_BYTES:
             return bea.clip(await voice.transcribe(await media.download()), _MAX_TRANSCRIPT_TOKENS)
         return ""
@@ -117,11 +128,13 @@ def _text(post: Post, username: str, transcript: str) -> str:
     if text.startswith("/start "):  # what follows is a link's payload, such as the pairing code
         text = "/start"
     is_command = text.startswith(("/", "!")) and not post.forwarded
-    notes = [
-        "[forwarded]" * post.forwarded,
-        f"[{' '.join(filter(None, [post.media.kind, post.media.label]))}]" if post.media else "",
-        transcript,
-        text,
-        f"[in reply to: {bea.clip(post.replying_to, _QUOTED_TOKENS)}]" * bool(post.replying_to and not is_command),
-    ]
-    return " ".join(filter(None, notes))
+    parts = []
+    if post.forwarded:
+        parts.append("[forwarded]")
+    if post.media:
+        kind, label = post.media.kind, post.media.label
+        parts.append(f"[{kind} {label}]" if label else f"[{kind}]")
+    parts += [transcript, text]
+    if post.replying_to and not is_command:
+        parts.append(f"[in reply to: {bea.clip(post.replying_to, _QUOTED_TOKENS)}]")
+    return " ".join(part for part in parts if part)

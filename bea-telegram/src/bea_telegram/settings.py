@@ -11,6 +11,8 @@ _TOKEN = re.compile(r"\d+:[\w-]+", re.ASCII)
 
 @attrs.frozen
 class TelegramSettings:
+    """These are the settings under `skills.telegram`."""
+
     token: str = bea.setting("", "The bot's token, from @BotFather.", env="TELEGRAM_TOKEN", secret=True)
     owner_id: str = bea.setting("", "Your numeric user id. Pairing fills it in.")
     allowed_chats: tuple[str, ...] = bea.setting((), "Ids or @names of the chats that get in. `*` is all of them.")

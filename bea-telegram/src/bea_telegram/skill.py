@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from importlib import import_module
 
 import anyio
 
 import bea
+from bea_telegram.access import MIGRATIONS, Access
 from bea_telegram.approvals import Approvals
 from bea_telegram.clients.client import Client, MovedError
-from bea_telegram.door import MIGRATIONS, Door
 from bea_telegram.reception import Reception
 from bea_telegram.settings import TelegramSettings
 from bea_telegram.updates import Chat, Move, Post, Press, Reaction, Update
@@ -32,9 +31,9 @@ class Telegram:
         settings.check()
         self._settings = settings
         self._host = host
-        self._door = Door(settings, host)
-        self._reception = Reception(settings, host, self._door)
-        self._approvals = Approvals(self._door.owner_id)
+        self._access = Access(settings, host)
+        self._reception = Reception(settings, host, self._access)
+        self._approvals = Approvals(self._access.owner_id)
         self._client: Client | None = None
 
     @staticmethod
@@ -50,7 +49,7 @@ class Telegram:
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        await self._door.load()
+        await self._access.load()
         yield
 
     @bea.hookimpl
@@ -59,7 +58,7 @@ class Telegram:
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
-        owner = self._door.owner_id
+        owner = self._access.owner_id
         outlet = bea.Outlet(
             "telegram",
             self._send,
@@ -86,7 +85,7 @@ class Telegram:
             await self._handle(client, updates)
 
         async with await _connect(self._settings, self._host) as client:
-            self._door.invite_owner(client.bot.username)
+            self._access.invite_owner(client.bot.username)
             self._client = client
             try:
                 await client.listen(handle)
@@ -97,7 +96,7 @@ class Telegram:
         by_chat: dict[int, list[Post | Reaction]] = {}
         for update in updates:
             if isinstance(update, Move):
-                await self._door.note(update)
+                await self._access.note_move(update)
             elif isinstance(update, Press):
                 await self._approvals.press(update)
             else:
@@ -117,17 +116,19 @@ class Telegram:
 
     async def _send(self, message: bea.Message) -> None:
         asked = Chat.of(message.conversation)
-        chat = self._door.current(asked)
-        if not self._door.admits(chat):
+        chat = self._access.current(asked)
+        if not self._access.admits(chat):
             heard = await self._host.journal.read(conversation=message.conversation, types=["perception"], newest=True)
             if not any(line.author for line in heard):
                 raise bea.DeliveryError("That chat is not among skills.telegram.allowed_chats.", final=True)
-        is_reply = chat is asked and message.reply_to and message.reply_to.isdecimal()
+        reply_to = None
+        if chat is asked and message.reply_to and message.reply_to.isdecimal():  # a move changes the messages' ids
+            reply_to = int(message.reply_to)
         async with self._writer() as client:
             try:
-                await client.send(chat, message.text, int(message.reply_to or 0) if is_reply else None)
+                await client.send(chat, message.text, reply_to)
             except MovedError as moved:
-                await self._door.note(Move(chat.id, moved.new_id))
+                await self._access.note_move(Move(chat.id, moved.new_id))
                 await client.send(Chat(moved.new_id), message.text)
 
     async def _react(self, conversation: str, message_id: str, emoji: str) -> None:
@@ -146,6 +147,6 @@ async def _connect(
 ) -> AbstractAsyncContextManager[Client]:
     """`by_http` keeps to the Bot API: Telegram voids a Telethon session that two processes use."""
     name = "bot_api" if by_http or not settings.api_id else "mtproto"
-    module = await anyio.to_thread.run_sync(import_module, f"bea_telegram.clients.{name}")
+    module = await bea.import_in_thread(f"bea_telegram.clients.{name}")
     connection: AbstractAsyncContextManager[Client] = module.connect(settings, host)
     return connection

@@ -12,6 +12,8 @@ MediaKind = Literal["photo", "sticker", "voice note", "video", "file"]
 
 @frozen
 class Chat:
+    """A chat is a direct chat or a group, or one topic of a group."""
+
     id: int
     topic: int | None = None
     title: str = ""
@@ -27,7 +29,7 @@ class Chat:
 
     @property
     def conversation(self) -> str:
-        return f"telegram:{self.id}" + f"/{self.topic}" * bool(self.topic)
+        return f"telegram:{self.id}/{self.topic}" if self.topic else f"telegram:{self.id}"
 
     @property
     def is_direct(self) -> bool:
@@ -36,6 +38,8 @@ class Chat:
 
 @frozen
 class Sender:
+    """A sender is a person, a bot, or a channel that posts in its own name."""
+
     id: int
     name: str
     bot: bool = False
@@ -43,6 +47,8 @@ class Sender:
 
 @frozen
 class Media:
+    """This describes a file that came with a post. It is downloaded only if she needs it."""
+
     kind: MediaKind
     label: str
     """A sticker's emoji, or a file's name."""
@@ -53,6 +59,8 @@ class Media:
 
 @frozen
 class Post:
+    """A post is a message that was sent or edited."""
+
     chat: Chat
     sender: Sender
     id: int
@@ -69,6 +77,8 @@ class Post:
 
 @frozen
 class Reaction:
+    """Someone put an emoji on a message."""
+
     chat: Chat
     sender: Sender
     message_id: int
@@ -78,7 +88,7 @@ class Reaction:
 
 @frozen
 class Press:
-    """Of a button."""
+    """Someone pressed a button."""
 
     sender_id: int
     data: str

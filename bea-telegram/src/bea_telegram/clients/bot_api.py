@@ -33,6 +33,8 @@ async def connect(settings: TelegramSettings, host: bea.Host) -> AsyncIterator["
 
 
 class BotApi:
+    """This is the Client that talks to Telegram over HTTP."""
+
     bot: Bot
 
     def __init__(self, http: httpx.AsyncClient, settings: TelegramSettings) -> None:
@@ -41,12 +43,15 @@ class BotApi:
         self._token = settings.token
 
     async def listen(self, handle: Handler) -> NoReturn:
-        offset, seconds = None, 0  # the first poll returns at once, so that a conflict shows early
+        offset = None
+        seconds = 0  # the first poll returns at once, so that a conflict shows early
         while True:
-            updates = await self.call("getUpdates", offset=offset, timeout=seconds, allowed_updates=_WANTED)
-            await handle([update for each in updates if (update := read_update(each, self))])
+            batch = await self.call("getUpdates", offset=offset, timeout=seconds, allowed_updates=_WANTED)
+            updates = [read_update(each, self) for each in batch]
+            await handle([update for update in updates if update])
             # After a week of silence the ids start anew, so an old offset is not kept.
-            offset, seconds = updates[-1]["update_id"] + 1 if updates else None, POLL_SECONDS
+            offset = batch[-1]["update_id"] + 1 if batch else None
+            seconds = POLL_SECONDS
 
     async def send(
         self, chat: Chat, text: str, reply_to: int | None = None, buttons: Mapping[str, str] | None = None
@@ -80,8 +85,12 @@ class BotApi:
         member = await self.call("getChatMember", chat_id=chat.id, user_id=self.bot.id)
         return bool(member["status"] == "administrator")
 
+    async def answer_press(self, query_id: str, text: str) -> None:
+        await self.call("answerCallbackQuery", callback_query_id=query_id, text=text)
+
     async def download(self, file_id: str) -> bytes:
-        file, content = await self.call("getFile", file_id=file_id), bytearray()
+        file = await self.call("getFile", file_id=file_id)
+        content = bytearray()
         try:
             async with self._http.stream("GET", f"{self._url}/file/bot{self._token}/{file['file_path']}") as response:
                 async for chunk in response.raise_for_status().aiter_bytes():

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from bea_telegram.clients.client import Bot
 from bea_telegram.updates import Chat, Media, MediaKind, Move, Post, Press, Reaction, Sender, Update
-
-if TYPE_CHECKING:
-    from bea_telegram.clients.bot_api import BotApi
 
 Json = Mapping[str, Any]
 _WIDEST_PHOTO = 1600
@@ -22,7 +20,17 @@ _MEDIA: dict[str, MediaKind] = {
 }
 
 
-def read_update(update: Json, client: "BotApi") -> Update | None:
+class UpdateSource(Protocol):
+    """An update leads back to its client for two things: its files, and the answer to a press."""
+
+    bot: Bot
+
+    async def download(self, file_id: str) -> bytes: ...
+
+    async def answer_press(self, query_id: str, text: str) -> None: ...
+
+
+def read_update(update: Json, client: UpdateSource) -> Update | None:
     """None for what she has no use for. One that cannot be read must not hold up those behind it for ever."""
     try:
         if message := update.get("message") or update.get("edited_message"):
@@ -32,27 +40,26 @@ def read_update(update: Json, client: "BotApi") -> Update | None:
             sender = _sender(change.get("actor_chat") or change["user"])
             return Reaction(_chat(change), sender, change["message_id"], change["date"], added[0]) if added else None
         if query := update.get("callback_query"):
-            return Press(query["from"]["id"], query["data"], partial(_answer, client, query["id"]))
+            return Press(query["from"]["id"], query["data"], partial(client.answer_press, query["id"]))
     except (KeyError, TypeError, AttributeError, IndexError):
         pass
     return None
 
 
-async def _answer(client: "BotApi", query_id: str, text: str) -> None:
-    await client.call("answerCallbackQuery", callback_query_id=query_id, text=text)
-
-
-def _message(message: Json, client: "BotApi", *, edited: bool) -> Post | Move | None:
-    chat, bot = _chat(message), client.bot
+def _message(message: Json, client: UpdateSource, *, edited: bool) -> Post | Move | None:
+    chat = _chat(message)
+    bot = client.bot
     if "migrate_to_chat_id" in message:
         return Move(chat.id, message["migrate_to_chat_id"])
     if "migrate_from_chat_id" in message:
         return Move(message["migrate_from_chat_id"], chat.id)
-    text, media = _text(message), _media(message, client)
+    text = _text(message)
+    media = _media(message, client)
     if not (text or media):
         return None
     parent = message.get("reply_to_message", {})
-    parent = {} if "forum_topic_created" in parent else parent  # every line of a topic "replies" to its opening
+    if "forum_topic_created" in parent:  # every line of a topic "replies" to its opening
+        parent = {}
     mentioned = {entity.get("user", {}).get("id") for entity in message.get("entities", ())}
     by_name = re.search(rf"(?i)@{re.escape(bot.username)}\b", text)
     return Post(
@@ -84,7 +91,7 @@ def _sender(who: Json) -> Sender:
     return Sender(who["id"], name, who.get("is_bot", False))
 
 
-def _media(message: Json, client: "BotApi") -> Media | None:
+def _media(message: Json, client: UpdateSource) -> Media | None:
     def media(kind: MediaKind, file: Json, media_type: str, label: str = "") -> Media:
         return Media(kind, label, media_type, file.get("file_size", 0), partial(client.download, file["file_id"]))
 

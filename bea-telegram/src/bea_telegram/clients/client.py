@@ -15,6 +15,8 @@ Handler = Callable[[Sequence[Update]], Awaitable[None]]
 
 @frozen
 class Bot:
+    """This is her own account."""
+
     id: int
     username: str
     reads_groups: bool
@@ -22,13 +24,15 @@ class Bot:
 
 
 class MovedError(bea.DeliveryError):
+    """The group has become a supergroup, so the message must go to its new id."""
+
     def __init__(self, new_id: int) -> None:
         super().__init__("The group has a new id.")
         self.new_id = new_id
 
 
 class Client(Protocol):
-    """Its methods raise DeliveryError, or ConfigError for a dead token."""
+    """A client is one connection to Telegram. Its methods raise DeliveryError, or ConfigError for a dead token."""
 
     bot: Bot
 
@@ -41,7 +45,7 @@ class Client(Protocol):
         """As plain text, with buttons by label. Returns the message's id."""
 
     async def rewrite(self, chat: Chat, message_id: int, text: str) -> None:
-        """Its buttons go."""
+        """Replace a message's text, and take its buttons away."""
 
     async def react(self, chat: Chat, message_id: int, emoji: str) -> None: ...
 

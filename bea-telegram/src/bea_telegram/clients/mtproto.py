@@ -31,7 +31,7 @@ async def connect(settings: TelegramSettings, host: bea.Host) -> AsyncIterator["
     telethon.parse_mode = None
     client = Mtproto(telethon, host)
     try:
-        with _translated(), anyio.fail_after(_CONNECT_SECONDS):
+        with _translating_errors(), anyio.fail_after(_CONNECT_SECONDS):
             await telethon.connect()
             me = await telethon.sign_in(bot_token=settings.token)
         await host.save_secret(key, session.save())
@@ -46,6 +46,8 @@ async def connect(settings: TelegramSettings, host: bea.Host) -> AsyncIterator["
 
 
 class Mtproto:
+    """This is the Client that talks to Telegram through Telethon."""
+
     bot: Bot
 
     def __init__(self, telethon: Any, host: bea.Host) -> None:
@@ -62,7 +64,8 @@ class Mtproto:
             tasks.start_soon(self._notice_drop)
             with self._arrivals:
                 while True:
-                    if update := await read_update(await self._arrivals.receive(), self._telethon, self.bot):
+                    arrival = await self._arrivals.receive()
+                    if update := await read_update(arrival, self._telethon, self.bot):
                         await handle([update])
                     self._unhandled -= 1
 
@@ -71,7 +74,7 @@ class Mtproto:
     ) -> int:
         keys = [Button.inline(label, data) for label, data in (buttons or {}).items()]
         place = reply_to or chat.topic
-        with _translated():
+        with _translating_errors():
             request = functions.messages.SendMessageRequest(
                 await self._telethon.get_input_entity(chat.id),
                 text,
@@ -81,8 +84,9 @@ class Mtproto:
                 reply_markup=self._telethon.build_reply_markup(keys or None),
             )
             sent = await self._telethon(request)
-        short = isinstance(sent, types.UpdateShortSentMessage)
-        return int(sent.id if short else next(u.id for u in sent.updates if isinstance(u, types.UpdateMessageID)))
+        if isinstance(sent, types.UpdateShortSentMessage):
+            return int(sent.id)
+        return int(next(update.id for update in sent.updates if isinstance(update, types.UpdateMessageID)))
 
     async def rewrite(self, chat: Chat, message_id: int, text: str) -> None:
         await self._call(functions.messages.EditMessageRequest(chat.id, message_id, message=text, no_webpage=True))
@@ -95,11 +99,11 @@ class Mtproto:
         await self._call(functions.messages.SetTypingRequest(chat.id, types.SendMessageTypingAction(), chat.topic))
 
     async def is_admin(self, chat: Chat) -> bool:
-        with _translated():
+        with _translating_errors():
             return bool((await self._telethon.get_permissions(chat.id, "me")).is_admin)
 
     async def _call(self, request: Any) -> None:
-        with _translated():
+        with _translating_errors():
             await self._telethon(request)
 
     async def _arrive(self, update: Any) -> None:
@@ -124,7 +128,7 @@ class Mtproto:
 
 
 @contextmanager
-def _translated() -> Iterator[None]:
+def _translating_errors() -> Iterator[None]:
     try:
         yield
     except (errors.AccessTokenInvalidError, errors.AccessTokenExpiredError):

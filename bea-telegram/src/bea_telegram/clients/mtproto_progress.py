@@ -2,21 +2,33 @@
 
 import json
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from telethon import types
 
 import bea
 
-Progress = list[tuple[int, int, int, int, float, int]]
-"""For the account (id 0) and each supergroup: id, access hash, pts, qts, date and seq."""
+
+class Position(NamedTuple):
+    """This is Telegram's count of updates for the account, whose id is 0, or for one supergroup."""
+
+    id: int
+    access_hash: int
+    pts: int
+    qts: int
+    date: float
+    seq: int
+
+
+Progress = list[Position]
 
 
 def progress_of(session: Any) -> Progress:
     progress = []
     for id, state in session.get_update_states():
-        _, access_hash = (id and session.get_entity_rows_by_id(id, exact=False)) or (0, 0)
-        progress.append((id, access_hash, state.pts, state.qts, state.date.timestamp(), state.seq))
+        entity = session.get_entity_rows_by_id(id, exact=False) if id else None
+        access_hash = entity[1] if entity else 0
+        progress.append(Position(id, access_hash, state.pts, state.qts, state.date.timestamp(), state.seq))
     return progress
 
 
@@ -27,8 +39,10 @@ async def save_progress(host: bea.Host, bot_id: int, progress: Progress) -> None
 
 async def load_progress(host: bea.Host, bot_id: int, session: Any) -> None:
     query = "SELECT progress FROM telegram_progress WHERE bot = ?"
-    (stored,) = await host.storage.read(lambda db: db.execute(query, [bot_id]).fetchone()) or ("[]",)
-    for id, access_hash, pts, qts, date, seq in json.loads(stored):
+    row = await host.storage.read(lambda db: db.execute(query, [bot_id]).fetchone())
+    if row is None:
+        return
+    for id, access_hash, pts, qts, date, seq in json.loads(row[0]):
         session.set_update_state(id, types.updates.State(pts, qts, datetime.fromtimestamp(date, UTC), seq, 0))
         if access_hash:
             session.process_entities([types.InputPeerChannel(id, access_hash)])

@@ -31,7 +31,8 @@ async def read_update(update: Any, telethon: Any, bot: Bot) -> Update | None:
         return await _message(update.message, known, telethon, bot, edited=isinstance(update, _EDITED))
     if isinstance(update, types.UpdateBotMessageReaction):
         added = [getattr(each, "emoticon", "⭐") for each in update.new_reactions if each not in update.old_reactions]
-        chat, sender = _chat(utils.get_peer_id(update.peer), None, known), _sender(update.actor, known)
+        chat = _chat(utils.get_peer_id(update.peer), None, known)
+        sender = _sender(update.actor, known)
         return Reaction(chat, sender, update.msg_id, update.date.timestamp(), added[0]) if added else None
     if isinstance(update, types.UpdateBotCallbackQuery):
         data = (update.data or b"").decode(errors="replace")
@@ -50,7 +51,8 @@ async def _message(message: Any, known: dict[int, Any], telethon: Any, bot: Bot,
         return Move(message.chat_id, utils.get_peer_id(types.PeerChannel(message.action.channel_id)))
     if isinstance(message.action, types.MessageActionChannelMigrateFrom):
         return Move(utils.get_peer_id(types.PeerChat(message.action.chat_id)), message.chat_id)
-    text, media = message.message or "", _media(message)
+    text = message.message or ""
+    media = _media(message)
     if message.out or message.post or message.action or not (text or media):
         return None
     header = message.reply_to if isinstance(message.reply_to, types.MessageReplyHeader) else None
@@ -82,7 +84,8 @@ def _chat(id: int, topic: int | None, known: dict[int, Any]) -> Chat:
 
 
 def _sender(peer: Any, known: dict[int, Any]) -> Sender:
-    who = known.get(id := utils.get_peer_id(peer))
+    id = utils.get_peer_id(peer)
+    who = known.get(id)
     return Sender(id, utils.get_display_name(who), bool(getattr(who, "bot", False)))
 
 
