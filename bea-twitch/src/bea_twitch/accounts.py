@@ -24,6 +24,8 @@ class SignedOutError(bea.BeaError):
 
 @attrs.frozen
 class Login:
+    """A login is an account with a token that works."""
+
     name: str
     user_id: str
     token: str = attrs.field(repr=False)
@@ -31,17 +33,18 @@ class Login:
 
 
 class Account:
-    """Hers writes in chat. The broadcaster's brings events."""
+    """This keeps one of the two sign-ins: hers, which writes in chat, or the broadcaster's, which brings events."""
 
     def __init__(self, role: Role, settings: TwitchSettings, host: bea.Host) -> None:
         self._role = role
         self._settings = settings
         self._host = host
-        self.cure = f"Run `bea twitch login{' --events' * (role == 'events')}`."
+        self.cure = "Run `bea twitch login --events`." if role == "events" else "Run `bea twitch login`."
 
     async def current(self, *, refused: bool = False) -> Login | None:
         """A login that works, or None if there never was one. `refused` says that the last one did not."""
-        token, refresh = [await self._host.load_secret(f"{self._role}-{kind}") for kind in ("token", "refresh")]
+        token = await self._host.load_secret(f"{self._role}-token")
+        refresh = await self._host.load_secret(f"{self._role}-refresh")
         if not token:
             return await self._from_settings(refused) if self._role == "chat" else None
         owner = None if refused else await self._owner_of(token)
@@ -59,7 +62,8 @@ class Account:
         if "device_code" not in flow:
             raise bea.ConfigError(f"Twitch refuses skills.twitch.client_id: {flow.get('message')}. Copy it again.")
         show(flow["verification_uri"], flow["user_code"])
-        grant, interval = "urn:ietf:params:oauth:grant-type:device_code", flow["interval"]
+        grant = "urn:ietf:params:oauth:grant-type:device_code"
+        interval = flow["interval"]
         with self._host.clock.move_on_after(flow["expires_in"]):
             while True:
                 await self._host.clock.sleep(interval)
@@ -68,7 +72,8 @@ class Account:
                     return await self._accept(answer)
                 if answer.get("message") not in ("authorization_pending", "slow_down"):
                     raise bea.BeaError(f"Twitch says: {answer.get('message')}. {self.cure}")
-                interval += 5 * (answer["message"] == "slow_down")
+                if answer["message"] == "slow_down":
+                    interval += 5
         raise bea.BeaError(f"The code was not confirmed in time. {self.cure}")
 
     async def keep(self, token: str, refresh: str) -> None:
@@ -78,19 +83,23 @@ class Account:
             await self._host.save_secret(f"{self._role}-token", token)
 
     async def _from_settings(self, refused: bool) -> Login | None:
-        if not (token := self._settings.oauth_token.removeprefix("oauth:")):
+        token = self._settings.oauth_token.removeprefix("oauth:")
+        if not token:
             return None
         self._host.keep_secret(token)
-        if (nick := self._settings.nick.strip().lower()) and not refused:
+        nick = self._settings.nick.strip().lower()
+        if nick and not refused:
             return Login(nick, "", token)
-        if refused or (owner := await self._owner_of(token)) is None:
+        owner = None if refused else await self._owner_of(token)
+        if owner is None:
             raise SignedOutError(f"Twitch refuses TWITCH_OAUTH_TOKEN; it may have expired. {self.cure}")
         return Login(owner["login"], owner["user_id"], token)
 
     async def _accept(self, tokens: dict[str, Any]) -> Login:
         token, refresh = tokens["access_token"], tokens["refresh_token"]
         await self.keep(token, refresh)
-        if (owner := await self._owner_of(token)) is None:
+        owner = await self._owner_of(token)
+        if owner is None:
             raise bea.BeaError("Twitch does not know the token that it has just given.")
         return Login(owner["login"], owner["user_id"], token, refresh)
 

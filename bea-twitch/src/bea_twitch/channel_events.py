@@ -14,8 +14,11 @@ _FOLLOW_SALIENCE = 0.8  # not addressed: follows cost nothing, and bots send tho
 
 
 @attrs.frozen
-class Happening:
-    """`count` is months, subs, viewers, bits or points. `what` is a gift's receiver, or a reward's title."""
+class ChannelEvent:
+    """This is something that a viewer did besides chatting.
+
+    `count` is months, subs, viewers, bits or points. `what` is a gift's receiver, or a reward's title.
+    """
 
     kind: Kind
     id: str

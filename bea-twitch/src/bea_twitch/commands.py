@@ -3,7 +3,7 @@
 import click
 
 import bea
-from bea_twitch.accounts import SIGNED_IN, Account
+from bea_twitch.accounts import SIGNED_IN, Account, Role
 
 
 @click.group()
@@ -28,8 +28,9 @@ async def login(host: bea.Host, events: bool) -> None:
     def show(address: str, code: str) -> None:
         click.echo(f"Open {address} as {whom}, and confirm the code {code}. Waiting…", err=True)
 
-    signed_in = await Account("events" if events else "chat", settings, host).sign_in(show)
-    await host.record(bea.Event(SIGNED_IN, data={"role": "events" if events else "chat"}))
+    role: Role = "events" if events else "chat"
+    signed_in = await Account(role, settings, host).sign_in(show)
+    await host.record(bea.Event(SIGNED_IN, data={"role": role}))
     if events and signed_in.name != channel:
         raise bea.BeaError(f"That was {signed_in.name}. Sign in to Twitch as {channel}, and run this again.")
     click.echo(f"Signed in as {signed_in.name}.")

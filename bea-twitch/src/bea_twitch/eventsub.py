@@ -12,7 +12,7 @@ from twitchio.http import Route
 
 import bea
 from bea_twitch.accounts import Account, Login
-from bea_twitch.happenings import ANONYMOUS, Happening
+from bea_twitch.channel_events import ANONYMOUS, ChannelEvent, Kind
 from bea_twitch.settings import TwitchSettings
 
 _LOOK_SECONDS = 20.0
@@ -25,7 +25,8 @@ async def follow_events(
     settings: TwitchSettings, host: bea.Host, account: Account, login: Login, connected: Callable[[], None]
 ) -> None:
     # twitchio keeps its addresses in globals.
-    Route.BASE, Route.ID_BASE = (url.rstrip("/") + "/" for url in (settings.api_url, settings.auth_url))
+    Route.BASE = settings.api_url.rstrip("/") + "/"
+    Route.ID_BASE = settings.auth_url.rstrip("/") + "/"
     websockets.WSS = settings.eventsub_url
     client = _Client(settings, account)
     try:
@@ -33,14 +34,21 @@ async def follow_events(
             tasks.start_soon(_perceive, client, settings, host)
             wanted = await _subscribe(client, login)
             connected()
-            # twitchio reconnects by itself, but only logs a subscription that it could not renew.
-            misses = 0
-            while (misses := misses + 1 if len(client.websocket_subscriptions()) < wanted else 0) < 2:
-                await host.clock.sleep(_LOOK_SECONDS)
-            raise bea.BeaError("Twitch has dropped her subscriptions.")
+            await _watch_subscriptions(client, wanted, host.clock)
     finally:
         with anyio.move_on_after(3, shield=True):
             await client.close(save_tokens=False)
+
+
+async def _watch_subscriptions(client: "_Client", wanted: int, clock: bea.Clock) -> None:
+    """twitchio reconnects by itself, but only logs a subscription that it could not renew."""
+    was_short = False
+    while True:
+        is_short = len(client.websocket_subscriptions()) < wanted
+        if is_short and was_short:
+            raise bea.BeaError("Twitch has dropped her subscriptions.")
+        was_short = is_short
+        await clock.sleep(_LOOK_SECONDS)
 
 
 async def _subscribe(client: "_Client", login: Login) -> int:
@@ -67,45 +75,45 @@ async def _subscribe(client: "_Client", login: Login) -> int:
 
 
 async def _perceive(client: "_Client", settings: TwitchSettings, host: bea.Host) -> None:
-    with client.happened, client.happenings:
-        async for happening in client.happenings:
-            if line := happening.perception(settings):
+    with client.to_perceive, client.arrived:
+        async for channel_event in client.arrived:
+            if line := channel_event.perception(settings):
                 await host.perceive(line)
 
 
 class _Client(twitchio.Client):
-    """It is never started, so it opens no port and writes no token file."""
+    """This queues twitchio's events. It is never started, so it opens no port and writes no token file."""
 
     def __init__(self, settings: TwitchSettings, account: Account) -> None:
         super().__init__(client_id=settings.client_id.strip(), client_secret=settings.client_secret or None)
         self._account = account
-        self.happened, self.happenings = anyio.create_memory_object_stream[Happening](_MAX_WAITING)
+        self.to_perceive, self.arrived = anyio.create_memory_object_stream[ChannelEvent](_MAX_WAITING)
 
     async def event_token_refreshed(self, event: twitchio.TokenRefreshedPayload) -> None:
         await self._account.keep(event.token, event.refresh_token)
 
     async def event_follow(self, event: twitchio.ChannelFollow) -> None:
-        self._tell("follow", event, event.user)
+        self._queue("follow", event, event.user)
 
     async def event_subscription(self, event: twitchio.ChannelSubscribe) -> None:
         if not event.gift:  # the gift is one event, however many receive it
-            self._tell("sub", event, event.user)
+            self._queue("sub", event, event.user)
 
     async def event_subscription_message(self, event: twitchio.ChannelSubscriptionMessage) -> None:
-        self._tell("sub", event, event.user, event.cumulative_months, event.text)
+        self._queue("sub", event, event.user, event.cumulative_months, event.text)
 
     async def event_subscription_gift(self, event: twitchio.ChannelSubscriptionGift) -> None:
-        self._tell("gift", event, event.user, event.total)
+        self._queue("gift", event, event.user, event.total)
 
     async def event_raid(self, event: twitchio.ChannelRaid) -> None:
-        self._tell("raid", event, event.from_broadcaster, event.viewer_count)
+        self._queue("raid", event, event.from_broadcaster, event.viewer_count)
 
     async def event_cheer(self, event: twitchio.ChannelCheer) -> None:
-        self._tell("cheer", event, event.user, event.bits, event.message)
+        self._queue("cheer", event, event.user, event.bits, event.message)
 
     async def event_custom_redemption_add(self, event: twitchio.ChannelPointsRedemptionAdd) -> None:
-        self._tell("reward", event, event.user, event.reward.cost, event.user_input, event.reward.title)
+        self._queue("reward", event, event.user, event.reward.cost, event.user_input, event.reward.title)
 
-    def _tell(self, kind: Any, event: Any, user: twitchio.PartialUser | None, *details: Any) -> None:
+    def _queue(self, kind: Kind, event: Any, user: twitchio.PartialUser | None, *details: Any) -> None:
         who = bea.Author("twitch", user.id, user.display_name or user.name or user.id) if user else ANONYMOUS
-        self.happened.send_nowait(Happening(kind, event.metadata.message_id, who, *details))
+        self.to_perceive.send_nowait(ChannelEvent(kind, event.metadata.message_id, who, *details))

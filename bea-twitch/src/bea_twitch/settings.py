@@ -11,6 +11,8 @@ _CHANNEL = re.compile(r"(?:.*twitch\.tv/(?:popout/|moderator/)?|[#@])?(\w{1,25})
 
 @attrs.frozen
 class TwitchSettings:
+    """These are the settings under `skills.twitch`."""
+
     channel: str = bea.setting("", "The channel's name, or its address.")
     nick: str = bea.setting("", "The account that `oauth_token` belongs to. Empty asks Twitch.")
     oauth_token: str = bea.setting(

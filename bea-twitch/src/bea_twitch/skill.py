@@ -1,7 +1,6 @@
 """The `twitch` skill."""
 
 from collections.abc import Callable
-from importlib import import_module
 
 import anyio
 
@@ -11,7 +10,7 @@ from bea_twitch.accounts import SIGNED_IN, Account, Login, SignedOutError
 from bea_twitch.chat import irc
 from bea_twitch.chat.connection import Connection, RefusedError
 from bea_twitch.chat.reception import Reception
-from bea_twitch.chat.wire import open_wire
+from bea_twitch.chat.transport import open_transport
 from bea_twitch.settings import TwitchSettings
 
 _VALIDATE_SECONDS = 3600.0  # Twitch requires it of every app that holds a token
@@ -38,10 +37,11 @@ class Twitch:
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:
         settings = host.settings
-        channel, hers = settings.channel_login, await Account("chat", settings, host).current()
-        async with open_wire(settings.irc_url) as wire:
+        channel = settings.channel_login
+        hers = await Account("chat", settings, host).current()
+        async with open_transport(settings.irc_url) as transport:
             with anyio.CancelScope() as trial:
-                await Connection(wire, channel, hers, host.clock).run(trial.cancel, _ignore)
+                await Connection(transport, channel, hers, host.clock).run(trial.cancel, _ignore)
         if hers:
             return [bea.Finding(f"She can write in #{channel} as {hers.name}.")]
         return [bea.Finding(f"She can read #{channel}. For her to write there, run `bea twitch login`.")]
@@ -55,9 +55,11 @@ class Twitch:
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
+        if not self._can_write:
+            return []
         rates = (bea.Rate(self._settings.say_rate_limit, 30), bea.Rate(1, 1.1))
-        room = irc.MAX_CHARACTERS - len(irc.SHIELD)
-        return [bea.Outlet("twitch", self._send, max_length=room, single_line=True, rates=rates)] * self._can_write
+        longest = irc.MAX_CHARACTERS - len(irc.COMMAND_GUARD)
+        return [bea.Outlet("twitch", self._send, max_length=longest, single_line=True, rates=rates)]
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
@@ -76,9 +78,10 @@ class Twitch:
         signed_in_anew = self._signed_in["chat"].next()
         login = await self._login(self._her_account, refused=self._token_refused)
         self._can_write = login is not None
-        self._token_refused &= login is None
-        async with open_wire(self._settings.irc_url) as wire, anyio.create_task_group() as tasks:
-            self._connection = connection = Connection(wire, self._channel, login, self._host.clock)
+        if login:
+            self._token_refused = False
+        async with open_transport(self._settings.irc_url) as transport, anyio.create_task_group() as tasks:
+            self._connection = connection = Connection(transport, self._channel, login, self._host.clock)
             self._reception.nick = connection.nick
             tasks.start_soon(_cancel_on, signed_in_anew, tasks.cancel_scope)
             if login and login.refresh:
@@ -122,7 +125,7 @@ class Twitch:
             self._reception.has_eventsub = True
             connected()
 
-        eventsub = await anyio.to_thread.run_sync(import_module, "bea_twitch.eventsub")
+        eventsub = await bea.import_in_thread("bea_twitch.eventsub")
         try:
             await eventsub.follow_events(self._settings, self._host, account, login, subscribed)
         finally:

@@ -1,4 +1,7 @@
-"""IRC's lines, with Twitch's tags."""
+"""IRC's lines, with Twitch's tags.
+
+irctokens does the same, but takes four times as long over a line of chat, and raises on a blank one.
+"""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +9,7 @@ from collections.abc import Mapping
 from attrs import frozen
 
 MAX_CHARACTERS = 500
-SHIELD = "· "
+COMMAND_GUARD = "· "
 """Put before what Twitch, or another bot, would take for a command."""
 
 _ESCAPE = re.compile(r"\\(.?)", re.DOTALL)
@@ -18,6 +21,8 @@ _MESSAGE_ID = re.compile(r"[0-9a-f-]{36}")
 
 @frozen
 class Line:
+    """This is one line from the server, taken apart."""
+
     command: str
     parameters: tuple[str, ...]
     nick: str
@@ -34,23 +39,38 @@ class Line:
 
 
 def parse(raw: str) -> Line:
-    """Only the ASCII space divides a line: a wide one belongs to its value."""
-    tags, nick = {}, ""
+    """Read `@tags :source COMMAND parameters :text`. Only the ASCII space divides a line, and nothing raises."""
+    tags = {}
     if raw.startswith("@"):
         listed, _, raw = raw[1:].partition(" ")
-        for tag in listed.split(";"):
-            name, _, value = tag.partition("=")
-            tags[name] = _ESCAPE.sub(lambda found: _ESCAPES.get(found[1], found[1]), value) if "\\" in value else value
-    if (raw := raw.lstrip(" ")).startswith(":"):
+        tags = _parse_tags(listed)
+    raw = raw.lstrip(" ")
+    nick = ""
+    if raw.startswith(":"):
         source, _, raw = raw[1:].partition(" ")
         nick = source.partition("!")[0].lower()
-    middle, colon, trailing = raw.partition(" :")
-    command, *parameters = [*filter(None, middle.split(" "))] or [""]
-    return Line(command.upper(), (*parameters, trailing) if colon else tuple(parameters), nick, tags)
+    middle, has_text, text = raw.partition(" :")
+    words = [word for word in middle.split(" ") if word]
+    command = words.pop(0).upper() if words else ""
+    if has_text:
+        words.append(text)
+    return Line(command, tuple(words), nick, tags)
+
+
+def _parse_tags(listed: str) -> dict[str, str]:
+    tags = {}
+    for tag in listed.split(";"):
+        name, _, value = tag.partition("=")
+        if "\\" in value:
+            value = _ESCAPE.sub(lambda found: _ESCAPES.get(found[1], found[1]), value)
+        tags[name] = value
+    return tags
 
 
 def privmsg(channel: str, text: str, reply_to: str | None) -> str:
     """One line that is text, whatever she wrote."""
     text = _CONTROL.sub(" ", text).strip()
+    if _COMMAND.match(text):
+        text = COMMAND_GUARD + text
     tags = f"@reply-parent-msg-id={reply_to} " if reply_to and _MESSAGE_ID.fullmatch(reply_to) else ""
-    return f"{tags}PRIVMSG #{channel} :{SHIELD if _COMMAND.match(text) else ''}{text}"
+    return f"{tags}PRIVMSG #{channel} :{text}"

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import anyio
 
 import bea
+from bea_twitch.channel_events import ANONYMOUS, ChannelEvent
 from bea_twitch.chat.irc import Line
-from bea_twitch.happenings import ANONYMOUS, Happening
 from bea_twitch.settings import TwitchSettings
 
 _MAX_WAITING = 20_000
@@ -18,7 +18,7 @@ _ACTION = re.compile("\x01ACTION (.*?)\x01?", re.DOTALL)
 
 
 class Reception:
-    """Its queue outlives a connection, and lets the socket answer pings while the disk is busy."""
+    """This perceives chat. Its queue outlives a connection, and lets the socket answer pings while the disk is busy."""
 
     def __init__(self, settings: TwitchSettings, host: bea.Host) -> None:
         self._settings = settings
@@ -57,7 +57,8 @@ class Reception:
                 await self._retract(line)
                 continue
             try:
-                batch += filter(None, [self._perception(line)])
+                if perception := self._perception(line):
+                    batch.append(perception)
             except ValueError as error:
                 self._host.log.warning("A line from Twitch was refused: %s.", error)
         await self._host.perceive(*batch)
@@ -71,11 +72,13 @@ class Reception:
             await self._host.retract(self._conversation)
 
     def _perception(self, line: Line) -> bea.Perception | None:
-        id, author = line.tags.get("id") or secrets.token_hex(8), self._author(line)
+        id = line.tags.get("id") or secrets.token_hex(8)
+        author = self._author(line)
         if line.command == "USERNOTICE" or line.number("bits"):
-            happening = None if self.has_eventsub else _happening(line, id, author)
-            return happening.perception(self._settings) if happening else None
-        if not (text := line.text.removesuffix("\U000e0000").strip()):  # some clients add that to repeat themselves
+            channel_event = None if self.has_eventsub else _channel_event(line, id, author)
+            return channel_event.perception(self._settings) if channel_event else None
+        text = line.text.removesuffix("\U000e0000").strip()  # some clients add that to repeat themselves
+        if not text:
             return None
         if action := _ACTION.fullmatch(text):
             text = f"*{action[1]}*"
@@ -95,23 +98,29 @@ class Reception:
         if login == "ananonymousgifter":
             return ANONYMOUS
         is_broadcaster = bool(tags.get("user-id")) and tags["user-id"] == tags.get("room-id")
-        trust = bea.Trust.OWNER if is_broadcaster else bea.Trust.TRUSTED if tags.get("mod") == "1" else bea.Trust.GUEST
-        if is_bot := login in self._bots:  # they are moderators, and repeat what anyone tells them
+        is_bot = login in self._bots
+        if is_bot:  # they are moderators, and repeat what anyone tells them
+            trust = bea.Trust.GUEST
+        elif is_broadcaster:
+            trust = bea.Trust.OWNER
+        elif tags.get("mod") == "1":
+            trust = bea.Trust.TRUSTED
+        else:
             trust = bea.Trust.GUEST
         return bea.Author("twitch", tags.get("user-id") or login, tags.get("display-name") or login, trust, is_bot)
 
 
-def _happening(line: Line, id: str, who: bea.Author) -> Happening | None:
+def _channel_event(line: Line, id: str, who: bea.Author) -> ChannelEvent | None:
     if bits := line.number("bits"):
         is_ours = line.tags.get("source-room-id") in (None, line.tags.get("room-id"))  # not so in a shared chat
-        return Happening("cheer", id, who, bits, line.text) if is_ours else None
+        return ChannelEvent("cheer", id, who, bits, line.text) if is_ours else None
     match line.tags.get("msg-id"):
         case "sub" | "resub":
-            return Happening("sub", id, who, line.number("msg-param-cumulative-months"), line.text)
+            return ChannelEvent("sub", id, who, line.number("msg-param-cumulative-months"), line.text)
         case "submysterygift":
-            return Happening("gift", id, who, line.number("msg-param-mass-gift-count"))
+            return ChannelEvent("gift", id, who, line.number("msg-param-mass-gift-count"))
         case "subgift" if not line.tags.get("msg-param-community-gift-id"):  # else it is one of the above
-            return Happening("gift", id, who, 1, what=line.tags.get("msg-param-recipient-display-name", ""))
+            return ChannelEvent("gift", id, who, 1, what=line.tags.get("msg-param-recipient-display-name", ""))
         case "raid":
-            return Happening("raid", id, who, line.number("msg-param-viewerCount"))
+            return ChannelEvent("raid", id, who, line.number("msg-param-viewerCount"))
     return None

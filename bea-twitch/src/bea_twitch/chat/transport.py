@@ -15,14 +15,15 @@ _CONNECT_SECONDS = 15
 
 
 @frozen
-class Wire:
+class Transport:
+    """A transport sends one line at a time, and receives one or several."""
+
     receive: Callable[[], Awaitable[str]]
-    """One line or several."""
     send: Callable[[str], Awaitable[None]]
 
 
 @asynccontextmanager
-async def open_wire(url: str) -> AsyncIterator[Wire]:
+async def open_transport(url: str) -> AsyncIterator[Transport]:
     from websockets import WebSocketException
     from websockets.asyncio.client import connect
 
@@ -30,10 +31,10 @@ async def open_wire(url: str) -> AsyncIterator[Wire]:
     try:
         if address.scheme in ("ws", "wss"):
             async with connect(url, open_timeout=_CONNECT_SECONDS, ping_interval=None, close_timeout=1) as socket:
-                yield Wire(lambda: socket.recv(decode=True), lambda line: socket.send(f"{line}\r\n"))
+                yield Transport(lambda: socket.recv(decode=True), lambda line: socket.send(f"{line}\r\n"))
         elif address.scheme in ("irc", "ircs") and address.hostname:
-            async with _open_tcp(address.hostname, address.port, tls=address.scheme == "ircs") as wire:
-                yield wire
+            async with _open_tcp(address.hostname, address.port, tls=address.scheme == "ircs") as transport:
+                yield transport
         else:
             raise bea.ConfigError("skills.twitch.irc_url must begin with wss://, ws://, ircs:// or irc://.")
     except* (OSError, WebSocketException, anyio.IncompleteRead, anyio.BrokenResourceError) as faults:
@@ -41,12 +42,13 @@ async def open_wire(url: str) -> AsyncIterator[Wire]:
 
 
 @asynccontextmanager
-async def _open_tcp(host: str, port: int | None, *, tls: bool) -> AsyncIterator[Wire]:
+async def _open_tcp(host: str, port: int | None, *, tls: bool) -> AsyncIterator[Transport]:
     with anyio.fail_after(_CONNECT_SECONDS):
         stream = await (
             anyio.connect_tcp(host, port or 6697, tls=True) if tls else anyio.connect_tcp(host, port or 6667)
         )
-    lines, writing = BufferedByteReceiveStream(stream), anyio.Lock()
+    lines = BufferedByteReceiveStream(stream)
+    writing = anyio.Lock()
 
     async def receive() -> str:
         return (await lines.receive_until(b"\n", _MAX_LINE_BYTES)).decode(errors="replace")
@@ -56,6 +58,6 @@ async def _open_tcp(host: str, port: int | None, *, tls: bool) -> AsyncIterator[
             await stream.send(f"{line}\r\n".encode())
 
     try:
-        yield Wire(receive, send)
+        yield Transport(receive, send)
     finally:
         await anyio.aclose_forcefully(stream)
