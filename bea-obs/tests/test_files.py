@@ -11,13 +11,15 @@ from bea.testing import harness, run_bea
 from bea_obs.vrm.files import MAX_BYTES, read_model
 
 
-def album_of(her):
-    return her.skill("stage")._theatre._wardrobe.album
+def pictures_of(her):
+    return her.skill("stage")._stage._avatar.pictures
 
 
 async def test_the_default_bea_has_a_face_for_each_mood_and_a_mouth_that_opens(staged):
     async with staged() as her:
-        pictures = [Image.open(album_of(her).picture(mood, pose)) for mood in bea.MOODS for pose in ("idle", "talking")]
+        pictures = [
+            Image.open(pictures_of(her).picture(mood, pose)) for mood in bea.MOODS for pose in ("idle", "talking")
+        ]
     assert len({picture.tobytes() for picture in pictures}) == 16
     assert all(picture.getpixel((0, 0))[3] == 0 for picture in pictures)
 
@@ -32,8 +34,8 @@ async def test_a_config_from_projectbea_finds_her_pictures(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(old))
     async with harness("stage", home=tmp_path) as her:
         await her.until(lambda: her.status("stage").state == "running")
-        album = album_of(her)
-        found = {mood: album.picture(mood, "talking").name for mood in ("neutral", "angry", "sad", "love", "bored")}
+        pictures = pictures_of(her)
+        found = {mood: pictures.picture(mood, "talking").name for mood in ("neutral", "angry", "sad", "love", "bored")}
         warnings = [finding.text for finding in await her.host.owner.check("stage") if finding.level != "ok"]
     assert list(found.values()) == ["calm.png", "shout.png", "Talking.PNG", "love.gif", "calm.png"]
     assert "gone.png" in warnings[0]
@@ -46,7 +48,7 @@ async def test_a_name_may_be_in_camel_case_and_one_that_says_nothing_is_pointed_
     for name in ("BeaHappy.png", "BeaHappyTalking.png"):
         (tmp_path / name).touch()
     async with staged(settings={"png_dir": tmp_path}) as her:
-        assert album_of(her).picture("happy", "talking").name == "BeaHappyTalking.png"
+        assert pictures_of(her).picture("happy", "talking").name == "BeaHappyTalking.png"
 
 
 def test_the_link_is_never_to_port_0(tmp_path):
@@ -58,7 +60,7 @@ def test_the_link_is_never_to_port_0(tmp_path):
 async def test_a_missing_model_leaves_her_in_her_pictures(staged):
     async with staged(settings={"avatar_backend": "model", "model_path": "gone.vrm"}) as her:
         await her.until(lambda: any("gone.vrm cannot be read" in notice for notice in her.notices()))
-        assert album_of(her).is_default
+        assert pictures_of(her).is_default
 
 
 @pytest.mark.parametrize(

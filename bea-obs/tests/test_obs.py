@@ -34,8 +34,8 @@ def likeness(first, second):
 
 def shown(her, obs):
     """Which of her moods OBS's picture of the source is most like."""
-    screenshot, album = obs.screenshot("BeaPNG"), her.skill("stage")._theatre._wardrobe.album
-    return max(bea.MOODS, key=lambda mood: likeness(screenshot, Image.open(album.picture(mood, "idle"))))
+    screenshot, pictures = obs.screenshot("BeaPNG"), her.skill("stage")._stage._avatar.pictures
+    return max(bea.MOODS, key=lambda mood: likeness(screenshot, Image.open(pictures.picture(mood, "idle"))))
 
 
 def caption_box(obs):

@@ -8,7 +8,7 @@ from hum_peer import CONFIG, RATE, Hum, open_call
 
 import bea
 from bea.testing import check_conformance, harness, speak
-from bea_obs.show.picker import Picker, by_words, faces
+from bea_obs.show.matching import NameMatcher, by_words, faces
 
 
 @pytest.fixture
@@ -152,12 +152,12 @@ def test_moods_find_a_face_or_a_stand_in():
 async def test_the_picker_goes_by_meaning_with_the_embedder():
     names = ["Dance", "Clap", "DrinkTea", "Salute"]
     async with harness() as her:
-        assert await Picker(her.host).nearest("applause", names) is None
+        assert await NameMatcher(her.host).nearest("applause", names) is None
     async with harness("memory") as her:
         with anyio.fail_after(100):
             while not await her.host.call("embed_texts", texts=["warm"]):  # noqa: ASYNC110
                 await anyio.sleep(0.1)
-        found = [await Picker(her.host).nearest(name, names) for name in ("applause", "sip coffee", "mortgage")]
+        found = [await NameMatcher(her.host).nearest(name, names) for name in ("applause", "sip coffee", "mortgage")]
     assert found == ["Clap", "DrinkTea", None]
 
 

@@ -21,13 +21,13 @@ async def setup(host: bea.Host, port: int | None) -> None:
     """Add her sources to the current scene, and switch the stage on. Nothing else in OBS is touched."""
     from bea_obs.obs.client import connect
     from bea_obs.obs.sources import create_sources
-    from bea_obs.pictures.album import Album
+    from bea_obs.pictures.picture_set import PictureSet
 
     settings = host.settings
     async with connect(settings) as client:
         link = await links.link(host, port) if settings.uses_browser else ""
-        album = await anyio.to_thread.run_sync(Album.open, settings, host.home, host.cache)
-        async for done in create_sources(client, settings, album, link):
+        pictures = await anyio.to_thread.run_sync(PictureSet.open, settings, host.home, host.cache)
+        async for done in create_sources(client, settings, pictures, link):
             click.echo(done)
     await host.owner.save({f"skills.{host.name}.enabled": True})
     click.echo("The stage is on. The browser source needs `bea --web`." if link else "The stage is on.")

@@ -1,6 +1,5 @@
 """The skill."""
 
-import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -13,16 +12,16 @@ from bea_obs.settings import Settings as StageSettings
 from bea_obs.web.link import save_new_key
 
 if TYPE_CHECKING:
-    from bea_obs.theatre import Theatre
+    from bea_obs.running_stage import RunningStage
     from bea_web import Panel, Route
 
 _GESTURES_LISTED = 20
 
 
 async def _draw_pictures(host: bea.Host) -> None:
-    from bea_obs.pictures.album import Album
+    from bea_obs.pictures.picture_set import PictureSet
 
-    await anyio.to_thread.run_sync(Album.open, host.settings, host.home, host.cache)
+    await anyio.to_thread.run_sync(PictureSet.open, host.settings, host.home, host.cache)
 
 
 async def _rehearse(host: bea.Host) -> str:
@@ -36,7 +35,7 @@ class Stage:
     commands = (commands.obs,)
     setup = bea.Setup(profiles=("stream", "full"), asks=("obs_password",), prepare=_draw_pictures, rehearse=_rehearse)
 
-    _theatre: "Theatre"
+    _stage: "RunningStage"
 
     def __init__(self, settings: StageSettings, host: bea.Host) -> None:
         self._settings = settings
@@ -49,30 +48,31 @@ class Stage:
         if not self._settings.link_key:
             await save_new_key(self._host)
             await anyio.sleep_forever()  # the new setting restarts the skill
-        await anyio.to_thread.run_sync(importlib.import_module, "bea_obs.theatre")
-        from bea_obs.theatre import Theatre
+        await bea.import_in_thread("bea_obs.running_stage")
+        from bea_obs.running_stage import RunningStage
 
-        self._theatre = Theatre(self._settings, self._host)
-        await self._theatre.dress()
+        self._stage = RunningStage(self._settings, self._host)
+        await self._stage.load_avatar()
         yield
 
     @bea.hookimpl
     async def perceive(self) -> None:
         self._is_showing = True
-        await self._theatre.run()
+        await self._stage.run()
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
-        return [bea.Outlet("stage", speak=self._theatre.director.speak)] if self._is_showing else []
+        return [bea.Outlet("stage", speak=self._stage.scene_writer.speak)] if self._is_showing else []
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
-        self._theatre.director.observe(event)
+        self._stage.scene_writer.observe(event)
 
     @bea.hookimpl
     def prompt_rules(self, compact: bool) -> str | None:
-        repertoire = self._theatre.scene.repertoire
-        if compact or not (names := (*repertoire.motions, *repertoire.expressions)[:_GESTURES_LISTED]):
+        gestures = self._stage.scene.gestures
+        names = gestures.names[:_GESTURES_LISTED]
+        if compact or not names:
             return None
         return (
             "You have an avatar on stream, which shows the mood of each line that you speak. Now and then, put "
@@ -82,11 +82,11 @@ class Stage:
 
     @bea.hookimpl(optionalhook=True)
     def web_routes(self) -> list["Route"]:
-        return self._theatre.routes()
+        return self._stage.routes()
 
     @bea.hookimpl(optionalhook=True)
     def web_panels(self) -> list["Panel"]:
-        from bea_obs.web.backstage import PANEL
+        from bea_obs.web.owner_routes import PANEL
         from bea_web import Panel
 
         return [Panel("Stage", PANEL)]

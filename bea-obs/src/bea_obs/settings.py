@@ -13,6 +13,8 @@ _EMPTY: Any = attrs.Factory(dict)
 
 @attrs.frozen
 class Settings:
+    """These are the settings under `skills.stage`."""
+
     avatar_backend: Literal["png", "model", "vtube_studio"] = bea.setting(
         "png", "Her avatar: pictures, a VRM model, or Live2D in VTube Studio.", alias="stage.avatar_backend"
     )
@@ -182,7 +184,13 @@ def as_mood(name: str) -> bea.Mood | None:
 
 
 def by_mood(table: dict[str, T]) -> dict[str, T]:
-    return {mood: value for name, value in table.items() if value and (mood := as_mood(name))}
+    """Key a setting's table by the moods' own names, and leave out what is empty or no mood."""
+    found: dict[str, T] = {}
+    for name, value in table.items():
+        mood = as_mood(name)
+        if mood and value:
+            found[mood] = value
+    return found
 
 
 def locate(given: str, home: Path, folder: Path) -> Path:

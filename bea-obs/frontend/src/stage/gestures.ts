@@ -9,7 +9,7 @@ export interface Gesture {
   at(swing: number): { turns: Turns; hop?: number };
 }
 
-/** Those that need no clip. wardrobe.py lists their names for her. */
+/** Those that need no clip. avatar.py lists their names for her. */
 export const GESTURES = new Map<string, Gesture>([
   ["nod", { seconds: 1.2, at: (swing) => ({ turns: { head: [0.15 + 0.2 * swing, 0, 0] } }) }],
   ["shake", { seconds: 1.3, at: (swing) => ({ turns: { head: [0, 0.35 * swing, 0] } }) }],

@@ -26,6 +26,8 @@ class NotFoundError(bea.BeaError):
 
 
 class Obs:
+    """This is one connection to OBS. Each request runs on a thread."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Any = None
@@ -41,7 +43,8 @@ class Obs:
         try:
             return await anyio.to_thread.run_sync(call, abandon_on_cancel=True, limiter=self._thread)
         except OBSSDKRequestError as error:
-            raise (NotFoundError if error.code == _NOT_FOUND else bea.BeaError)(f"OBS refused: {error}") from None
+            error_class = NotFoundError if error.code == _NOT_FOUND else bea.BeaError
+            raise error_class(f"OBS refused: {error}") from None
         except (OBSSDKTimeoutError, websocket.WebSocketTimeoutException, TimeoutError):
             raise bea.BeaError(f"OBS at {place} gave no answer in {self._settings.obs_timeout:g} s.") from None
         except OBSSDKError:

@@ -7,8 +7,8 @@ import attrs
 
 import bea
 from bea_obs.obs.client import Obs
-from bea_obs.obs.painter import MEDIA, picture_settings
-from bea_obs.pictures.album import Album
+from bea_obs.obs.updater import MEDIA, picture_settings
+from bea_obs.pictures.picture_set import PictureSet
 from bea_obs.settings import Settings
 
 BROWSER_SOURCE = "BeaStage"
@@ -18,6 +18,8 @@ _TOP_LEFT = 5
 
 @attrs.frozen
 class _Plan:
+    """This describes a source to make, and where to put it."""
+
     name: str
     kinds: tuple[str, ...]
     """Any will do, the best first. OBS adds a version, as in `text_ft2_source_v2`."""
@@ -25,20 +27,20 @@ class _Plan:
     place: dict[str, Any] = attrs.Factory(dict)
 
 
-async def create_sources(obs: Obs, settings: Settings, album: Album, link: str) -> AsyncIterator[str]:
+async def create_sources(obs: Obs, settings: Settings, pictures: PictureSet, link: str) -> AsyncIterator[str]:
     """Yields what it did for each."""
     scene = (await obs.ask("GetCurrentProgramScene"))["currentProgramSceneName"]
     video = await obs.ask("GetVideoSettings")
     offered = sorted((await obs.ask("GetInputKindList"))["inputKinds"], reverse=True)
     inputs = {each["inputName"] for each in (await obs.ask("GetInputList"))["inputs"]}
     items = {each["sourceName"] for each in (await obs.ask("GetSceneItemList", sceneName=scene))["sceneItems"]}
-    for plan in _plans(settings, album, link, video["baseWidth"], video["baseHeight"]):
+    for plan in _plans(settings, pictures, link, video["baseWidth"], video["baseHeight"]):
         if plan.name in items:
             yield f"{plan.name} is in {scene} already, and was left as it is."
             continue
         if plan.name in inputs:
             item = await obs.ask("CreateSceneItem", sceneName=scene, sourceName=plan.name)
-        elif kind := next((kind for wanted in plan.kinds for kind in offered if kind.startswith(wanted)), None):
+        elif kind := _best_kind(plan, offered):
             item = await obs.ask(
                 "CreateInput", sceneName=scene, inputName=plan.name, inputKind=kind, inputSettings=plan.settings
             )
@@ -51,17 +53,22 @@ async def create_sources(obs: Obs, settings: Settings, album: Album, link: str) 
         yield f"Added {plan.name} to {scene}."
 
 
-def _plans(settings: Settings, album: Album, link: str, width: int, height: int) -> list[_Plan]:
+def _best_kind(plan: _Plan, offered: list[str]) -> str | None:
+    fitting = (kind for wanted in plan.kinds for kind in offered if kind.startswith(wanted))
+    return next(fitting, None)
+
+
+def _plans(settings: Settings, pictures: PictureSet, link: str, width: int, height: int) -> list[_Plan]:
     """She stands at the bottom right, with her captions to her left."""
-    plans, side, margin = [], min(0.6 * height, 0.4 * width), 0.03 * width
+    plans = []
+    side = min(0.6 * height, 0.4 * width)
+    margin = 0.03 * width
     if settings.pictures_in_obs:
         kind = MEDIA if settings.obs_source_type == "media" else "image_source"
-        place = {"positionX": width - side, "positionY": height - side, "alignment": _TOP_LEFT}
-        place |= {"boundsWidth": side, "boundsHeight": side}
-        picture = picture_settings(kind, str(album.picture("neutral", "idle")))
-        plans.append(
-            _Plan(settings.obs_avatar_source, (kind,), picture, {**place, "boundsType": "OBS_BOUNDS_SCALE_INNER"})
-        )
+        place: dict[str, Any] = {"positionX": width - side, "positionY": height - side, "alignment": _TOP_LEFT}
+        place |= {"boundsWidth": side, "boundsHeight": side, "boundsType": "OBS_BOUNDS_SCALE_INNER"}
+        picture = picture_settings(kind, str(pictures.picture("neutral", "idle")))
+        plans.append(_Plan(settings.obs_avatar_source, (kind,), picture, place))
     if settings.caption_backend == "obs":
         size = settings.text_font_size
         scale = min(1.0, (width - side - 2 * margin) / (settings.text_line_width * size * _LETTER_WIDTH))

@@ -1,7 +1,6 @@
 """The default Bea. bea.svg holds all her parts, and each says for which moods and poses it is."""
 
 import hashlib
-import secrets
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
@@ -20,9 +19,9 @@ def drawn(cache: Path, poses: Sequence[str]) -> dict[tuple[str, str], Path]:
     files: dict[tuple[str, str], Path] = {(m, pose): folder / f"{m}_{pose}.png" for m in bea.MOODS for pose in poses}
     for (mood, pose), path in files.items():
         if not path.exists():
-            unfinished = path.with_suffix(f".{secrets.token_hex(4)}")  # another Bea may be drawing too
-            unfinished.write_bytes(_draw(source, mood, pose))
-            unfinished.replace(path)
+            with bea.writing_whole(path) as draft:  # another Bea may be drawing too
+                draft.write_bytes(_draw(source, mood, pose))
+                draft.chmod(0o644)  # OBS may run as another user
     return files
 
 

@@ -17,7 +17,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f-\x9f]")
 
 @attrs.frozen
 class Timed:
-    """Text, and when each of its characters appears. Those of one emoji or accented letter appear together."""
+    """This is text, and when each of its characters appears. Those of one emoji or accented letter appear together."""
 
     text: str = ""
     times: tuple[float, ...] = ()
@@ -43,7 +43,7 @@ def typed(text: str, start: float, delay: float) -> Timed:
     """One letter every `delay` seconds. A wide one takes two turns, as it takes two places."""
     times: list[float] = []
     for letter in wcwidth.iter_graphemes(text):
-        times += [start] * len(letter)
+        times.extend(start for _ in letter)
         start += delay * max(1, wcwidth.width(letter))
     return Timed(text, tuple(times))
 
@@ -53,14 +53,15 @@ def spoken(text: str, start: float, seconds: float, words: Sequence[tuple[float,
     timed = Timed()
     for (begins, end), (next_begins, _) in pairwise([*words, (seconds, len(text))]):
         word = text[len(timed.text) : end]
-        timed += typed(
-            word, start + begins, min(delay, (next_begins - begins) / max(1, len(word), wcwidth.width(word)))
-        )
+        letters = max(1, len(word), wcwidth.width(word))
+        timed += typed(word, start + begins, min(delay, (next_begins - begins) / letters))
     return timed + typed(text[len(timed.text) :], max(timed.times, default=start), 0)
 
 
 @attrs.frozen
 class Page:
+    """A page is what the caption shows at one time, wrapped into lines at one font size."""
+
     source: Timed
     """Unwrapped, to be laid out again if more joins it."""
     wrapped: Timed
@@ -77,6 +78,8 @@ class Page:
 
 
 class Captions:
+    """This lays out the pages of one line."""
+
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.pages: list[Page] = []
@@ -99,7 +102,8 @@ class Captions:
         if self.pages and clause.text:
             last = self.pages[-1]
             joined = (last.source + clause).tidied()
-            if len(fitted := self._paginate(joined, last.size)) == 1:
+            fitted = self._paginate(joined, last.size)
+            if len(fitted) == 1:
                 self.pages[-1:] = fitted
                 return
             if clause.times[0] - last.start < least and not may_wait:
@@ -116,20 +120,28 @@ class Captions:
         settings = self._settings
         smallest = min(settings.text_min_font_size, settings.text_font_size)
         sizes = [*range(settings.text_font_size, smallest, -settings.text_font_step), smallest]
-        first_that_fits = bisect_right(sizes, False, hi=len(sizes) - 1, key=lambda s: len(self._paginate(text, s)) <= 1)
+
+        def fits(size: int) -> bool:
+            return len(self._paginate(text, size)) <= 1
+
+        first_that_fits = bisect_right(sizes, False, hi=len(sizes) - 1, key=fits)
         return self._paginate(text, sizes[first_that_fits])
 
     def _paginate(self, text: Timed, size: int) -> list[Page]:
         settings = self._settings
-        spans, place = [], 0
-        for line in wcwidth.wrap(text.text.strip(), settings.text_line_width * settings.text_font_size // size):
+        width = settings.text_line_width * settings.text_font_size // size
+        spans = []
+        place = 0
+        for line in wcwidth.wrap(text.text.strip(), width):
             place = text.text.index(line, place) + len(line)
             spans.append((place - len(line), place))
         pages = []
         for first in range(0, len(spans), settings.text_lines):
-            lines, wrapped = spans[first : first + settings.text_lines], Timed()
+            lines = spans[first : first + settings.text_lines]
+            wrapped = Timed()
             for start, end in lines:
-                wrapped += Timed("\n", (text.times[start],)) if wrapped.text else Timed()
+                if wrapped.text:
+                    wrapped += Timed("\n", (text.times[start],))
                 wrapped += Timed(text.text[start:end], text.times[start:end])
             rest = slice(lines[0][0], None)
             pages.append(Page(Timed(text.text[rest], text.times[rest]), wrapped, size))

@@ -16,7 +16,7 @@ _SYLLABLES_A_SECOND = 4.5
 
 
 class Line:
-    """It is voiced, so that sound sets its pace; or mimed, from the text alone."""
+    """A line is either voiced, so that sound sets its pace, or mimed from the text alone."""
 
     def __init__(self, id: str, mood: bea.Mood, start: float, settings: Settings, *, voiced: bool) -> None:
         self.id = id
@@ -26,12 +26,13 @@ class Line:
         self.captions = Captions(settings)
         self._settings = settings
         self._levels: deque[tuple[float, float]] = deque(maxlen=_LEVELS_KEPT)
-        self._mimed_until = self._voiced_until = start
+        self._mimed_until = start
+        self._voiced_until = start
         self._cut_at = math.inf
 
     @property
     def end(self) -> float:
-        """Of what has come so far."""
+        """This is when the clauses that have come so far are over."""
         return min(self._cut_at, max(self._mimed_until, self._voiced_until))
 
     @property
@@ -51,16 +52,19 @@ class Line:
         return start
 
     def hear(self, at: float, level: float) -> None:
-        self._levels.append((at, round(min(1.0, max(0.0, (level - _SHUT_BELOW) / (_WIDE_ABOVE - _SHUT_BELOW))), 2)))
+        opening = (level - _SHUT_BELOW) / (_WIDE_ABOVE - _SHUT_BELOW)
+        self._levels.append((at, round(min(1.0, max(0.0, opening)), 2)))
 
     def cut(self, at: float) -> None:
         self._cut_at = at
 
     def mouth(self, now: float) -> float:
-        """How far it is open, from 0 to 1."""
+        """Give how far her mouth is open, from 0 to 1."""
         if not self.start <= now < self.end:
             return 0.0
         if self._voiced_until <= now < self._mimed_until:
             return round(0.7 * abs(math.sin(math.pi * _SYLLABLES_A_SECOND * (now - self.start))), 2)
-        at, level = next((heard for heard in reversed(self._levels) if heard[0] <= now), (now, 0.0))
-        return level if now - at < _LEVEL_LASTS_SECONDS else 0.0
+        for at, opening in reversed(self._levels):
+            if at <= now:
+                return opening if now - at < _LEVEL_LASTS_SECONDS else 0.0
+        return 0.0

@@ -1,7 +1,7 @@
-"""What is on stage. The director writes it and never waits; whoever draws it looks at its own pace."""
+"""What is on stage. SceneWriter changes it and never waits; whoever draws it looks at its own pace."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import anyio
 import attrs
@@ -18,17 +18,33 @@ _BETWEEN_CLAUSES_SECONDS = 0.3
 
 
 @attrs.frozen
-class Repertoire:
-    """What the avatar can do, by its own names."""
+class Gestures:
+    """These are the faces and motions that the avatar has, by its own names for them."""
 
     expressions: tuple[str, ...] = ()
     motions: tuple[str, ...] = ()
     openers: Mapping[str, str] = attrs.Factory(dict)
     """For a mood, the motion that opens such a line."""
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.motions, *self.expressions)
+
+
+class _Playing(NamedTuple):
+    """A gesture shows until that time."""
+
+    name: str = ""
+    until: float = 0.0
+
+    def at(self, now: float) -> str:
+        return self.name if now < self.until else ""
+
 
 @attrs.frozen
 class Frame:
+    """A frame is all that it takes to draw her at one moment."""
+
     at: float = attrs.field(eq=False)
     mood: bea.Mood
     state: State
@@ -45,23 +61,27 @@ class Frame:
 
 
 class Scene:
+    """The scene holds her current line, activity and gestures, and makes a frame of them on request."""
+
     def __init__(self, settings: Settings, clock: bea.Clock) -> None:
-        self.repertoire = Repertoire()
+        self.gestures = Gestures()
         self.line: Line | None = None
         self.activity: State = "idle"
         """What she does when she is not talking."""
         self._settings = settings
         self._clock = clock
-        self._expression = self._motion = ("", 0.0)
+        self._expression = _Playing()
+        self._motion = _Playing()
         self._take = 0
         self._resting: set[anyio.CancelScope] = set()
 
     def perform(self, name: str) -> None:
         until = self._clock.now() + _GESTURE_SECONDS
-        if name in self.repertoire.motions:
-            self._motion, self._take = (name, until), self._take + 1
+        if name in self.gestures.motions:
+            self._motion = _Playing(name, until)
+            self._take += 1
         else:
-            self._expression = (name, until)
+            self._expression = _Playing(name, until)
         self.changed()
 
     def changed(self) -> None:
@@ -70,18 +90,18 @@ class Scene:
 
     def frame(self) -> Frame:
         # A frame stays up until the next, so it shows the middle of that span.
-        now, line = self._clock.now() + 0.5 / self._settings.lipsync_fps, self.line
+        now = self._clock.now() + 0.5 / self._settings.lipsync_fps
+        line = self.line
         talking = line is not None and line.start <= now < line.end + _BETWEEN_CLAUSES_SECONDS
         page = line.captions.page_at(now) if line and now < line.caption_end else None
         caption, unsaid = page.at(now) if page else ("", "")
-        expression, motion = (name if now < until else "" for name, until in (self._expression, self._motion))
         return Frame(
             at=self._clock.now(),
             mood=line.mood if line and now < line.end + _MOOD_LINGERS_SECONDS else "neutral",
             state="talking" if talking else self.activity,
             mouth=line.mouth(now) if line else 0.0,
-            expression=expression,
-            motion=motion,
+            expression=self._expression.at(now),
+            motion=self._motion.at(now),
             take=self._take,
             caption=caption,
             unsaid=unsaid,
@@ -90,9 +110,10 @@ class Scene:
 
     async def after(self, drawn: Frame, *, within: float) -> None:
         """Wait for the next frame: a tick while she is busy; at rest, until a change or for `within` seconds."""
-        line, tick = self.line, 1 / self._settings.lipsync_fps
+        line = self.line
+        tick = 1 / self._settings.lipsync_fps
         settles = max(line.caption_end, line.end + _MOOD_LINGERS_SECONDS) if line else 0.0
-        if drawn.at <= max(settles, self._expression[1], self._motion[1]):
+        if drawn.at <= max(settles, self._expression.until, self._motion.until):
             await self._clock.poll(min(tick, drawn.at + tick - self._clock.now()))
         elif drawn == self.frame():
             await self._rest(within)

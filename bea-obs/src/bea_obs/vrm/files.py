@@ -36,6 +36,8 @@ _STRICTEST_OF_VRM1 = {
 
 @attrs.frozen
 class Model:
+    """This is what a VRM file says of itself."""
+
     title: str
     authors: str
     version: str
@@ -47,26 +49,24 @@ class Model:
 def read_model(path: Path, name: str) -> Model:
     """It blocks, and raises BeaError with the file's `name`."""
     extensions = _extensions(path, name)
-    vrm1, vrm0 = extensions.get("VRMC_vrm"), extensions.get("VRM")
+    vrm1 = extensions.get("VRMC_vrm")
+    vrm0 = extensions.get("VRM")
     try:
-        if not (vrm := vrm1 or vrm0):
+        vrm = vrm1 or vrm0
+        if not vrm:
             raise bea.BeaError(f"{name} is a glTF file, but not a VRM model. Export it as VRM 0.x or 1.0.")
         bones = vrm["humanoid"]["humanBones"]
-        if not {"hips", "head"} <= set(bones if vrm1 else (bone["bone"] for bone in bones)):
+        bone_names = set(bones) if vrm1 else {bone["bone"] for bone in bones}
+        if not {"hips", "head"} <= bone_names:
             raise bea.BeaError(f"{name} has no humanoid skeleton. Map its bones, and export it again.")
-        meta = {**(_STRICTEST_OF_VRM1 if vrm1 else {}), **vrm["meta"]}
-        if vrm1:
-            names = [name for kind in ("preset", "custom") for name in vrm.get("expressions", {}).get(kind, {})]
-        else:
-            groups = vrm.get("blendShapeMaster", {}).get("blendShapeGroups", [])
-            presets = [(group.get("presetName", "unknown"), group.get("name", "")) for group in groups]
-            names = [own if preset == "unknown" else _PRESETS_OF_VRM0.get(preset, "") for preset, own in presets]
+        meta = {**_STRICTEST_OF_VRM1, **vrm["meta"]} if vrm1 else vrm["meta"]
+        names = _expressions_of_vrm1(vrm) if vrm1 else _expressions_of_vrm0(vrm)
         return Model(
             title=_shown(meta.get("name") or meta.get("title") or name),
             authors=_shown(", ".join(meta.get("authors", [])) or meta.get("author", "")),
             version="1.0" if vrm1 else "0.x",
-            terms={term: _shown(meta[k]) for term, keys in _TERMS.items() for k in keys if meta.get(k, "") != ""},
-            expressions=tuple(n for n in names if n and n.isprintable() and len(n) <= 60 and n not in _NOT_EMOTIONS),
+            terms=_terms_in(meta),
+            expressions=tuple(filter(_is_emotion, names)),
         )
     except (KeyError, TypeError, AttributeError):
         raise _damaged(name) from None
@@ -75,6 +75,27 @@ def read_model(path: Path, name: str) -> Model:
 def check_clip(path: Path, name: str) -> None:
     if "VRMC_vrm_animation" not in _extensions(path, name):
         raise bea.BeaError(f"{name} is not a VRM animation. Convert it to .vrma.")
+
+
+def _expressions_of_vrm1(vrm: dict[str, Any]) -> list[str]:
+    expressions = vrm.get("expressions", {})
+    return [*expressions.get("preset", {}), *expressions.get("custom", {})]
+
+
+def _expressions_of_vrm0(vrm: dict[str, Any]) -> list[str]:
+    names = []
+    for group in vrm.get("blendShapeMaster", {}).get("blendShapeGroups", []):
+        preset = group.get("presetName", "unknown")
+        names.append(group.get("name", "") if preset == "unknown" else _PRESETS_OF_VRM0.get(preset, ""))
+    return names
+
+
+def _is_emotion(name: str) -> bool:
+    return bool(name) and name.isprintable() and len(name) <= 60 and name not in _NOT_EMOTIONS
+
+
+def _terms_in(meta: dict[str, Any]) -> dict[str, str]:
+    return {term: _shown(meta[key]) for term, keys in _TERMS.items() for key in keys if meta.get(key, "") != ""}
 
 
 def _extensions(path: Path, name: str) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import anyio
+import attrs
 import httpx
 
 import bea
@@ -22,7 +23,17 @@ FREE_MODELS = {
 _DOWNLOAD_SECONDS = 600.0
 
 
+@attrs.frozen
+class ModelFile:
+    """This is a VRM file that can be shown."""
+
+    path: Path
+    about: Model
+
+
 class Library:
+    """This lists, adds, downloads and removes the owner's models and clips."""
+
     def __init__(self, settings: Settings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
@@ -35,12 +46,13 @@ class Library:
         """By the name of the gesture."""
         return {path.stem: path for path in _files(self._settings.clips_dir, ".vrma")}
 
-    def on_stage(self) -> tuple[Path, Model]:
-        """Raises BeaError."""
-        if not (given := self._settings.model_path):
+    def on_stage(self) -> ModelFile:
+        """Read the model that the owner chose. Raises BeaError."""
+        given = self._settings.model_path
+        if not given:
             raise bea.BeaError("No VRM model is chosen. Pick one on the dashboard's Stage page, or set model_path.")
         path = locate(given, self._host.home, self._settings.models_dir)
-        return path, read_model(path, given)
+        return ModelFile(path, read_model(path, given))
 
     def add_model(self, name: str, data: bytes) -> str:
         return _add(self._settings.models_dir, name, ".vrm", data, read_model)
@@ -57,11 +69,9 @@ class Library:
     async def download(self, name: str) -> str:
         if name not in FREE_MODELS:
             raise bea.BeaError(f"The free models are {' and '.join(FREE_MODELS)}.")
-        url, data, label = (
-            f"{self._settings.models_url.rstrip('/')}/{FREE_MODELS[name]}",
-            bytearray(),
-            f"Fetching {name}",
-        )
+        url = f"{self._settings.models_url.rstrip('/')}/{FREE_MODELS[name]}"
+        label = f"Fetching {name}"
+        data = bytearray()
         client = await anyio.to_thread.run_sync(lambda: httpx.AsyncClient(follow_redirects=True, timeout=30))
         try:
             with anyio.fail_after(_DOWNLOAD_SECONDS):
@@ -91,15 +101,18 @@ def _add(folder: Path, name: str, suffix: str, data: bytes, check: Callable[[Pat
     with _scratch(folder) as unchecked:
         unchecked.write_bytes(data)
         check(unchecked, stem + suffix)
-        path, copies = folder / f"{stem}{suffix}", 1
+        path = folder / f"{stem}{suffix}"
+        copies = 1
         while path.exists() and path.read_bytes() != data:
-            path = folder / f"{stem}-{(copies := copies + 1)}{suffix}"
+            copies += 1
+            path = folder / f"{stem}-{copies}{suffix}"
         unchecked.replace(path)
     return path.name
 
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
+    """Give a hidden file to check an upload in. Its name in the folder is chosen only afterwards."""
     path = folder / f".{secrets.token_hex(8)}"
     try:
         folder.mkdir(parents=True, exist_ok=True)

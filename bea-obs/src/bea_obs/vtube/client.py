@@ -20,12 +20,16 @@ _OWNER_SECONDS = 24 * 3600.0
 
 
 class RefusedError(bea.BeaError):
+    """VTube Studio answered with an error, which has one of its codes."""
+
     def __init__(self, code: int, message: str) -> None:
         super().__init__(f"VTube Studio refused: {bea.clip(message, 200)}")
         self.code = code
 
 
 class Studio:
+    """This is one connection to VTube Studio."""
+
     def __init__(self, socket: client.ClientConnection, host: bea.Host) -> None:
         self._socket = socket
         self._host = host
@@ -37,18 +41,26 @@ class Studio:
         envelope = {"apiName": "VTubeStudioPublicAPI", "apiVersion": "1.0", "requestID": id}
         with self._host.clock.move_on_after(seconds):
             await self._socket.send(json.dumps({**envelope, "messageType": f"{request}Request", "data": data}))
-            while (answer := json.loads(await self._socket.recv())).get("requestID") != id:
-                pass  # it answers a request that was given up
+            answer = await self._receive_answer(id)
             if answer["messageType"] == "APIError":
                 raise RefusedError(answer["data"]["errorID"], answer["data"]["message"])
             return dict(answer["data"])
         raise bea.BeaError(f"VTube Studio gave no answer in {seconds:g} s.")
 
+    async def _receive_answer(self, id: str) -> Any:
+        """Skip the answers to requests that were given up."""
+        while True:
+            answer = json.loads(await self._socket.recv())
+            if answer.get("requestID") == id:
+                return answer
+
     async def sign_in(self) -> bool:
         """With the saved token. False if there is none, or it was revoked."""
-        if not (token := await self._host.load_secret(_TOKEN)):
+        token = await self._host.load_secret(_TOKEN)
+        if not token:
             return False
-        return bool((await self.ask("Authentication", **_PLUGIN, authenticationToken=token))["authenticated"])
+        answer = await self.ask("Authentication", **_PLUGIN, authenticationToken=token)
+        return bool(answer["authenticated"])
 
     async def ask_for_token(self) -> None:
         """It opens a question in VTube Studio, and waits for the owner's answer."""

@@ -1,13 +1,13 @@
 """What the model in VTube Studio has, matched with the settings."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
-from bea_obs.settings import Settings, as_mood, by_mood
-from bea_obs.show.picker import faces
-from bea_obs.show.scene import Repertoire
+from bea_obs.settings import Settings, by_mood
+from bea_obs.show.matching import faces
+from bea_obs.show.scene import Gestures
 from bea_obs.vtube.client import Studio
 
 _LIFE = {
@@ -24,6 +24,8 @@ _FILE_ENDING = ".exp3.json"
 
 @attrs.frozen
 class Rig:
+    """A rig lists the expressions, hotkeys and parameters of the model that is loaded."""
+
     model: str
     files: Mapping[str, str]
     """Of its expressions, by name."""
@@ -38,42 +40,79 @@ class Rig:
 
     @classmethod
     async def read(cls, studio: Studio, settings: Settings) -> Self:
-        state, problems = await studio.ask("ExpressionState"), []
-        keys = (await studio.ask("HotkeysInCurrentModel"))["availableHotkeys"]
+        state = await studio.ask("ExpressionState")
+        keys = await studio.ask("HotkeysInCurrentModel")
         inputs = await studio.ask("InputParameterList")
-
-        def find(setting: str, given: str, known: Mapping[str, str]) -> str:
-            found = known.get(given.strip().casefold().removesuffix(_FILE_ENDING), "")
-            if not found and state["modelLoaded"]:
-                problems.append(f"{setting} names {given}, which {state['modelName']} in VTube Studio does not have.")
-            return found
-
+        resolver = _Resolver(settings, state["modelName"], is_loaded=state["modelLoaded"])
         files = {each["file"].removesuffix(_FILE_ENDING): each["file"] for each in state["expressions"]}
-        names = {name.casefold(): name for name in files}
-        chosen = {
-            mood: find("vts_expressions", name, names) for mood, name in by_mood(settings.vts_expressions).items()
-        }
+        return cls(
+            model=state["modelName"],
+            files=files,
+            faces=resolver.faces(list(files)),
+            active=frozenset(
+                each["file"].removesuffix(_FILE_ENDING) for each in state["expressions"] if each["active"]
+            ),
+            hotkeys=resolver.hotkeys(keys["availableHotkeys"]),
+            parameters=resolver.parameters([*inputs["defaultParameters"], *inputs["customParameters"]]),
+            problems=tuple(resolver.problems),
+        )
 
+    @property
+    def gestures(self) -> Gestures:
+        openers = by_mood({name: name for name in self.hotkeys})
+        return Gestures(tuple(self.files), tuple(self.hotkeys), openers)
+
+
+class _Resolver:
+    """This finds what the settings name among what the model has, and notes what is missing."""
+
+    def __init__(self, settings: Settings, model: str, *, is_loaded: bool) -> None:
+        self._settings = settings
+        self._model = model
+        self._is_loaded = is_loaded
+        self.problems: list[str] = []
+
+    def faces(self, expressions: list[str]) -> dict[str, str]:
+        known = {name.casefold(): name for name in expressions}
+        chosen = by_mood(self._settings.vts_expressions)
+        return faces(expressions) | {mood: self._find("vts_expressions", name, known) for mood, name in chosen.items()}
+
+    def hotkeys(self, keys: list[dict[str, Any]]) -> dict[str, str]:
         # Other hotkeys can swap the model or the background: she gets those only from the owner.
         hotkeys = {key["name"]: key["hotkeyID"] for key in keys if key["type"] == "TriggerAnimation" and key["name"]}
         ids = {key[field].casefold(): key["hotkeyID"] for key in reversed(keys) for field in ("name", "hotkeyID")}
-        hotkeys |= {name: id for name, key in settings.vts_clips.items() if key and (id := find("vts_clips", key, ids))}
+        for gesture, given in self._settings.vts_clips.items():
+            if id := self._find("vts_clips", given, ids):
+                hotkeys[gesture] = id
+        return hotkeys
 
-        roles: dict[str, tuple[str, ...]] = {"mouth": (settings.vts_mouth_param,)}
-        roles["smile"] = (settings.vts_mouth_form_param,)
-        if settings.vts_life:
-            given = settings.vts_life_params
-            roles |= {role: (given[role],) if role in given else usual for role, usual in _LIFE.items()}
-            problems += [f"vts_life_params has {role}; use {', '.join(_LIFE)}." for role in given if role not in _LIFE]
-        known = {p["name"].casefold(): p["name"] for p in (*inputs["defaultParameters"], *inputs["customParameters"])}
-        parameters = {
-            role: tuple(found for name in wanted if name and (found := find(f"The {role} parameter", name, known)))
-            for role, wanted in roles.items()
+    def parameters(self, inputs: list[dict[str, Any]]) -> dict[str, tuple[str, ...]]:
+        known = {each["name"].casefold(): each["name"] for each in inputs}
+        parameters = {}
+        for role, names in self._wanted_parameters().items():
+            found = [self._find(f"The {role} parameter", name, known) for name in names]
+            parameters[role] = tuple(name for name in found if name)
+        return parameters
+
+    def _wanted_parameters(self) -> dict[str, tuple[str, ...]]:
+        settings = self._settings
+        wanted: dict[str, tuple[str, ...]] = {
+            "mouth": (settings.vts_mouth_param,),
+            "smile": (settings.vts_mouth_form_param,),
         }
-        active = frozenset(each["file"].removesuffix(_FILE_ENDING) for each in state["expressions"] if each["active"])
-        return cls(state["modelName"], files, faces(list(files)) | chosen, active, hotkeys, parameters, tuple(problems))
+        if settings.vts_life:
+            wanted |= _LIFE
+            for role, name in settings.vts_life_params.items():
+                if role in _LIFE:
+                    wanted[role] = (name,)
+                else:
+                    self.problems.append(f"vts_life_params has {role}; use {', '.join(_LIFE)}.")
+        return wanted
 
-    @property
-    def repertoire(self) -> Repertoire:
-        openers: dict[str, str] = {mood: name for name in self.hotkeys if (mood := as_mood(name))}
-        return Repertoire(tuple(self.files), tuple(self.hotkeys), openers)
+    def _find(self, setting: str, given: str, known: Mapping[str, str]) -> str:
+        if not given:
+            return ""
+        found = known.get(given.strip().casefold().removesuffix(_FILE_ENDING), "")
+        if not found and self._is_loaded:
+            self.problems.append(f"{setting} names {given}, which {self._model} in VTube Studio does not have.")
+        return found

@@ -20,10 +20,12 @@ async def link(host: bea.Host, port: int | None = None) -> str:
     values = {setting.path: setting.value for setting in host.owner.settings()}
     if "skills.dashboard.port" not in values:
         raise bea.BeaError("The browser source is served by the dashboard. Install bea-web.")
-    if not (port := port or values["skills.dashboard.port"]):
+    port = port or values["skills.dashboard.port"]
+    if not port:
         raise bea.ConfigError("A browser source needs a port that stays the same. Set skills.dashboard.port.")
     if not host.settings.link_key:
         await save_new_key(host)
-    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(given := values["skills.dashboard.host"], given)
+    listens_on = values["skills.dashboard.host"]
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listens_on, listens_on)
     place = f"[{name}]" if ":" in name else name
     return f"http://{place}:{port}{path_for(host.settings.link_key)}"

@@ -8,6 +8,7 @@ from typing import Literal, Self, get_args
 import attrs
 
 import bea
+from bea_obs.pictures.drawing import drawn
 from bea_obs.settings import Settings, as_mood, locate
 
 Pose = Literal["idle", "talking", "blink", "thinking"]
@@ -20,7 +21,9 @@ _KINDS = (*STILLS, ".gif", *VIDEOS)
 
 
 @attrs.frozen
-class Album:
+class PictureSet:
+    """This holds a file for each mood and pose, and what was wrong with the owner's files."""
+
     files: Mapping[tuple[str, str], Path]
     """By mood and pose. There is always a neutral, idle one."""
     problems: tuple[str, ...] = ()
@@ -28,27 +31,18 @@ class Album:
 
     @classmethod
     def open(cls, settings: Settings, home: Path, cache: Path) -> Self:
-        """It blocks."""
-        files, problems = _named_in(settings.png_dir), []
-        for name, poses in settings.avatar_map.items():
-            for pose, given in ((pose.casefold(), given) for pose, given in poses.items() if given.strip()):
-                if not (mood := as_mood(name)) or pose not in POSES:
-                    known = f"The moods are {', '.join(bea.MOODS)}; the poses are {', '.join(POSES)}."
-                    problems.append(f"avatar_map has {name}.{pose}, which she never shows. {known}")
-                elif (path := locate(given, home, settings.png_dir)).is_file():
-                    files[mood, pose] = path
-                else:
-                    problems.append(f"avatar_map names {given}, which is neither in {home} nor in {settings.png_dir}.")
+        """Find the owner's pictures, or else draw the default ones. It blocks."""
+        listed, problems = _listed_in_avatar_map(settings, home)
+        files = _named_in(settings.png_dir) | listed
         if not files:
             if unnamed := _pictures_in(settings.png_dir):
-                cure = (
-                    f"Name it for a mood and a pose, as in happy_talking{unnamed[0].suffix}, or list it in avatar_map."
-                )
+                example = f"happy_talking{unnamed[0].suffix}"
+                cure = f"Name it for a mood and a pose, as in {example}, or list it in avatar_map."
                 problems.append(f"{unnamed[0]} is not shown. {cure}")
-            from bea_obs.pictures.drawing import drawn
-
             return cls(drawn(cache / "stage", POSES), tuple(problems), is_default=True)
-        files.setdefault(("neutral", "idle"), min(files.items(), key=lambda file: file[0][1] != "idle")[1])
+        idle = [path for (_, pose), path in files.items() if pose == "idle"]
+        stand_ins = idle or list(files.values())
+        files.setdefault(("neutral", "idle"), stand_ins[0])
         return cls(files, tuple(problems))
 
     def picture(self, mood: str, pose: str) -> Path:
@@ -57,6 +51,27 @@ class Album:
             if key in self.files:
                 return self.files[key]
         return self.files["neutral", "idle"]
+
+
+def _listed_in_avatar_map(settings: Settings, home: Path) -> tuple[dict[tuple[str, str], Path], list[str]]:
+    """Give the files that exist, and a sentence for each entry that cannot be used."""
+    files: dict[tuple[str, str], Path] = {}
+    problems = []
+    for name, poses in settings.avatar_map.items():
+        mood = as_mood(name)
+        for pose_name, given in poses.items():
+            if not given.strip():
+                continue
+            pose = pose_name.casefold()
+            path = locate(given, home, settings.png_dir)
+            if not mood or pose not in POSES:
+                known = f"The moods are {', '.join(bea.MOODS)}; the poses are {', '.join(POSES)}."
+                problems.append(f"avatar_map has {name}.{pose}, which is never shown. {known}")
+            elif path.is_file():
+                files[mood, pose] = path
+            else:
+                problems.append(f"avatar_map names {given}, which is neither in {home} nor in {settings.png_dir}.")
+    return files, problems
 
 
 def _pictures_in(folder: Path) -> list[Path]:

@@ -9,12 +9,12 @@ from urllib.parse import quote
 import attrs
 
 import bea
-from bea_obs.pictures.album import POSES, STILLS, VIDEOS
+from bea_obs.avatar import Avatar, clip_name
+from bea_obs.pictures.picture_set import POSES, STILLS, VIDEOS
 from bea_obs.settings import Settings
-from bea_obs.show.picker import faces
+from bea_obs.show.matching import faces
 from bea_obs.show.scene import Scene
 from bea_obs.vrm.files import Model
-from bea_obs.wardrobe import Wardrobe, clip_name
 from bea_obs.web.link import LIVE
 from bea_web import Request, Response, Route
 
@@ -27,11 +27,13 @@ _SHARED_SETTINGS = (
 ).split()
 
 
-class Live:
-    def __init__(self, settings: Settings, scene: Scene, wardrobe: Wardrobe) -> None:
+class SourceRoutes:
+    """These routes serve the browser source, to whoever has the link's key."""
+
+    def __init__(self, settings: Settings, scene: Scene, avatar: Avatar) -> None:
         self._settings = settings
         self._scene = scene
-        self._wardrobe = wardrobe
+        self._avatar = avatar
         self._watchers = 0
         self._outdated = False
 
@@ -52,26 +54,26 @@ class Live:
 
     def _look(self) -> dict[str, Any]:
         """All that the page needs to set itself up. It names no path of this machine."""
-        settings, wardrobe = self._settings, self._wardrobe
+        settings = self._settings
+        avatar = self._avatar
+        model = avatar.model
         loops = {"idle": settings.idle_clip, **settings.state_clips}
         return {
             **{name: getattr(settings, name) for name in _SHARED_SETTINGS},
             "shows_avatar": settings.avatar_in_browser,
             "shows_captions": settings.caption_backend == "stage",
             "pictures": {mood: {pose: self._about(mood, pose) for pose in POSES} for mood in bea.MOODS},
-            "model": wardrobe.model and about_model(wardrobe.model[1], f"model?{_version(wardrobe.model[0].name)}"),
-            "clips": {name: f"clips/{quote(name, safe='')}" for name in wardrobe.clips},
-            "loops": {state: clip_name(name) for state, name in loops.items() if clip_name(name) in wardrobe.clips},
+            "model": about_model(model.about, f"model?{_version(model.path.name)}") if model else None,
+            "clips": {name: f"clips/{quote(name, safe='')}" for name in avatar.clips},
+            "loops": {state: clip_name(name) for state, name in loops.items() if clip_name(name) in avatar.clips},
         }
 
     def _about(self, mood: str, pose: str) -> dict[str, str]:
         """Poses that share a file share an address, so that it is loaded once."""
-        album = self._wardrobe.album
-        path = album.picture(mood, pose)
-        mood, pose = next(key for key, file in album.files.items() if file == path)
-        suffix = path.suffix.casefold()
-        kind = "still" if suffix in STILLS else "video" if suffix in VIDEOS else "animation"
-        return {"url": f"pictures/{mood}/{pose}?{_version(str(path))}", "kind": kind}
+        pictures = self._avatar.pictures
+        path = pictures.picture(mood, pose)
+        mood, pose = next(key for key, file in pictures.files.items() if file == path)
+        return {"url": f"pictures/{mood}/{pose}?{_version(str(path))}", "kind": _kind_of(path)}
 
     async def _stream(self, request: Request) -> AsyncGenerator[object, None]:
         if self._watchers >= _MAX_WATCHERS and not request.owner:
@@ -95,17 +97,24 @@ class Live:
             self._watchers -= 1
 
     async def _picture(self, request: Request) -> object:
-        return self._wardrobe.album.files.get((request.params["mood"], request.params["pose"]), NOT_FOUND)
+        return self._avatar.pictures.files.get((request.params["mood"], request.params["pose"]), NOT_FOUND)
 
     async def _model(self, request: Request) -> object:
-        return self._wardrobe.model[0] if self._wardrobe.model else NOT_FOUND
+        return self._avatar.model.path if self._avatar.model else NOT_FOUND
 
     async def _clip(self, request: Request) -> object:
-        return self._wardrobe.clips.get(request.params["name"], NOT_FOUND)
+        return self._avatar.clips.get(request.params["name"], NOT_FOUND)
 
 
 def about_model(model: Model, url: str) -> dict[str, Any]:
     return {"url": url, "faces": faces(model.expressions)}
+
+
+def _kind_of(picture: Path) -> str:
+    suffix = picture.suffix.casefold()
+    if suffix in STILLS:
+        return "still"
+    return "video" if suffix in VIDEOS else "animation"
 
 
 def _version(name: str) -> str:

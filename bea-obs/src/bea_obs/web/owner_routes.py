@@ -9,26 +9,28 @@ import anyio
 import attrs
 
 import bea
+from bea_obs.avatar import Avatar
 from bea_obs.settings import Settings
 from bea_obs.vrm.files import MAX_BYTES, read_model
 from bea_obs.vrm.library import FREE_MODELS, Library
-from bea_obs.wardrobe import Wardrobe
 from bea_obs.web.link import path_for
-from bea_obs.web.live import BUNDLE, NOT_FOUND, about_model
+from bea_obs.web.source_routes import BUNDLE, NOT_FOUND, about_model
 from bea_web import Request, Route
 
 PANEL = "/stage/panel.js"
 _MODELS = "/stage/library/models"
 
 
-class Backstage:
+class OwnerRoutes:
+    """These routes let the owner see the stage's state, and manage models and clips."""
+
     def __init__(
-        self, settings: Settings, host: bea.Host, wardrobe: Wardrobe, redress: Callable[[], Awaitable[None]]
+        self, settings: Settings, host: bea.Host, avatar: Avatar, reload_avatar: Callable[[], Awaitable[None]]
     ) -> None:
         self._settings = settings
         self._host = host
-        self._wardrobe = wardrobe
-        self._redress = redress
+        self._avatar = avatar
+        self._reload_avatar = reload_avatar
         self._library = Library(settings, host)
 
     def routes(self) -> list[Route]:
@@ -45,21 +47,23 @@ class Backstage:
         ]
 
     async def _config(self, request: Request) -> dict[str, Any]:
-        settings, wardrobe = self._settings, self._wardrobe
+        settings = self._settings
+        avatar = self._avatar
         return {
             "settings": {
                 name: getattr(settings, name) for name in ("avatar_backend", "png_render", "caption_backend", "shot")
             },
             "link": path_for(settings.link_key),
-            "model": wardrobe.model[0].name if wardrobe.model else "",
+            "model": avatar.model.path.name if avatar.model else "",
             "moods": bea.MOODS,
-            "motions": wardrobe.repertoire.motions,
-            "problems": wardrobe.problems,
+            "motions": avatar.gestures.motions,
+            "problems": avatar.problems,
         }
 
     async def _say(self, request: Request) -> dict[str, Any]:
         body = request.json()
-        if not isinstance(text := body.get("text"), str) or not text.strip():
+        text = body.get("text")
+        if not isinstance(text, str) or not text.strip():
             raise bea.BeaError("Give the `text` for her to say.")
         await self._host.say(text, bea.mood_named(body.get("mood")))
         return {}
@@ -70,7 +74,7 @@ class Backstage:
 
         models = await anyio.to_thread.run_sync(describe)
         free = [name for name in FREE_MODELS if all(name != model["id"] for model in models)]
-        return {"models": models, "free": free, "clips": list(self._wardrobe.clips), "max_bytes": MAX_BYTES}
+        return {"models": models, "free": free, "clips": list(self._avatar.clips), "max_bytes": MAX_BYTES}
 
     async def _download(self, request: Request) -> dict[str, str]:
         return {"id": await self._library.download(str(request.json().get("id")))}
@@ -81,14 +85,16 @@ class Backstage:
 
     async def _upload_clip(self, request: Request) -> dict[str, str]:
         name = await anyio.to_thread.run_sync(self._library.add_clip, request.query.get("name", ""), request.body)
-        await self._redress()
+        await self._reload_avatar()
         return {"id": name}
 
     async def _file(self, request: Request) -> object:
-        return (await anyio.to_thread.run_sync(self._library.models)).get(request.params["id"], NOT_FOUND)
+        models = await anyio.to_thread.run_sync(self._library.models)
+        return models.get(request.params["id"], NOT_FOUND)
 
     async def _remove(self, request: Request) -> object:
-        if not isinstance(path := await self._file(request), Path):
+        path = await self._file(request)
+        if not isinstance(path, Path):
             return NOT_FOUND
         await anyio.to_thread.run_sync(self._library.remove_model, path)
         return {}
@@ -99,4 +105,5 @@ def _describe(path: Path) -> dict[str, Any]:
         model = read_model(path, path.name)
     except bea.BeaError as error:
         return {"id": path.name, "fault": str(error)}
-    return {"id": path.name, **attrs.asdict(model), **about_model(model, f"{_MODELS}/{quote(path.name, safe='')}/file")}
+    url = f"{_MODELS}/{quote(path.name, safe='')}/file"
+    return {"id": path.name, **attrs.asdict(model), **about_model(model, url)}

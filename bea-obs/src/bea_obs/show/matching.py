@@ -11,7 +11,7 @@ from rapidfuzz import fuzz
 import bea
 
 # Words that riggers and language models use for the same thing, the likeliest first.
-_KIN = [
+_SYNONYMS = [
     family.split()
     for family in (
         "happy joy smile fun laugh grin cheerful glad giggle 笑顔 笑 喜",
@@ -45,8 +45,8 @@ def by_words(wanted: str, names: Sequence[str]) -> str | None:
     if same := [name for name in names if name.casefold() == wanted.strip().casefold()]:
         return same[0]
     words = _words(wanted)
-    kin = [word for family in _KIN if _has_any(family, words) for word in family]
-    for sought in (words, *([word] for word in kin)):
+    synonyms = [word for family in _SYNONYMS if _has_any(family, words) for word in family]
+    for sought in (words, *([word] for word in synonyms)):
         if found := [name for name in names if _has_any(_words(name), sought)]:
             return max(found, key=lambda name: fuzz.token_sort_ratio(" ".join(_words(name)), " ".join(sought)))
     return None
@@ -62,20 +62,22 @@ def faces(expressions: Sequence[str]) -> dict[str, str]:
     return found
 
 
-class Picker:
-    """By words first, and then by meaning, if the memory skill has its embedder loaded."""
+class NameMatcher:
+    """This matches by words first, and then by meaning if some skill has an embedder loaded."""
 
     def __init__(self, host: bea.Host) -> None:
         self._host = host
 
     async def nearest(self, wanted: str, names: Sequence[str]) -> str | None:
-        if (found := by_words(wanted, names)) or not names:
+        found = by_words(wanted, names)
+        if found or not names:
             return found
         names = names[:_MOST_NAMES]
         texts = [" ".join(_words(name)) or name for name in (wanted, *_UNRELATED, *names)]
         vectors: list[list[float]] = []
         for first in range(0, len(texts), _BATCH):
-            if not (answers := await self._host.call("embed_texts", texts=texts[first : first + _BATCH])):
+            answers = await self._host.call("embed_texts", texts=texts[first : first + _BATCH])
+            if not answers:
                 return None
             vectors += next(iter(answers.values()))
         likeness = [math.fsum(map(operator.mul, vectors[0], vector)) for vector in vectors[1:]]

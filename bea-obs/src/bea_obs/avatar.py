@@ -1,4 +1,4 @@
-"""What she has to wear in this run: her pictures, and her model if she has one."""
+"""Her avatar's files in this run: her pictures, and her model and clips if she has them."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,11 +7,11 @@ from typing import Self
 import attrs
 
 import bea
-from bea_obs.pictures.album import Album
+from bea_obs.pictures.picture_set import PictureSet
 from bea_obs.settings import Settings, as_mood, by_mood
-from bea_obs.show.scene import Repertoire
-from bea_obs.vrm.files import Model, check_clip
-from bea_obs.vrm.library import Library
+from bea_obs.show.scene import Gestures
+from bea_obs.vrm.files import check_clip
+from bea_obs.vrm.library import Library, ModelFile
 
 # The browser source has these of its own: see frontend/src/stage/gestures.ts.
 _HEAD_MOTIONS = ("nod", "shake", "tilt", "bow", "cheer")
@@ -19,21 +19,26 @@ _BODY_MOTIONS = (*_HEAD_MOTIONS, "wave", "shrug")
 
 
 @attrs.frozen
-class Wardrobe:
+class Avatar:
+    """This holds the files that could be read, and a sentence for each that could not."""
+
     settings: Settings
-    album: Album
-    model: tuple[Path, Model] | None
+    pictures: PictureSet
+    model: ModelFile | None
     clips: Mapping[str, Path]
     problems: tuple[str, ...]
 
     @classmethod
     def open(cls, settings: Settings, host: bea.Host) -> Self:
         """It blocks. A model that cannot be shown leaves her in her pictures, not without a face."""
-        album, library = Album.open(settings, host.home, host.cache), Library(settings, host)
-        model, clips, problems = None, {}, list(album.problems)
+        pictures = PictureSet.open(settings, host.home, host.cache)
+        library = Library(settings, host)
+        model = None
+        clips = {}
+        problems = list(pictures.problems)
         for table in ("mood_clips", "vts_expressions"):
-            strangers = [name for name in getattr(settings, table) if not as_mood(name)]
-            problems += [f"{table} has {name}, but the moods are {', '.join(bea.MOODS)}." for name in strangers]
+            unknown = [name for name in getattr(settings, table) if not as_mood(name)]
+            problems += [f"{table} has {name}, but the moods are {', '.join(bea.MOODS)}." for name in unknown]
         for name, path in library.clips().items():
             try:
                 check_clip(path, path.name)
@@ -50,7 +55,7 @@ class Wardrobe:
             }
             missing = named - {*clips, *_BODY_MOTIONS}
             problems += [f"There is no clip {name}.vrma in {settings.clips_dir}." for name in sorted(missing)]
-        return cls(settings, album, model, clips, tuple(problems))
+        return cls(settings, pictures, model, clips, tuple(problems))
 
     @property
     def _body_motions(self) -> tuple[str, ...]:
@@ -58,11 +63,11 @@ class Wardrobe:
         return tuple(dict.fromkeys([*(name for name in self.clips if name not in loops), *_BODY_MOTIONS]))
 
     @property
-    def repertoire(self) -> Repertoire:
+    def gestures(self) -> Gestures:
         if self.model:
             openers = {mood: clip_name(name) for mood, name in by_mood(self.settings.mood_clips).items()}
-            return Repertoire(self.model[1].expressions, self._body_motions, openers)
-        return Repertoire(bea.MOODS, _HEAD_MOTIONS if self.settings.avatar_in_browser else ())
+            return Gestures(self.model.about.expressions, self._body_motions, openers)
+        return Gestures(bea.MOODS, _HEAD_MOTIONS if self.settings.avatar_in_browser else ())
 
 
 def clip_name(given: str) -> str:
