@@ -3,14 +3,14 @@
 import difflib
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
 import bea
-from bea_minecraft.state import bare
+from bea_minecraft.state import game_name
 
 _HUNTED = {
     "cow": "leather beef", "pig": "porkchop", "chicken": "feather chicken", "sheep": "white_wool mutton",
@@ -25,8 +25,8 @@ _LOOK_AHEAD = 2
 
 
 @attrs.frozen
-class Way:
-    """One way to get an item. `using` is a station, or else the block or the animal."""
+class Source:
+    """This is one way to get an item. `using` is a station, or else the block or the animal."""
 
     kind: Literal["craft", "smelt", "mine", "hunt", "find"]
     needs: tuple[tuple[str, int], ...] = ()
@@ -47,49 +47,68 @@ class Way:
         return {"craft": 0.01, "smelt": 0.6, "mine": mining, "hunt": 3.0, "find": _UNKNOWN_COST}[self.kind]
 
 
+class _Step(NamedTuple):
+    """One step of a plan gets this item from this source."""
+
+    item: str
+    source: Source
+
+
+def _read_sources(packet: Mapping[str, Any]) -> Iterator[tuple[str, Source]]:
+    for item, recipes in packet["crafting"].items():
+        for recipe in recipes:
+            station = "crafting_table" if recipe["table"] else ""
+            yield item, Source("craft", tuple(recipe["needs"].items()), recipe["makes"], station)
+    for ingredient, item in packet["smelts"].items():
+        if not ingredient.endswith("_ore"):
+            yield item, Source("smelt", ((ingredient, 1),), using="furnace")
+    for item, mining in packet["mining"].items():
+        yield item, Source("mine", using=mining["block"], tool=mining.get("tool", ""))
+    for item, block in _ALSO_MINED.items():
+        yield item, Source("mine", using=block)
+    for mob, items in _HUNTED.items():
+        for item in items.split():
+            yield item, Source("hunt", using=mob)
+
+
 class RecipeBook:
+    """This knows every way to get each item in one version of the game, and makes plans from that."""
+
     def __init__(self, packet: Mapping[str, Any]) -> None:
         self.fuels: Mapping[str, float] = packet["fuels"]
-        self.ways: dict[str, list[Way]] = {item: [] for item in packet["items"]}
-        found = [
-            (item, Way("craft", tuple(each["needs"].items()), each["makes"], "crafting_table" * each["table"]))
-            for item, recipes in packet["crafting"].items()
-            for each in recipes
-        ]
-        smelts = [(source, item) for source, item in packet["smelts"].items() if not source.endswith("_ore")]
-        found += [(item, Way("smelt", ((source, 1),), using="furnace")) for source, item in smelts]
-        found += [
-            (item, Way("mine", using=by["block"], tool=by.get("tool", ""))) for item, by in packet["mining"].items()
-        ]
-        found += [(item, Way("mine", using=block)) for item, block in _ALSO_MINED.items()]
-        found += [(item, Way("hunt", using=mob)) for mob, items in _HUNTED.items() for item in items.split()]
-        for item, way in found:
-            if item in self.ways and way.makes and all(need in self.ways for need, _ in way.needs):
-                self.ways[item].append(way)
+        self.sources: dict[str, list[Source]] = {item: [] for item in packet["items"]}
+        for item, source in _read_sources(packet):
+            if item in self.sources and source.makes and all(need in self.sources for need, _ in source.needs):
+                self.sources[item].append(source)
 
     @cached_property
     def costs(self) -> dict[str, float]:
         """The least effort for one of each item, from nothing."""
-        costs, changed = dict.fromkeys(self.ways, _UNKNOWN_COST), True
+        costs = dict.fromkeys(self.sources, _UNKNOWN_COST)
         for _ in range(12):  # deeper than any recipe, and an end to those that multiply an item
+            changed = False
+            for item, sources in self.sources.items():
+                for source in sources:
+                    cost = source.effort + sum(costs[need] * count for need, count in source.needs) / source.makes
+                    if cost < costs[item] - 1e-6:
+                        costs[item] = cost
+                        changed = True
             if not changed:
                 break
-            changed = False
-            for item, ways in self.ways.items():
-                for way in ways:
-                    cost = way.effort + sum(costs[need] * count for need, count in way.needs) / way.makes
-                    if cost < costs[item] - 1e-6:
-                        costs[item], changed = cost, True
         return costs
 
     def meaning(self, word: str) -> list[str]:
         """The item of that name, or else its family, as "planks" means all planks."""
-        name = bare(word)
+        name = game_name(word)
         for form in (name, name.removesuffix("s"), name + "s"):
-            if names := [form] if form in self.ways else [item for item in self.ways if item.endswith(f"_{form}")]:
-                return names
-        guesses = " or ".join(difflib.get_close_matches(name[:60], self.ways))
-        raise bea.ToolError(f"There is no item {name[:60]}." + f" Did you mean {guesses}?" * bool(guesses))
+            if form in self.sources:
+                return [form]
+            if family := [item for item in self.sources if item.endswith(f"_{form}")]:
+                return family
+        refusal = f"There is no item {name[:60]}."
+        if guesses := difflib.get_close_matches(name[:60], self.sources):
+            refusal += f" Did you mean {' or '.join(guesses)}?"
+        raise bea.ToolError(refusal)
 
     def plan(self, word: str, count: int, carried: Mapping[str, int], nearby: Collection[str]) -> str:
         planner = _Planner(self, Counter(carried), nearby)
@@ -104,59 +123,68 @@ class RecipeBook:
 
 
 class _Planner:
-    """Plays it through on a copy of her inventory. Each item has one step, for all that is needed of it."""
+    """This plays a plan through on a copy of her inventory. Each item has one step, for all that is needed of it."""
 
     def __init__(self, book: RecipeBook, stock: Counter[str], nearby: Collection[str]) -> None:
         self._book = book
         self._stock = stock
         self._nearby = nearby
-        self.steps: Counter[tuple[str, Way]] = Counter()
+        self.steps: Counter[_Step] = Counter()
 
     def take(self, item: str, count: int, making: frozenset[str]) -> None:
+        """Take that many from the stock, and first add the steps that get what it lacks.
+
+        `making` is the items that wait for this one, which its own recipe must not need.
+        """
         lacking = max(0, count - self._stock[item])
         self._stock[item] -= count - lacking
         if not lacking:
             return
         making |= {item}
-        way = min(self._ways(item, making), key=lambda way: self._cost_by(way, lacking, making, _LOOK_AHEAD))
-        times = math.ceil(lacking / way.makes)
-        if equipment := way.using if way.kind in ("craft", "smelt") else way.tool:
+        source = min(
+            self._sources(item, making), key=lambda source: self._cost_by(source, lacking, making, _LOOK_AHEAD)
+        )
+        times = math.ceil(lacking / source.makes)
+        equipment = source.using if source.kind in ("craft", "smelt") else source.tool
+        if equipment:
             self._equip(equipment, making)
-        for need, each in way.needs:
+        for need, each in source.needs:
             self.take(need, each * times, making)
-        if way.kind == "smelt":
-            way = attrs.evolve(way, fuel=self._take_fuel(times, making))
-        self.steps[item, way] += times * way.makes
-        self._stock[item] += times * way.makes - lacking
+        if source.kind == "smelt":
+            source = attrs.evolve(source, fuel=self._take_fuel(times, making))
+        self.steps[_Step(item, source)] += times * source.makes
+        self._stock[item] += times * source.makes - lacking
 
     def cost(self, item: str, count: int, making: frozenset[str], depth: int) -> float:
-        if (lacking := count - self._stock[item]) <= 0:
+        lacking = count - self._stock[item]
+        if lacking <= 0:
             return 0.0
         if not depth:
             return lacking * self._book.costs[item]
         making |= {item}
-        return min(self._cost_by(way, lacking, making, depth - 1) for way in self._ways(item, making))
+        return min(self._cost_by(source, lacking, making, depth - 1) for source in self._sources(item, making))
 
     def in_order(self) -> list[list[str]]:
         """A step stands where it was first needed, unless something that it needs came later."""
-        todo, ordered = list(self.steps), []
+        todo = list(self.steps)
+        ordered = []
         while todo:
             waiting = {item for item, _ in todo}
-            step = next((each for each in todo if not waiting & each[1].comes_after), todo[0])
+            step = next((each for each in todo if not waiting & each.source.comes_after), todo[0])
             todo.remove(step)
             ordered.append(self._calls(*step, self.steps[step]))
         return ordered
 
-    def _ways(self, item: str, making: frozenset[str]) -> list[Way]:
+    def _sources(self, item: str, making: frozenset[str]) -> list[Source]:
         return [
-            *(way for way in self._book.ways[item] if not any(need in making for need, _ in way.needs)),
-            Way("find"),
+            *(source for source in self._book.sources[item] if not any(need in making for need, _ in source.needs)),
+            Source("find"),
         ]
 
-    def _cost_by(self, way: Way, count: int, making: frozenset[str], depth: int) -> float:
-        times = math.ceil(count / way.makes)
-        effort = way.effort * (0.5 if way.kind == "mine" and way.using in self._nearby else 1)
-        return count * effort + sum(self.cost(need, each * times, making, depth) for need, each in way.needs)
+    def _cost_by(self, source: Source, count: int, making: frozenset[str], depth: int) -> float:
+        times = math.ceil(count / source.makes)
+        effort = source.effort * (0.5 if source.kind == "mine" and source.using in self._nearby else 1)
+        return count * effort + sum(self.cost(need, each * times, making, depth) for need, each in source.needs)
 
     def _equip(self, name: str, making: frozenset[str]) -> None:
         tier, _, kind = name.partition("_")
@@ -176,16 +204,17 @@ class _Planner:
         self.take(fuel, count, making)
         return fuel
 
-    def _calls(self, item: str, way: Way, count: int) -> list[str]:
-        match way.kind:
+    def _calls(self, item: str, source: Source, count: int) -> list[str]:
+        match source.kind:
             case "craft":
                 return [f"craft_item {item} {count}"]
             case "smelt":
-                size = 8 if way.fuel.endswith("coal") else 9  # of the 10 that fit, so that no fuel burns in vain
+                size = 8 if source.fuel.endswith("coal") else 9  # of the 10 that fit, so that no fuel burns in vain
                 loads = [min(size, count - done) for done in range(0, count, size)]
-                return [f"smelt_item {way.needs[0][0]} {load} (burning {way.fuel})" for load in loads]
+                return [f"smelt_item {source.needs[0][0]} {load} (burning {source.fuel})" for load in loads]
             case "mine":
-                return [f"find_block {way.using} {count}" + f" (for {item})" * (way.using != item)]
+                call = f"find_block {source.using} {count}"
+                return [call if source.using == item else f"{call} (for {item})"]
             case "hunt":
-                return [f"attack_entity {way.using} (until you have {count} more {item})"]
+                return [f"attack_entity {source.using} (until you have {count} more {item})"]
         return [f"find {count} {item}: no recipe makes it"]

@@ -3,8 +3,8 @@
 import anyio
 
 import bea
+from bea_minecraft.body.connection import BodyConnection, Packet
 from bea_minecraft.body.install import find_node, folder_for, is_ready
-from bea_minecraft.body.link import Link, Packet
 from bea_minecraft.body.sidecar import ask_sidecar
 from bea_minecraft.people import People
 from bea_minecraft.settings import MinecraftSettings
@@ -13,11 +13,13 @@ from bea_minecraft.settings import MinecraftSettings
 async def examine(host: bea.Host) -> list[bea.Finding]:
     settings: MinecraftSettings = host.settings
     settings.check()
-    People(settings, host)
-    return [await (_headless(host, settings) if settings.server else _mod(host, settings))]
+    People(settings, host)  # it refuses UUIDs that it cannot read
+    if settings.server:
+        return [await _examine_headless(host, settings)]
+    return [await _examine_mod(host, settings)]
 
 
-async def _headless(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
+async def _examine_headless(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
     await find_node()
     if not is_ready(await anyio.to_thread.run_sync(folder_for, host.cache, settings.view)):
         return bea.Finding("The headless body is not installed yet. Run `bea minecraft install`.", "warning")
@@ -28,8 +30,8 @@ async def _headless(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
     return bea.Finding(f"{settings.server} runs Minecraft {answer['version']}, which she can play.")
 
 
-async def _mod(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
-    link = Link(host.clock)
+async def _examine_mod(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
+    body = BodyConnection(host.clock)
     finding = bea.Finding(f"What answers at {settings.server_url} is not BeaCraft. Check server_url.", "fault")
 
     async def greeted(packet: Packet) -> None:
@@ -39,5 +41,5 @@ async def _mod(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:
             trial.cancel()
 
     with anyio.move_on_after(10) as trial:
-        await link.run(settings.server_url, "", greeted)
+        await body.run(settings.server_url, "", greeted)
     return finding

@@ -3,12 +3,12 @@
 from collections import deque
 
 import bea
-from bea_minecraft.body.link import NOT_IN_GAME, Link, Packet
+from bea_minecraft.body.connection import NOT_IN_GAME, BodyConnection, Packet
 from bea_minecraft.crafting import RecipeBook
 from bea_minecraft.people import GAME, People
 from bea_minecraft.places import Place, Places
 from bea_minecraft.settings import MinecraftSettings
-from bea_minecraft.state import State, at, bare, position_of
+from bea_minecraft.state import State, coordinates, game_name, position_of
 
 _NOTE_SECONDS = 60
 _ALARM_SECONDS = 15  # a night of zombies is not a turn for each
@@ -17,14 +17,17 @@ _LISTED_PLACES = 12
 
 
 class Game:
-    """Attributes:
-    progress: how far the running action is.
-    recipes_wanted: rings when a plan needs recipes that the body did not send.
+    """This follows the body's packets: it keeps the game's state, and turns events into perceptions.
+
+    Attributes:
+        progress: how far the running action is.
+        recipes_wanted: rings when a plan needs recipes that the body did not send.
     """
 
     def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
-        self.settings, self.host = settings, host
-        self.link = Link(host.clock)
+        self.settings = settings
+        self.host = host
+        self.body = BodyConnection(host.clock)
         self.places = Places(host)
         self.latest: State | None = None
         self.book: RecipeBook | None = None
@@ -43,18 +46,22 @@ class Game:
     @property
     def server(self) -> str:
         if self.settings.server:
-            return "{}:{}".format(*self.settings.address)
+            return f"{self.settings.address.host}:{self.settings.address.port}"
         return str(self.state.world.get("server") or self.settings.server_url)
 
     async def briefing(self, turn: bea.Turn) -> str:
-        if (state := self.latest) is None:
+        state = self.latest
+        if state is None:
             return f"[MINECRAFT] {NOT_IN_GAME}"
         doing = f"Doing: {state.doing}. {self.progress}".strip() if state.doing else "Your hands are free."
         lines = [f"[MINECRAFT] {doing}", *state.briefing()]
         if notes := [note for time, note in self._notes if self.host.clock.now() - time < _NOTE_SECONDS]:
             lines.append(f"Just now: {' '.join(dict.fromkeys(notes))}")
-        if places := (await self.known_places(turn))[:_LISTED_PLACES]:
-            lines.append("Places: " + ", ".join(f"{bea.quote(place.name)} {at(place.position)}" for place in places))
+        known = await self.known_places(turn)
+        if places := known[:_LISTED_PLACES]:
+            lines.append(
+                "Places: " + ", ".join(f"{bea.quote(place.name)} {coordinates(place.position)}" for place in places)
+            )
         return "\n".join(lines)
 
     async def known_places(self, turn: bea.Turn) -> list[Place]:
@@ -81,7 +88,7 @@ class Game:
             case {"type": "player_event", "player": player} if self.latest and player["uuid"] != self.latest.uuid:
                 joined = packet.get("event") == "join"
                 text = f"{bea.quote(player['name'])} {'joined' if joined else 'left'} the game."
-                await self.host.perceive(bea.Perception(text, GAME, kind="event", salience=0.5 * joined))
+                await self.host.perceive(bea.Perception(text, GAME, kind="event", salience=0.5 if joined else 0))
             case {"type": "reflex", "reflex": "defend" | "flee", "event": "started"}:
                 await self._alarm("fight", packet["message"])
             case {"type": "reflex", "event": "finished"}:
@@ -99,6 +106,7 @@ class Game:
         self._notes.append((self.host.clock.now(), str(text)[:200]))
 
     async def _alarm(self, kind: str, text: str) -> None:
+        """Start a turn about this, unless one of its kind has just done so. Then it is only noted in the briefing."""
         now = self.host.clock.now()
         if now - self._last_alarm.get(kind, 0) < _ALARM_SECONDS:
             self._note(text)
@@ -107,8 +115,11 @@ class Game:
         await self.host.perceive(bea.Perception(text, GAME, kind="event", addressed=True))
 
     async def _died(self, details: Packet) -> None:
-        place = Place("last_death", bare(details.get("dimension", "overworld")), position_of(details["death_pos"]))
+        place = Place("last_death", game_name(details.get("dimension", "overworld")), position_of(details["death_pos"]))
         await self.places.save(self.server, place)
         lost = ", ".join(map(str, details.get("lost_items", ()))) or "nothing"
         cause = bea.quote(str(details.get("cause", "")))  # it can hold the name that a player gave a sword
-        await self._alarm("death", f"You died: {cause} You dropped {lost[:600]} at last_death, {at(place.position)}.")
+        await self._alarm(
+            "death",
+            f"You died: {cause} You dropped {lost[:600]} at last_death, {coordinates(place.position)}.",
+        )

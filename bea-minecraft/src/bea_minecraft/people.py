@@ -10,7 +10,7 @@ from bea_minecraft.settings import MinecraftSettings
 from bea_minecraft.state import State
 
 GAME = "minecraft:game"
-MAX_LINE = 228  # of the game's 256, the rest is for a whisper's command and the shield
+MAX_LINE = 228  # of the game's 256, the rest is for a whisper's command and what `as_chat` may add
 _EARSHOT = 6
 _WHISPER = re.compile(r"\S+ whispers( to you)?: |\[\S+ -> (me|you)\] ", re.IGNORECASE)
 _OWN_WHISPER = re.compile(r"You whisper to |\[(me|you) -> ", re.IGNORECASE)
@@ -28,6 +28,8 @@ def as_chat(text: str) -> str:
 
 
 class People:
+    """This turns chat into perceptions, and trusts a player only where the server proves who they are."""
+
     def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
         self._host = host
         levels = dict.fromkeys(settings.trusted_uuids, bea.Trust.TRUSTED) | {settings.owner_uuid: bea.Trust.OWNER}
@@ -37,7 +39,8 @@ class People:
             raise bea.ConfigError("owner_uuid and trusted_uuids take players' UUIDs, not their names.") from None
 
     def line(self, chat: Mapping[str, Any], state: State) -> bea.Perception | None:
-        text, player = str(chat["text"]).strip()[:2000], chat.get("author")
+        text = str(chat["text"]).strip()[:2000]
+        player = chat.get("author")
         if not text or (player and player["uuid"] == state.uuid):
             return None
         is_whisper = chat.get("kind") == "whisper" or bool(_WHISPER.match(text) and chat.get("kind") != "player")
@@ -58,7 +61,8 @@ class People:
 
     def _unproven(self, uuid: UUID) -> str:
         """An id to which the core grants nothing, since it takes an author's id on trust."""
-        id, granted = str(uuid), self._host.config.trust
+        id = str(uuid)
+        granted = self._host.config.trust
         while f"minecraft:{id}" in (*granted.owners, *granted.trusted):
             id += "-unproven"
         return id

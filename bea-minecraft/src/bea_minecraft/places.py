@@ -23,6 +23,8 @@ MAX_PLACES = 500
 
 @attrs.frozen
 class Place:
+    """A place is a spot that she has named, with the audience of the turn that named it."""
+
     name: str
     dimension: str
     position: Position
@@ -30,12 +32,15 @@ class Place:
 
 
 def place_name(text: str) -> str:
-    if not 0 < len(name := "_".join(text.casefold().split())) <= 40:
+    name = "_".join(text.casefold().split())
+    if not 0 < len(name) <= 40:
         raise bea.ToolError("A place's name has 1 to 40 characters.")
     return name
 
 
 class Places:
+    """This keeps her named places in the database."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
 
@@ -50,7 +55,7 @@ class Places:
 
         def write(db: "Database") -> None:
             others = "SELECT count(*) FROM minecraft_places WHERE server = ? AND name NOT IN (?, 'last_death')"
-            if place.name != "last_death" and db.execute(others, row[:2]).fetchone()[0] >= MAX_PLACES:
+            if place.name != "last_death" and db.execute(others, [server, place.name]).fetchone()[0] >= MAX_PLACES:
                 raise bea.ToolError(f"You know {MAX_PLACES} places here already. Use the name of an old one.")
             db.execute("INSERT OR REPLACE INTO minecraft_places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 

@@ -1,7 +1,7 @@
 """The skill's settings."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 import attrs
@@ -11,8 +11,17 @@ import bea
 _USUAL_PORT = 25565
 
 
+class ServerAddress(NamedTuple):
+    """A game server listens here."""
+
+    host: str
+    port: int
+
+
 @attrs.frozen
 class MinecraftSettings:
+    """These are the settings under `skills.minecraft`."""
+
     server: str = bea.setting("", "The Java Edition server that her headless body joins, as `host` or `host:port`.")
     server_url: str = bea.setting(
         "", "The BeaCraft mod's address, such as `ws://127.0.0.1:8080`, if `server` is empty."
@@ -36,11 +45,11 @@ class MinecraftSettings:
     )
 
     @property
-    def address(self) -> tuple[str, int]:
+    def address(self) -> ServerAddress:
         try:
             parts = urlsplit("//" + self.server.strip().removeprefix("minecraft://"))
             if parts.hostname and not parts.path.strip("/") and " " not in parts.hostname:
-                return parts.hostname, parts.port or _USUAL_PORT
+                return ServerAddress(parts.hostname, parts.port or _USUAL_PORT)
         except ValueError:
             pass
         raise bea.ConfigError(

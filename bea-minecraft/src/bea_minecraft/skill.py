@@ -5,8 +5,6 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import anyio
-
 import bea
 from bea_minecraft import commands, places
 from bea_minecraft.settings import MinecraftSettings
@@ -44,7 +42,8 @@ class Minecraft:
     def __init__(self, settings: MinecraftSettings, host: bea.Host) -> None:
         from bea_minecraft.player import Player
 
-        self._settings, self._host = settings, host
+        self._settings = settings
+        self._host = host
         self._rules = _RULES
         self.player = Player(settings, host)
 
@@ -60,16 +59,11 @@ class Minecraft:
         path = self._settings.system_prompt_path
         if path and path.parent == self._host.home / "data" / "prompts":  # her home is a ProjectBEA folder
             self._host.log.warning("%s is ProjectBEA's, for other tools, so Minecraft uses its built-in text.", path)
-        elif path:
+        else:
             try:
-                self._rules = (await anyio.Path(path).read_text(encoding="utf-8-sig")).strip() or _RULES
-            except FileNotFoundError:  # as in a config brought over from ProjectBEA
-                self._host.log.warning("%s does not exist, so Minecraft uses its built-in text.", path)
-            except OSError as error:
-                cure = "Check skills.minecraft.system_prompt_path."
-                raise bea.ConfigError(f"{path} cannot be read: {error.strerror}. {cure}") from None
-            except UnicodeDecodeError:
-                raise bea.ConfigError(f"{path} is not UTF-8. Save it again with the encoding UTF-8.") from None
+                self._rules = await self._host.read_prompt(path, default=_RULES)
+            except bea.ConfigError as error:
+                raise bea.ConfigError(f"{error} Check skills.minecraft.system_prompt_path.") from None
         yield
 
     @bea.hookimpl

@@ -13,7 +13,7 @@ Position = tuple[int, int, int]
 _LISTED = 6
 
 
-def bare(name: str) -> str:
+def game_name(name: str) -> str:
     """A block's or an item's name as a model may write it, in the game's own spelling."""
     return name.strip().lower().removeprefix("minecraft:").replace(" ", "_")
 
@@ -22,7 +22,7 @@ def position_of(point: Mapping[str, float]) -> Position:
     return int(point["x"] // 1), int(point["y"] // 1), int(point["z"] // 1)
 
 
-def at(position: Position) -> str:
+def coordinates(position: Position) -> str:
     return ",".join(map(str, position))
 
 
@@ -32,6 +32,8 @@ def listed(counts: Mapping[str, int]) -> str:
 
 @attrs.frozen
 class State:
+    """This is the game at one moment, as her body reported it."""
+
     name: str
     uuid: str
     health: float
@@ -50,10 +52,11 @@ class State:
 
     @classmethod
     def read(cls, packet: Mapping[str, Any]) -> "State":
-        player, inventory = packet["player"], packet.get("inventory") or {}
+        player = packet["player"]
+        inventory = packet.get("inventory") or {}
 
         def filled(*slots: Any) -> list[tuple[str, int]]:
-            named = [(bare(slot.get("item", "air")), slot.get("count", 0)) for slot in slots if slot]
+            named = [(game_name(slot.get("item", "air")), slot.get("count", 0)) for slot in slots if slot]
             return [(name, count) for name, count in named if name != "air"]
 
         carried: Counter[str] = Counter()
@@ -61,40 +64,43 @@ class State:
             carried[name] += count
         resources = packet.get("resources") or {}
         return cls(
-            player["name"],
-            player["uuid"],
-            player["health"],
-            player["food"],
-            position_of(player["position"]),
-            str(packet.get("current_action") or "something") if packet.get("is_busy") else "",
-            carried,
-            next((name for name, _ in filled(inventory.get("hand_main"))), ""),
-            tuple(name for name, _ in filled(*inventory.get("armor", ()), inventory.get("hand_off"))),
-            packet.get("world") or {},
-            {bare(name): position_of(found["nearest"]) for name, found in resources.items()},
-            tuple(sorted(packet.get("entities", ()), key=lambda entity: entity["distance"])),
-            {other["uuid"]: other["name"] for other in packet.get("players_online", ())},
-            tuple((packet.get("lidar") or {}).get("blocks", ())),
+            name=player["name"],
+            uuid=player["uuid"],
+            health=player["health"],
+            food=player["food"],
+            position=position_of(player["position"]),
+            doing=str(packet.get("current_action") or "something") if packet.get("is_busy") else "",
+            carried=carried,
+            held=next((name for name, _ in filled(inventory.get("hand_main"))), ""),
+            worn=tuple(name for name, _ in filled(*inventory.get("armor", ()), inventory.get("hand_off"))),
+            world=packet.get("world") or {},
+            resources={game_name(name): position_of(found["nearest"]) for name, found in resources.items()},
+            entities=tuple(sorted(packet.get("entities", ()), key=lambda entity: entity["distance"])),
+            players={other["uuid"]: other["name"] for other in packet.get("players_online", ())},
+            blocks=tuple((packet.get("lidar") or {}).get("blocks", ())),
         )
 
     @property
     def dimension(self) -> str:
-        return bare(self.world.get("dimension", "overworld"))
+        return game_name(self.world.get("dimension", "overworld"))
 
     def briefing(self) -> list[str]:
         """The most needed first, since a small model gets only the start."""
-        weather = ("night" if self.world.get("is_night") else "day") + ", rain" * bool(self.world.get("raining"))
+        weather = "night" if self.world.get("is_night") else "day"
+        if self.world.get("raining"):
+            weather += ", rain"
+        closest = list(self.resources.items())[: 2 * _LISTED]
         near = [f"{bea.quote(str(each['name']))} {each['distance']:.0f} away" for each in self.entities[:_LISTED]]
         others = [bea.quote(name) for uuid, name in self.players.items() if uuid != self.uuid]
         optional = {
             "Holding": self.held,
             "Wearing": ", ".join(self.worn),
             "Near": ", ".join(near),
-            "Closest": ", ".join(f"{name} {at(where)}" for name, where in list(self.resources.items())[: 2 * _LISTED]),
+            "Closest": ", ".join(f"{name} {coordinates(where)}" for name, where in closest),
             f"Online ({len(others)})": ", ".join(others[:_LISTED]),
         }
         return [
-            f"At {at(self.position)} in the {self.dimension}, {weather}.",
+            f"At {coordinates(self.position)} in the {self.dimension}, {weather}.",
             f"Health {self.health:.0f}/20, food {self.food}/20.",
             f"Carrying: {listed(self.carried)}.",
             *(f"{label}: {text}." for label, text in optional.items() if text),

@@ -25,10 +25,13 @@ _GET_NODE = "Install Node.js 22 or newer from https://nodejs.org, then restart B
 
 
 async def find_node() -> str:
-    if not (node := await anyio.to_thread.run_sync(shutil.which, "node")):
+    node = await anyio.to_thread.run_sync(shutil.which, "node")
+    if not node:
         raise bea.ConfigError(f"The headless body needs Node.js, which is not on the PATH. {_GET_NODE}")
-    version = (await anyio.run_process([node, "--version"], check=False)).stdout.decode().strip()
-    if not (major := re.match(r"v(\d+)", version)) or int(major[1]) < _OLDEST_NODE:
+    answer = await anyio.run_process([node, "--version"], check=False)
+    version = answer.stdout.decode().strip()
+    major = re.match(r"v(\d+)", version)
+    if not major or int(major[1]) < _OLDEST_NODE:
         raise bea.ConfigError(f"Node.js {version} is too old for the headless body. {_GET_NODE}")
     return node
 
@@ -38,7 +41,7 @@ def folder_for(cache: Path, view: bool) -> Path:
     if (SOURCE / "node_modules").is_dir():
         return SOURCE
     digest = hashlib.sha256(b"".join(file.read_bytes() for file in _sources())).hexdigest()[:12]
-    return cache / "minecraft" / (digest + "-view" * view)
+    return cache / "minecraft" / (f"{digest}-view" if view else digest)
 
 
 def is_ready(folder: Path) -> bool:
@@ -57,7 +60,7 @@ async def install(host: bea.Host, view: bool = False) -> Path:
     lock = FileLock(folder / "lock", thread_local=False)  # homes share the cache
     try:
         with anyio.fail_after(_INSTALL_SECONDS):
-            while not _try(lock):  # noqa: ASYNC110
+            while not _try_to_acquire(lock):  # noqa: ASYNC110
                 await anyio.sleep(1)
             if not is_ready(folder):
                 await anyio.to_thread.run_sync(_copy_sources, folder)
@@ -70,7 +73,7 @@ async def install(host: bea.Host, view: bool = False) -> Path:
     return folder
 
 
-def _try(lock: FileLock) -> bool:
+def _try_to_acquire(lock: FileLock) -> bool:
     try:
         lock.acquire(timeout=0)
     except Timeout:
@@ -84,20 +87,25 @@ def _sources() -> list[Path]:
 
 def _copy_sources(folder: Path) -> None:
     for file in _sources():
-        (copy := folder / file.relative_to(SOURCE)).parent.mkdir(parents=True, exist_ok=True)
+        copy = folder / file.relative_to(SOURCE)
+        copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, copy)
 
 
 async def _npm_ci(host: bea.Host, folder: Path, view: bool) -> None:
-    if not (npm := shutil.which("npm")):
+    npm = shutil.which("npm")
+    if not npm:
         raise bea.ConfigError(f"The headless body is installed by npm, which is not on the PATH. {_GET_NODE}")
     left_out = ["dev"] if view else ["dev", "peer"]
     locked = json.loads(await anyio.Path(folder, "package-lock.json").read_bytes())["packages"].values()
     total = sum(not any(package.get(kind) for kind in [*left_out, "optional"]) for package in locked)
     command = [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=http"]
     command += [f"--omit={kind}" for kind in left_out]
+    # Her keys are left out.
     variables = {name: value for name, value in os.environ.items() if host.redact(value) == value}
-    fetched, said, succeeded = 0, "", False
+    fetched = 0
+    output = ""
+    succeeded = False
     host.progress(_LABEL, 0, total)
     try:
         async with await anyio.open_process(
@@ -105,13 +113,15 @@ async def _npm_ci(host: bea.Host, folder: Path, view: bool) -> None:
         ) as process:
             assert process.stdout
             async for text in TextReceiveStream(process.stdout, errors="replace"):
-                fetched, said = fetched + text.count("npm http"), (said + text)[-4000:]
+                fetched += text.count("npm http")
+                output = (output + text)[-4000:]
                 host.progress(_LABEL, min(fetched, total - 1), total)
         succeeded = process.returncode == 0
     finally:
-        host.progress(_LABEL, total * succeeded, total * succeeded)
+        done = total if succeeded else 0  # a total of 0 says that it was given up
+        host.progress(_LABEL, done, done)
     if not succeeded:
-        cause = " ".join(re.findall(r"npm (?:error|ERR!) (.+)", said)[:3])
+        cause = " ".join(re.findall(r"npm (?:error|ERR!) (.+)", output)[:3])
         raise bea.BeaError(f"npm could not install the headless body. Check the network and the disk. It said: {cause}")
 
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import attrs
 
 import bea
-from bea_minecraft.state import Position, bare
+from bea_minecraft.state import Position, game_name
 
 Cells = dict[Position, str]
 
@@ -29,6 +29,8 @@ _FAMILIES = {
 
 @attrs.frozen
 class Op:
+    """An op fills a box, or only its walls, with one block."""
+
     op: Literal["fill", "walls", "set", "roof"]
     block: str
     start: Position
@@ -41,14 +43,16 @@ class Op:
             raise bea.ToolError(_TOO_BIG)
         for x, z in itertools.product(xs, zs):
             is_wall = x in (xs[0], xs[-1]) or z in (zs[0], zs[-1])
-            for y in ys if is_wall or self.op != "walls" else ():
+            if self.op == "walls" and not is_wall:
+                continue
+            for y in ys:
                 is_inside = self.hollow and not is_wall and y not in (ys[0], ys[-1])
                 yield (x, y, z), "air" if is_inside else self.block
 
 
 def read_op(given: Mapping[str, Any]) -> Op:
     try:
-        corners = [given["at"]] * 2 if given["op"] == "set" else [given["from"], given["to"]]
+        corners = [given["at"], given["at"]] if given["op"] == "set" else [given["from"], given["to"]]
         start, end = ((int(x), int(y), int(z)) for x, y, z in corners)
         if given["op"] in ("fill", "walls", "set", "roof"):
             return Op(given["op"], str(given["block"]), start, end, given.get("hollow") is True)
@@ -68,10 +72,11 @@ def draw(palette: Mapping[str, str], layers: Sequence[Sequence[str]], ops: Seque
         for y, rows in enumerate(layers):
             for z, row in enumerate(rows):
                 for x, letter in enumerate(row):
-                    if letter != " " and letter not in palette:
+                    if letter == " ":
+                        continue
+                    if letter not in palette:
                         raise bea.ToolError(f"The palette has no {bea.quote(letter)}, which layer {y} uses.")
-                    if letter != " ":
-                        yield (x, y, z), palette[letter]
+                    yield (x, y, z), palette[letter]
 
     cells: Cells = {}
     for position, block in itertools.chain(from_layers(), *(read_op(op).cells() for op in ops)):
@@ -83,7 +88,7 @@ def draw(palette: Mapping[str, str], layers: Sequence[Sequence[str]], ops: Seque
 
 @attrs.frozen
 class Blueprint:
-    """Cells at their places in the world."""
+    """A blueprint has the cells of a building at their places in the world."""
 
     cells: Cells
 
@@ -93,7 +98,8 @@ class Blueprint:
             raise bea.ToolError("rotation is 0, 90, 180 or 270.")
         if not cells:
             raise bea.ToolError("That makes no cells.")
-        turns, placed = rotation // 90 % 4, {}
+        turns = rotation // 90 % 4
+        placed = {}
         blocks = {block: _turned(block, turns) for block in set(cells.values())}
         for (x, y, z), block in cells.items():
             for _ in range(turns):
@@ -118,11 +124,13 @@ class Blueprint:
         return Counter(block.partition("[")[0].replace("wall_torch", "torch") for block in paid)
 
     def shortfall(self, carried: Mapping[str, int]) -> dict[str, int]:
-        stock, short = Counter(carried), {}
+        stock = Counter(carried)
+        short = {}
         for name, count in sorted(self.cost.items(), key=lambda need: need[0] in _FAMILIES):
             for item in _members(name, stock):
                 used = min(count, stock[item])
-                count, stock[item] = count - used, stock[item] - used
+                count -= used
+                stock[item] -= used
             if count:
                 short[name] = count
         return short
@@ -143,8 +151,10 @@ class Blueprint:
         low, high = self.corners
         layers: list[list[str]] = [[] for _ in range(high[1] - low[1] + 1)]
         for (x, y, z), block in sorted(self.cells.items()):
-            rows, row = layers[y - low[1]], z - low[2]
-            rows += [""] * (row + 1 - len(rows))
+            rows = layers[y - low[1]]
+            row = z - low[2]
+            while len(rows) <= row:
+                rows.append("")
             rows[row] = rows[row].ljust(x - low[0]) + letters[block]
         palette = {letter: block for block, letter in letters.items()}
         return {"origin": dict(zip("xyz", low, strict=True)), "palette": palette, "layers": layers}
@@ -155,11 +165,15 @@ def _members(name: str, carried: Mapping[str, int]) -> list[str]:
 
 
 def _turned(block: str, turns: int) -> str:
-    if not (match := _BLOCK.fullmatch(bare(re.sub(r"\s*([\[\],=])\s*", r"\1", block)))):
+    """Turn a block's facing or axis by that many quarter turns clockwise."""
+    without_spaces = re.sub(r"\s*([\[\],=])\s*", r"\1", block)
+    match = _BLOCK.fullmatch(game_name(without_spaces))
+    if not match:
         raise bea.ToolError(f"{bea.quote(block[:60])} is not a block. Write one as oak_stairs[facing=east].")
     states = dict(pair.split("=") for pair in match[2].split(",")) if match[2] else {}
     if states.get("facing") in _CLOCKWISE:
         states["facing"] = _CLOCKWISE[(_CLOCKWISE.index(states["facing"]) + turns) % 4]
     if turns % 2 and states.get("axis") in ("x", "z"):
         states["axis"] = "z" if states["axis"] == "x" else "x"
-    return match[1] + f"[{','.join(map('='.join, states.items()))}]" * bool(states)
+    written = ",".join(f"{name}={value}" for name, value in states.items())
+    return f"{match[1]}[{written}]" if states else match[1]

@@ -27,6 +27,8 @@ _PALETTE = {
 
 @attrs.frozen
 class Template:
+    """A template is a building that she can ask for by name."""
+
     about: str
     drawing: str
     """The layers side by side, the lowest on the left, seen from above with north at the top."""

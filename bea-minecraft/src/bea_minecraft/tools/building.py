@@ -6,12 +6,12 @@ from typing import Any, Literal
 import attrs
 
 import bea
-from bea_minecraft.body.link import ActionError
+from bea_minecraft.body.connection import ActionError
 from bea_minecraft.building.cells import Blueprint, draw
 from bea_minecraft.building.script import run_script
 from bea_minecraft.building.templates import TEMPLATES
-from bea_minecraft.state import at, bare, listed
-from bea_minecraft.tools.kit import Kit, instant, timed
+from bea_minecraft.state import coordinates, game_name, listed
+from bea_minecraft.tools.shared import ToolGroup, instant, timed
 
 Facing = Literal["north", "south", "east", "west", "up", "down"]
 
@@ -20,25 +20,28 @@ _LISTED_CELLS = 150
 
 @attrs.frozen
 class Origin:
+    """A build's cells are counted from this block."""
+
     x: int
     y: int
     z: int
 
 
-class Building(Kit):
+class BuildingTools(ToolGroup):
+    """These tools place blocks."""
+
     def tools(self) -> list[bea.Tool]:
-        return [
-            *timed(self.place_block, self.build, self.build_template),
-            *timed(self.build_script) * self._game.settings.build_scripts,
-            *instant(self.plan_build, self.list_templates, private=True),
-        ]
+        tools = timed(self.place_block, self.build, self.build_template)
+        if self._game.settings.build_scripts:
+            tools += timed(self.build_script)
+        return tools + instant(self.plan_build, self.list_templates, private=True)
 
     async def place_block(
         self, x: int, y: int, z: int, block: str | None = None, facing: Facing | None = None, replace: bool = False
     ) -> str:
         """Place one block. For more, use build."""
         return await self._ask(
-            "place_block", x=x, y=y, z=z, block=block and bare(block), facing=facing, replace=replace
+            "place_block", x=x, y=y, z=z, block=block and game_name(block), facing=facing, replace=replace
         )
 
     async def build(
@@ -83,9 +86,10 @@ class Building(Kit):
 
     async def build_template(self, name: str, x: int, y: int, z: int, rotation: int = 0, dry_run: bool = False) -> str:
         """Build one of list_templates on level ground. x, z is its north-west corner; y is the level of your feet."""
-        if (template := TEMPLATES.get(bare(name))) is None:
+        template = TEMPLATES.get(game_name(name))
+        if template is None:
             raise bea.ToolError(f"The templates are {', '.join(TEMPLATES)}.")
-        return await self._build(Blueprint.at((x, y, z), template.cells, rotation), True, dry_run)
+        return await self._build(Blueprint.at((x, y, z), template.cells, rotation), clear=True, dry_run=dry_run)
 
     async def build_script(self, code: str, x: int, y: int, z: int, rotation: int = 0, confirm: bool = False) -> str:
         """Build towers, stairs or domes from Python, relative to x, y, z. Without confirm it only previews.
@@ -102,11 +106,11 @@ class Building(Kit):
     def _describe(self, blueprint: Blueprint) -> str:
         low, high = blueprint.corners
         short = listed(blueprint.shortfall(self._game.state.carried))
-        size = f"{len(blueprint.cells)} cells, {at(low)} to {at(high)}."
+        size = f"{len(blueprint.cells)} cells, {coordinates(low)} to {coordinates(high)}."
         return f"{size} It takes {listed(blueprint.cost)}. You lack {short}."
 
     async def _build(self, blueprint: Blueprint, clear: bool | None = None, dry_run: bool = False) -> str:
-        if not self._game.link.is_headless:  # that one mixes a family's members as they come
+        if not self._game.body.is_headless:  # that one mixes a family's members as they come
             blueprint = blueprint.made_of(self._game.state.carried)
         try:
             return await self._ask("build", **blueprint.as_parameters(), clear=clear, dry_run=dry_run)
@@ -125,6 +129,7 @@ def _what_is_left(details: dict[str, Any]) -> list[str]:
         cells[str(trouble)].append(cell)
     cells["nothing to place it against"] += map(str, details.get("no_support") or ())
     for trouble, wrong in cells.items():
-        more = f" and {len(wrong) - _LISTED_CELLS} more" * (len(wrong) > _LISTED_CELLS)
-        lines += [f"Wrong ({trouble}): {' '.join(wrong[:_LISTED_CELLS])}{more}."] * bool(wrong)
+        if wrong:
+            more = f" and {len(wrong) - _LISTED_CELLS} more" if len(wrong) > _LISTED_CELLS else ""
+            lines.append(f"Wrong ({trouble}): {' '.join(wrong[:_LISTED_CELLS])}{more}.")
     return [*lines, "Send the same build again to go on."] if lines else []

@@ -6,15 +6,17 @@ from typing import Literal
 import anyio
 
 import bea
-from bea_minecraft.body.link import ActionError
-from bea_minecraft.state import bare
-from bea_minecraft.tools.kit import Kit, amount, timed, within
+from bea_minecraft.body.connection import ActionError
+from bea_minecraft.state import game_name
+from bea_minecraft.tools.shared import ToolGroup, amount, timed, within
 
 _NEEDS_A_PLAN = ("MISSING_INGREDIENTS", "NO_TABLE", "NO_RECIPE")
 _RECIPES_SECONDS = 10
 
 
-class Making(Kit):
+class MakingTools(ToolGroup):
+    """These tools mine, craft and store."""
+
     def tools(self) -> list[bea.Tool]:
         return [
             *timed(self.find_block, self.mine_block, self.mine_down, self.pickup_items, self.use_block),
@@ -26,7 +28,7 @@ class Making(Kit):
     async def find_block(self, block: str, count: int = 7, radius: int = 48) -> str:
         """Find, mine and pick up that many, such as log, stone or iron_ore."""
         bounds = {"count": within("count", count, 1, 256), "radius": within("radius", radius, 1, 100)}
-        return await self._ask("find_block", block=bare(block), **bounds)
+        return await self._ask("find_block", block=game_name(block), **bounds)
 
     async def mine_block(self, x: int, y: int, z: int) -> str:
         """Mine it, with the rest of its tree or vein."""
@@ -47,7 +49,7 @@ class Making(Kit):
     async def craft_item(self, item: str, count: int = 1) -> str:
         """Craft that many items, at a table nearby or your own."""
         try:
-            return await self._ask("craft_item", item=bare(item), count=amount(count))
+            return await self._ask("craft_item", item=game_name(item), count=amount(count))
         except ActionError as error:
             plan = ""
             if error.code in _NEEDS_A_PLAN and self._game.book:
@@ -58,11 +60,11 @@ class Making(Kit):
     async def smelt_item(self, item: str, count: int | None = None, fuel: str | None = None) -> str:
         """Smelt or cook up to 10, in a furnace nearby or your own."""
         count = None if count is None else within("count", count, 1, 10)
-        return await self._ask("smelt_item", item=bare(item), count=count, fuel=fuel and bare(fuel))
+        return await self._ask("smelt_item", item=game_name(item), count=count, fuel=fuel and game_name(fuel))
 
     async def equip_item(self, item: str, destination: Literal["mainhand", "armor", "offhand"] | None = None) -> str:
         """Hold or wear it."""
-        return await self._ask("equip_item", item=bare(item), destination=destination)
+        return await self._ask("equip_item", item=game_name(item), destination=destination)
 
     async def eat_food(self) -> str:
         """Eat your best food."""
@@ -72,13 +74,13 @@ class Making(Kit):
         self, item: str, count: int | None = None, x: int | None = None, y: int | None = None, z: int | None = None
     ) -> str:
         """Put it in that chest, or the nearest. No count means all."""
-        return await self._ask("store_item", item=bare(item), count=amount(count), x=x, y=y, z=z)
+        return await self._ask("store_item", item=game_name(item), count=amount(count), x=x, y=y, z=z)
 
     async def retrieve_item(
         self, item: str, count: int | None = None, x: int | None = None, y: int | None = None, z: int | None = None
     ) -> str:
         """Take it from that chest, or the nearest. No count means all."""
-        return await self._ask("retrieve_item", item=bare(item), count=amount(count), x=x, y=y, z=z)
+        return await self._ask("retrieve_item", item=game_name(item), count=amount(count), x=x, y=y, z=z)
 
     async def view_container(self, x: int | None = None, y: int | None = None, z: int | None = None) -> str:
         """Look in that chest, or the nearest."""
@@ -95,7 +97,8 @@ class Making(Kit):
         return await self._plan(item, count)
 
     async def _plan(self, item: str, count: int, *, anew: bool = False) -> str:
-        state, book = self._game.state, self._game.book
+        state = self._game.state
+        book = self._game.book
         if book is None:
             raise bea.ToolError("The recipes are not loaded yet. Go by what you know of the game.")
         wanted = book.meaning(item) if anew else ()

@@ -4,11 +4,13 @@ from typing import Literal
 
 import bea
 from bea_minecraft.places import Place, place_name
-from bea_minecraft.state import at, bare
-from bea_minecraft.tools.kit import Kit, instant, timed, within
+from bea_minecraft.state import coordinates, game_name
+from bea_minecraft.tools.shared import ToolGroup, instant, timed, within
 
 
-class Moving(Kit):
+class MovingTools(ToolGroup):
+    """These tools move her about, and look around."""
+
     def tools(self) -> list[bea.Tool]:
         return [
             *timed(self.move_to, self.move_away, self.go_to_surface, self.go_to_place, self.pillar_up, self.bridge),
@@ -40,7 +42,8 @@ class Moving(Kit):
     async def go_to_place(self, turn: bea.Turn, name: str, range: float = 1.5) -> str:
         """Walk to a remembered place, or to last_death."""
         places = {place.name: place for place in await self._game.known_places(turn)}
-        if (place := places.get(place_name(name))) is None:
+        place = places.get(place_name(name))
+        if place is None:
             raise bea.ToolError(f"You know no such place. You know: {', '.join(map(bea.quote, places)) or 'none'}.")
         if place.dimension != self._game.state.dimension:
             raise bea.ToolError(f"That is in the {place.dimension}, and you are not.")
@@ -48,7 +51,7 @@ class Moving(Kit):
 
     async def pillar_up(self, height: int, block: str | None = None) -> str:
         """Rise by placing blocks under you."""
-        return await self._ask("pillar_up", height=within("height", height, 1, 48), block=block and bare(block))
+        return await self._ask("pillar_up", height=within("height", height, 1, 48), block=block and game_name(block))
 
     async def bridge(self, direction: Literal["NORTH", "SOUTH", "EAST", "WEST"], count: int) -> str:
         """Cross a gap, placing blocks ahead of you."""
@@ -67,12 +70,12 @@ class Moving(Kit):
         state = self._game.state
         place = Place(place_name(name), state.dimension, state.position, turn.audience)
         await self._game.places.save(self._game.server, place)
-        return f"{bea.quote(place.name)} is {at(place.position)}."
+        return f"{bea.quote(place.name)} is {coordinates(place.position)}."
 
     async def scan(self, block: str, radius: int = 32, count: int = 5) -> str:
         """Where the nearest such blocks are."""
         bounds = {"radius": within("radius", radius, 1, 64), "count": within("count", count, 1, 20)}
-        return await self._ask("scan", block=bare(block), **bounds)
+        return await self._ask("scan", block=game_name(block), **bounds)
 
     async def check_death_log(self) -> str:
         """How and where you died, and what you dropped."""

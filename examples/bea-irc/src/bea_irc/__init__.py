@@ -22,6 +22,8 @@ _SILENCE_SECONDS = 300  # a server pings more often than that
 
 @attrs.frozen
 class IrcSettings:
+    """These are the settings under `skills.irc`."""
+
     server: str = bea.setting("", "The server's host name.")
     port: int = bea.setting(6697, "Its port.", minimum=1, maximum=65535)
     tls: bool = bea.setting(True, "Encrypt the connection.")
@@ -76,12 +78,14 @@ class Irc:
         began = await self._host.journal.latest_seq()
         await self._host.clock.sleep(min(seconds, 300))
         lines = await self._host.journal.read(after=began, types=["perception"], conversation=self._conversation)
-        votes = list({line.author: word for line in lines if (word := line.text.lower()) in ("yes", "no")}.values())
+        last_vote = {line.author: line.text.lower() for line in lines if line.text.lower() in ("yes", "no")}
+        votes = list(last_vote.values())
         return f"{votes.count('yes')} yes, {votes.count('no')} no"
 
     async def irc_keep(self, message_id: str) -> None:
         """Keep a line from the IRC channel in its book of quotes."""
-        if (line := await self._host.journal.find(self._conversation, message_id.removeprefix("#"))) is None:
+        line = await self._host.journal.find(self._conversation, message_id.removeprefix("#"))
+        if line is None:
             raise bea.ToolError("There is no such line in the IRC channel.")
         await quotes.keep(self._host, line)
 
@@ -99,7 +103,8 @@ class Irc:
         with anyio.fail_after(30):
             stream = await (anyio.connect_tcp(*address, tls=True) if settings.tls else anyio.connect_tcp(*address))
         try:
-            self._stream, lines = stream, BufferedByteReceiveStream(stream)
+            self._stream = stream
+            lines = BufferedByteReceiveStream(stream)
             for line in (f"PASS :{settings.password or '-'}", f"NICK {settings.nick}", "USER bea 0 * :Bea"):
                 await self._write(line)
             while True:

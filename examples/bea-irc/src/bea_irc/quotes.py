@@ -11,7 +11,8 @@ MIGRATIONS = ["CREATE TABLE irc_quotes (seq INTEGER PRIMARY KEY, author TEXT, au
 
 
 async def keep(host: bea.Host, line: bea.Event) -> None:
-    row = [line.seq, line.author and line.author.key, line.audience, line.text]
+    author = line.author.key if line.author else None
+    row = [line.seq, author, line.audience, line.text]
     await host.storage.write(lambda db: db.execute("INSERT OR IGNORE INTO irc_quotes VALUES (?, ?, ?, ?)", row))
 
 

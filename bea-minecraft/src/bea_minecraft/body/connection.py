@@ -26,24 +26,29 @@ NOT_IN_GAME = "You are not in the game right now."
 
 
 class ActionError(bea.ToolError):
-    """The body's answer, when it is not a success."""
+    """The body answered that an action failed. `code` and `details` are its own."""
 
     def __init__(self, answer: Packet) -> None:
         self.code = str(answer.get("result")).removeprefix("FAILURE_")
         self.details: Packet = answer.get("details") or {}
-        log = map(str, (answer.get("log") or [])[-_LOG_LINES:])
-        super().__init__(" ".join([f"{self.code}:", str(answer.get("message") or answer.get("reason") or ""), *log]))
+        message = answer.get("message") or answer.get("reason") or ""
+        log = answer.get("log") or []
+        super().__init__(" ".join([f"{self.code}: {message}", *map(str, log[-_LOG_LINES:])]))
 
 
 @attrs.define
 class _Request:
+    """This is an action that was sent and waits for its answer."""
+
     done: anyio.Event = attrs.Factory(anyio.Event)
     answer: Packet | None = None
 
 
-class Link:
-    """Attributes:
-    hello: the body's handshake, or nothing while there is no body.
+class BodyConnection:
+    """This sends actions to her body and passes on its events, over one WebSocket.
+
+    Attributes:
+        hello: the body's handshake, or nothing while there is no body.
     """
 
     def __init__(self, clock: bea.Clock) -> None:
@@ -69,26 +74,29 @@ class Link:
                 while True:
                     with anyio.fail_after(_SILENCE_SECONDS) if secret else contextlib.nullcontext():
                         frame = await self._socket.recv()
-                    if packet := self._take(frame):
+                    if packet := self._read(frame):
                         await on_packet(packet)
         except (OSError, WebSocketException) as error:
             cure = "" if secret else " Is the game running, with BeaCraft?"
             what = "The connection to her body was lost" if self.hello else f"Her body does not answer at {url}"
             raise bea.BeaError(f"{what} ({str(error) or 'silence'}).{cure}") from None
         finally:
-            self._socket, self.hello = None, {}
+            self._socket = None
+            self.hello = {}
             for request in self._requests.values():
                 request.done.set()
 
     async def ask(self, action: str, **parameters: Any) -> str:
-        """What the body says of its success. Cancelling this stops the action."""
+        """Run an action, and return what the body says of its success. Cancelling this stops the action."""
         if not self.hello:
             raise bea.ToolError(NOT_IN_GAME)
         if action not in self.hello.get("actions", [action]):
             raise bea.ToolError(f"This body cannot do {action}.")
-        budgets, instant = self.hello.get("budgets", {}), action in self.hello.get("concurrent", ())
+        budgets = self.hello.get("budgets", {})
+        instant = action in self.hello.get("concurrent", ())
         budget = budgets.get(action, budgets.get("default", _USUAL_SECONDS)) or _USUAL_SECONDS
-        request = self._requests[id := secrets.token_hex(6)] = _Request()
+        id = secrets.token_hex(6)
+        request = self._requests[id] = _Request()
         try:
             with self._clock.move_on_after(_INSTANT_SECONDS if instant else budget + _GRACE_SECONDS):
                 await self._send(id, action, parameters)
@@ -114,7 +122,7 @@ class Link:
             with contextlib.suppress(ConnectionClosed):  # `run` sees it too, and ends the wait
                 await self._socket.send(json.dumps({"id": id, "action": action, "parameters": given}))
 
-    def _take(self, frame: str | bytes) -> Packet | None:
+    def _read(self, frame: str | bytes) -> Packet | None:
         try:
             packet = json.loads(frame)
         except ValueError:

@@ -12,10 +12,12 @@ HANDS = bea.Lane("hands", replaces=True)
 _LONGEST_SECONDS = 900.0  # each action has a shorter deadline of its own, from the body
 
 
-class Kit:
+class ToolGroup:
+    """Each public method of a group, besides `tools`, is a tool. Its docstring is what the model reads."""
+
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._ask = game.link.ask
+        self._ask = game.body.ask
 
 
 def timed(*functions: Callable[..., Any], trust: bea.Trust = bea.Trust.GUEST) -> list[bea.Tool]:

@@ -2,14 +2,16 @@
 
 import bea
 from bea_minecraft.people import GAME
-from bea_minecraft.state import bare
-from bea_minecraft.tools.kit import Kit, amount, timed
+from bea_minecraft.state import game_name
+from bea_minecraft.tools.shared import ToolGroup, amount, timed
 
 _WITHIN_GRASP = 8
 _MAX_CHAT_CHARACTERS = 1000
 
 
-class Company(Kit):
+class PlayerTools(ToolGroup):
+    """These tools deal with other players and with mobs."""
+
     def tools(self) -> list[bea.Tool]:
         to_give = bea.Trust.GUEST if self._game.settings.guests_may_order_gifts else bea.Trust.TRUSTED
         return [
@@ -23,10 +25,12 @@ class Company(Kit):
         """Fight the nearest mob of a kind, or a player by name."""
         state = self._game.state
         names = [*state.players.values(), *(each["name"] for each in state.entities if each.get("is_player"))]
-        is_player = bare(target) in ("player", *map(bare, names))
+        is_player = game_name(target) in ("player", *map(game_name, names))
         if is_player and turn.trust is bea.Trust.GUEST and not self._game.settings.guests_may_order_attacks:
             await self._game.host.approve(f"Attack {bea.quote(target)} in Minecraft?", conversation=turn.conversation)
-        return await self._ask("attack_entity", target=target.strip() if is_player else bare(target), players=is_player)
+        return await self._ask(
+            "attack_entity", target=target.strip() if is_player else game_name(target), players=is_player
+        )
 
     async def goto_player(self, name: str) -> str:
         """Walk to a player."""
@@ -38,7 +42,7 @@ class Company(Kit):
 
     async def give_item(self, name: str, item: str, count: int = 1) -> str:
         """Bring it to a player."""
-        return await self._ask("give_item", name=name, item=bare(item), count=amount(count))
+        return await self._ask("give_item", name=name, item=game_name(item), count=amount(count))
 
     async def discard_item(self, turn: bea.Turn, item: str, count: int | None = None) -> str:
         """Throw it away. No count means all."""
@@ -46,7 +50,7 @@ class Company(Kit):
         if is_gift and turn.trust is bea.Trust.GUEST and not self._game.settings.guests_may_order_gifts:
             question = f"Drop {count or 'all her'} {bea.quote(item)} beside another player in Minecraft?"
             await self._game.host.approve(question, conversation=turn.conversation)
-        return await self._ask("discard_item", item=bare(item), count=amount(count))
+        return await self._ask("discard_item", item=game_name(item), count=amount(count))
 
     async def look_at_player(self, name: str) -> str:
         """Turn to a player."""
