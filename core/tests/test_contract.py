@@ -143,3 +143,20 @@ async def test_settle_fails_when_she_never_comes_to_rest(monkeypatch):
         with pytest.raises(AssertionError, match="did not settle"):
             await her.settle()
         tasks.cancel_scope.cancel()
+
+
+@pytest.mark.parametrize(
+    ("pronouns", "expected"),
+    [
+        ("she/her", "She has her tea; ask her."),
+        ("He / Him / His", "He has his tea; ask him."),
+        ("it/its", "It has its tea; ask it."),
+        ("they/them", "McBea has their tea; ask them."),
+        ("xe/xem", "McBea has McBea's tea; ask McBea."),
+        ("", "McBea has McBea's tea; ask McBea."),
+    ],
+)
+async def test_a_message_about_her_takes_her_pronouns_or_else_her_name(pronouns, expected):
+    async with harness(config={"persona.name": "McBea", "persona.pronouns": pronouns}) as her:
+        persona = her.host.config.persona
+    assert f"{persona.capital_subject} has {persona.possessive} tea; ask {persona.object}." == expected

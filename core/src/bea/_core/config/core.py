@@ -10,6 +10,9 @@ from attrs import frozen
 from bea._contract.events import UNNAMED_OWNER
 from bea._contract.settings import setting
 
+_OBJECTS = {"she": "her", "he": "him", "it": "it", "they": "them"}
+_POSSESSIVES = {"she": "her", "he": "his", "it": "its", "they": "their"}
+
 
 @cache
 def _zone_names() -> dict[str, str]:
@@ -19,9 +22,35 @@ def _zone_names() -> dict[str, str]:
 
 @frozen
 class Persona:
+    """Who she is. The properties are for messages about her, and give her name where no known pronoun fits."""
+
     name: str = setting("Bea", "Her name. `{name}` in the prompts stands for it.")
     pronouns: str = setting("she/her", "Her pronouns. `{pronouns}` in the prompts stands for them.")
     owner_name: str = setting(UNNAMED_OWNER, "What she calls you in the terminal and the dashboard.")
+
+    @property
+    def subject(self) -> str:
+        """As in "she is idle". The verb is always singular, so her name stands in for "they"."""
+        return self._first_pronoun if self._first_pronoun in ("she", "he", "it") else self.name
+
+    @property
+    def capital_subject(self) -> str:
+        """The subject, for the start of a sentence."""
+        return self.subject[:1].upper() + self.subject[1:]
+
+    @property
+    def object(self) -> str:
+        """As in "ask her"."""
+        return _OBJECTS.get(self._first_pronoun, self.name)
+
+    @property
+    def possessive(self) -> str:
+        """As in "her owner"."""
+        return _POSSESSIVES.get(self._first_pronoun, f"{self.name}'s")
+
+    @property
+    def _first_pronoun(self) -> str:
+        return self.pronouns.partition("/")[0].strip().lower()
 
 
 @frozen
