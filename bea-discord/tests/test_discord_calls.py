@@ -193,3 +193,35 @@ async def test_the_invitation_and_the_selftest_from_the_command_line(discord, tm
     assert "Text works" in result.stdout
     assert pitch(b"".join(lounge.people[OWNER].heard)) == 400
     assert BOT not in discord.seats
+
+
+async def test_a_call_takes_its_voice_from_any_skill_that_offers_one(discord, online):
+    heard = []
+
+    class OtherRoom:
+        def hear(self, speaker, pcm):
+            heard.append(speaker.name)
+
+        def pull(self, frames):
+            return None
+
+        async def wait_closed(self):
+            await anyio.sleep_forever()
+
+        def close(self):
+            heard.append("closed")
+
+    class OtherVoice:
+        @bea.hookimpl
+        def other_service(self):
+            return self
+
+        def open_room(self, conversation, **options):
+            return OtherRoom()
+
+    async with online(OtherVoice) as her:
+        await discord.sit(OWNER, LOUNGE)
+        assert await discord.slash("join") == "She is in Lounge, on air."
+        await her.until(lambda: heard)
+        await discord.slash("leave")
+    assert heard[-1] == "closed"

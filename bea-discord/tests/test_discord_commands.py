@@ -190,3 +190,10 @@ def test_a_name_in_place_of_an_id_is_refused():
 def test_an_api_address_without_its_scheme_is_refused():
     with pytest.raises(ValueError, match="https://"):
         DiscordSettings(api_url="127.0.0.1:1")
+
+
+async def test_her_answers_use_her_own_pronouns(discord, online):
+    async with online(config={"persona.name": "Kai", "persona.pronouns": "he/him"}):
+        assert await discord.slash("leave") == "He is in no call."
+        assert await discord.slash("bind") == "In #general every line is for him."
+        assert await discord.slash("bind", ANA) == "/bind is only for his owner."

@@ -155,13 +155,11 @@ async def test_a_group_that_becomes_a_supergroup_keeps_its_place_and_its_answers
 
 
 async def test_media_replies_edits_and_reactions(telegram):
-    class Voice:
-        class hookspecs:  # noqa: N801
-            @bea.hookspec
-            def voice_service(self): ...
+    class Dictation:
+        """A voice of someone else's making, under a name of its own."""
 
         @bea.hookimpl
-        def voice_service(self):
+        def dictation_service(self):
             return self
 
         async def transcribe(self, audio):
@@ -169,7 +167,7 @@ async def test_media_replies_edits_and_reactions(telegram):
 
     telegram.files = {"photo": b"jpeg", "note": b"spoken words", "sticker": b"webp"}
     sizes = [{"file_id": id, "width": side, "height": side} for id, side in (("a", 90), ("photo", 1280), ("b", 2560))]
-    async with harness("telegram", Voice, config=telegram.config()) as her:
+    async with harness("telegram", Dictation, config=telegram.config()) as her:
         telegram.write("", 7, GROUP, photo=sizes, caption="look")
         telegram.write("", 7, GROUP, sticker={"file_id": "sticker", "emoji": "🎉"})
         telegram.write("", 7, GROUP, voice={"file_id": "note"})

@@ -20,7 +20,9 @@ async def invite_link(settings: DiscordSettings) -> str:
         return _link(await rest.fetch_application())
 
 
-async def examine(settings: DiscordSettings) -> list[bea.Finding]:
+async def examine(host: bea.Host) -> list[bea.Finding]:
+    settings: DiscordSettings = host.settings
+    persona = host.config.persona
     async with _open_rest_explaining_errors(settings) as rest:
         application = await rest.fetch_application()
         guilds = await rest.fetch_my_guilds()
@@ -30,14 +32,14 @@ async def examine(settings: DiscordSettings) -> list[bea.Finding]:
     for guild in guilds:
         missing = NEEDED & ~guild.my_permissions
         if missing and not guild.my_permissions & hikari.Permissions.ADMINISTRATOR:
-            warnings.append(cure_for(missing, guild.name))
+            warnings.append(cure_for(missing, guild.name, host))
     if not guilds:
-        warnings.append(f"She is in no server yet. Add her with {_link(application)}")
+        warnings.append(f"{persona.name} is in no server yet. Add {persona.object} with {_link(application)}")
     if not settings.admin_id.strip():
         guess = f"The application is that of {application.owner.username}, {application.owner.id}."
-        warnings.append(f"She has no owner. Put your user id in skills.discord.admin_id. {guess}")
+        warnings.append(f"{persona.name} has no owner. Put your user id in skills.discord.admin_id. {guess}")
     if application.is_bot_public:
-        warnings.append("Anyone can add her to a server, and spend your budget. Turn off Public Bot in the portal.")
+        warnings.append("Anyone can add the bot to a server, and spend your budget. Turn off Public Bot in the portal.")
     findings = [bea.Finding(f"The token is that of {application.name}.")]
     return findings + [bea.Finding(warning, "warning") for warning in warnings]
 

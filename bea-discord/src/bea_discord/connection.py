@@ -15,7 +15,7 @@ from bea_discord.settings import NEW_TOKEN, DiscordSettings
 
 BAD_TOKEN = f"Discord refuses the token. {NEW_TOKEN}"
 NO_INTENT = (
-    "Discord does not let her read messages. At discord.com/developers/applications, under Bot, turn on "
+    "Discord does not let the bot read messages. At discord.com/developers/applications, under Bot, turn on "
     "Message Content Intent. Then switch the skill off and on."
 )
 

@@ -130,7 +130,7 @@ class Places:
         try:
             channel = await self._rest.fetch_channel(id)
         except (hikari.NotFoundError, hikari.ForbiddenError):
-            raise bea.BeaError(f"There is no Discord channel {id} that she can see.") from None
+            raise bea.BeaError(f"There is no Discord channel {id} that the bot can see.") from None
         self._remember(channel)
         return channel
 
@@ -141,6 +141,8 @@ class Places:
                 del self._fetched[next(iter(self._fetched))]
 
 
-def cure_for(missing: Permissions, where: str) -> str:
+def cure_for(missing: Permissions, where: str, host: bea.Host) -> str:
+    persona = host.config.persona
     names = ", ".join(str(permission.name).replace("_", " ").title() for permission in missing.split())
-    return f"In {where} she lacks: {names}. Grant it to her role, or add her again by `bea discord invite`."
+    cure = f"Grant it to {persona.possessive} role, or add {persona.object} again by `bea discord invite`."
+    return f"In {where} {persona.subject} lacks: {names}. {cure}"

@@ -44,7 +44,7 @@ class _Echo:
 
 async def run(host: bea.Host, tell: Tell, *, with_call: bool, wait: float) -> None:
     """Raises BeaError at the first step that fails."""
-    for finding in await checks.examine(host.settings):
+    for finding in await checks.examine(host):
         tell(finding.text)
     access = Access(host.settings, host)
     if not access.owner:
@@ -69,12 +69,12 @@ async def _check_text(
     with messages.filter(("author_id", owner)) as replies, anyio.move_on_after(wait):
         dm = await places.direct(owner)
         await delivery.write(dm.conversation, "Self-test: write anything, here or in a channel that I can see.")
-        tell("She sent you a DM. Answer it, or write in any channel that she can see.")
+        tell("The bot sent you a DM. Answer it, or write in any channel that it can see.")
         async for reply in replies:
             await reply.message.add_reaction("✅")
-            tell("Text works: she read your message, and reacted to it.")
+            tell("Text works: the bot read your message, and reacted to it.")
             return
-    raise bea.BeaError(f"No message of yours reached her in {wait:g} s. Is skills.discord.admin_id yours?")
+    raise bea.BeaError(f"No message of yours reached the bot in {wait:g} s. Is skills.discord.admin_id yours?")
 
 
 async def _check_call(
@@ -82,26 +82,26 @@ async def _check_call(
 ) -> None:
     tell("Join a voice channel.")
     if not await _within(wait, lambda: places.call_of(owner)):
-        raise bea.BeaError("She found you in no voice channel. Join one, or pass --no-call.")
+        raise bea.BeaError("The bot found you in no voice channel. Join one, or pass --no-call.")
     place = await places.find(places.call_of(owner) or 0)
     if missing := places.missing(place, TO_CALL):
-        raise bea.BeaError(cure_for(missing, place.name))
+        raise bea.BeaError(cure_for(missing, place.name, host))
     echo = _Echo(owner)
     voice = VoiceConnection(bot, host, place.lineage[-1], place.id, echo)
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(voice.keep)
         if await _within(wait, lambda: voice.established):
-            tell(f"She is in {place.name}. Talk for a few seconds, and she will play it back.")
+            tell(f"The bot is in {place.name}. Talk for a few seconds, and it will play it back.")
             await _within(wait, lambda: echo.is_full and not echo.unplayed)
         report = voice.describe()
         tasks.cancel_scope.cancel()
     tell(report)
     if not voice.established:
-        raise bea.BeaError(f"She could not join the call. {voice.fault}")
+        raise bea.BeaError(f"The bot could not join the call. {voice.fault}")
     if not (echo.is_full and voice.counts.sent):
         cause = "could not decrypt your voice. Update Bea" if voice.counts.unreadable else "heard too little. Unmute"
-        raise bea.BeaError(f"She {cause}, and try again.")
-    tell("She heard you. If you heard yourself played back, calls work.")
+        raise bea.BeaError(f"The bot {cause}, and try again.")
+    tell("The bot heard you. If you heard yourself played back, calls work.")
 
 
 async def _within(seconds: float, condition: Callable[[], object]) -> bool:

@@ -122,15 +122,16 @@ class Session:
             await self._questions.pressed(event.interaction)
 
     async def _find_owner(self) -> None:
+        name = self._host.config.persona.name
         cure = "Put your own user id in skills.discord.admin_id."
         if not self._access.owner:
-            self._host.notify(f"She has no owner on Discord. {cure}")
+            self._host.notify(f"{name} has no owner on Discord. {cure}")
         elif not self._delivery.owners_dm:
             try:
                 dm = await self._places.direct(self._access.owner)
                 self._delivery.owners_dm = dm.conversation
             except (hikari.BadRequestError, hikari.ForbiddenError, hikari.NotFoundError):
-                self._host.notify(f"She cannot open a DM with her owner on Discord. {cure}")
+                self._host.notify(f"{name} cannot open a DM with you on Discord. {cure}")
 
     async def _show_budget(self) -> None:
         shown = ""

@@ -38,7 +38,7 @@ class Discord:
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:
         checks = await bea.import_in_thread("bea_discord.checks")
-        findings: list[bea.Finding] = await checks.examine(host.settings)
+        findings: list[bea.Finding] = await checks.examine(host)
         return findings
 
     @bea.hookimpl

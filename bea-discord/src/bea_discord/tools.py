@@ -103,7 +103,7 @@ class Tools:
             if not (place.is_voice and self._access.may_call(place)):
                 raise bea.ToolError("That is not one of your voice channels.")
             if missing := self._places.missing(place, TO_INVITE):
-                raise bea.ToolError(cure_for(missing, place.name))
+                raise bea.ToolError(cure_for(missing, place.name, self._host))
             invite = await self._rest.create_invite(
                 place.id, max_age=settings.invite_max_age_seconds, max_uses=settings.invite_max_uses, unique=True
             )

@@ -26,5 +26,5 @@ async def view(host: bea.Host) -> None:
     from bea_minecraft.body.sidecar import view_key
 
     if not host.settings.view:
-        raise bea.ConfigError("Her view is off. Run `bea config set skills.minecraft.view true`.")
+        raise bea.ConfigError("The view is off. Run `bea config set skills.minecraft.view true`.")
     click.echo(f"http://127.0.0.1:{host.settings.view_port}/{await view_key(host)}/")

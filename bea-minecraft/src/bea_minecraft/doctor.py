@@ -27,7 +27,8 @@ async def _examine_headless(host: bea.Host, settings: MinecraftSettings) -> bea.
     answer = await ask_sidecar(host, {"ping": {"host": name, "port": port, "version": ""}})
     if "fault" in answer:
         return bea.Finding(answer["fault"], "warning" if answer["final"] and settings.version else "fault")
-    return bea.Finding(f"{settings.server} runs Minecraft {answer['version']}, which she can play.")
+    subject = host.config.persona.subject
+    return bea.Finding(f"{settings.server} runs Minecraft {answer['version']}, which {subject} can play.")
 
 
 async def _examine_mod(host: bea.Host, settings: MinecraftSettings) -> bea.Finding:

@@ -60,7 +60,7 @@ class Player:
         try:
             return {"message": await self.game.body.ask("stop_moving")}
         except bea.ToolError:
-            raise bea.BeaError("She is not in the game.") from None
+            raise bea.BeaError(f"{self._host.config.persona.name} is not in the game.") from None
 
     async def _run_session(self, connected: Callable[[], None]) -> None:
         async def take(packet: Packet) -> None:
@@ -90,13 +90,13 @@ class Player:
                     raise bea.BeaError(recipes["fault"])
                 await self.game.take(recipes)
             except bea.BeaError as error:
-                self._host.notify(f"Her crafting plans need the headless body's game data. {error}")
+                self._host.notify(f"Crafting plans need the headless body's game data. {error}")
 
     async def _send(self, message: bea.Message) -> None:
         body = self.game.body
         text = as_chat(message.text)
         if not body.hello:
-            raise bea.DeliveryError("She is not in the game.")
+            raise bea.DeliveryError(f"{self._host.config.persona.name} is not in the game.")
         try:
             if message.conversation == GAME:
                 await body.ask("chat", message=text)

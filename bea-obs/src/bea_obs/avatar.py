@@ -49,7 +49,7 @@ class Avatar:
             try:
                 model = library.on_stage()
             except bea.BeaError as error:
-                problems.append(f"{error} Her pictures are shown meanwhile.")
+                problems.append(f"{error} The pictures are shown meanwhile.")
             named = {
                 clip_name(name) for name in (*settings.mood_clips.values(), *settings.state_clips.values()) if name
             }

@@ -17,11 +17,11 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
     avatar = await anyio.to_thread.run_sync(Avatar.open, settings, host)
     findings = [bea.Finding(problem, "warning") for problem in avatar.problems]
     if avatar.model:
-        findings.append(bea.Finding(f"Her model is {avatar.model.about.title}."))
+        findings.append(bea.Finding(f"The model is {avatar.model.about.title}."))
     elif settings.avatar_backend == "png" and avatar.pictures.is_default:
-        findings.append(bea.Finding("Her avatar is the default Bea."))
+        findings.append(bea.Finding("The avatar is the default Bea."))
     elif settings.avatar_backend == "png":
-        findings.append(bea.Finding(f"Her avatar is {len(set(avatar.pictures.files.values()))} pictures."))
+        findings.append(bea.Finding(f"The avatar is {len(set(avatar.pictures.files.values()))} pictures."))
     if settings.uses_browser and not any(skill.name == "dashboard" and skill.enabled for skill in host.owner.skills()):
         findings.append(bea.Finding("The browser source works only while the dashboard runs: `bea --web`.", "warning"))
     checks = []
@@ -65,7 +65,7 @@ async def _examine_obs(host: bea.Host, avatar: Avatar) -> list[bea.Finding]:
 async def _examine_vtube_studio(host: bea.Host, avatar: Avatar) -> list[bea.Finding]:
     async with vtube_client.connect(avatar.settings, host) as studio:
         if not await studio.sign_in():
-            return [bea.Finding("VTube Studio has not allowed Bea yet. Start her, and click Allow there.", "warning")]
+            return [bea.Finding("VTube Studio has not allowed Bea yet. Run `bea`, and click Allow there.", "warning")]
         rig = await Rig.read(studio, avatar.settings)
     if not rig.model:
         return [bea.Finding("VTube Studio has no model loaded. Load one.", "warning")]

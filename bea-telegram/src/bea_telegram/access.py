@@ -53,21 +53,25 @@ class Access:
 
     def invite_owner(self, username: str) -> None:
         if self._pairing_code:
+            name = self._host.config.persona.name
             link = f"https://t.me/{username}?start={self._pairing_code}"
             self._host.notify(
-                f"To pair her with your Telegram, open {link} or send @{username} the code {self._pairing_code}"
+                f"To pair {name} with your Telegram, open {link} or send @{username} the code {self._pairing_code}"
             )
 
     async def turn_away(self, post: Post) -> None:
         """Tell the owner that a stranger wrote. While she has no owner, pair with whoever sends the code."""
+        persona = self._host.config.persona
         if not self._pairing_code:
             where = "a direct chat" if post.chat.is_direct else f"the group {bea.quote(post.chat.title)}"
             cure = f"To let it in, add {post.chat.id} to skills.telegram.allowed_chats."
-            self._host.notify(f"She ignores {where} on Telegram. {cure}", key=f"stranger {post.chat.is_direct}")
+            self._host.notify(
+                f"{persona.name} ignores {where} on Telegram. {cure}", key=f"stranger {post.chat.is_direct}"
+            )
         elif post.chat.is_direct and self._is_pairing_code(post.text):
             self._pairing_code = ""
             self.owner_id = post.sender.id
-            self._host.post(post.chat.conversation, "Paired. You are her owner here.")
+            self._host.post(post.chat.conversation, f"Paired. You are {persona.possessive} owner here.")
             await self._host.owner.save({"skills.telegram.owner_id": str(post.sender.id)})
 
     def _is_pairing_code(self, text: str) -> bool:

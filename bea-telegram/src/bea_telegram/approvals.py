@@ -15,7 +15,8 @@ _OUTCOMES = {True: "Allowed.", False: "Denied.", None: "No longer waiting."}
 class Approvals:
     """This writes each approval to the owner's direct chat, with two buttons."""
 
-    def __init__(self, owner_id: int | None) -> None:
+    def __init__(self, host: bea.Host, owner_id: int | None) -> None:
+        self._host = host
         self._owner_id = owner_id
         self._open = bea.OpenApprovals()
 
@@ -25,7 +26,7 @@ class Approvals:
         if self._owner_id is None or len(approval.question) > _LONGEST_QUESTION:
             return None
         chat = Chat(self._owner_id)
-        text = f"She asks to run {approval.question}"
+        text = f"{self._host.config.persona.name} asks to run {approval.question}"
         if approval.asked_by:
             text += f"\n\nAsked for by {', '.join(approval.asked_by[:3])}."
         buttons = {"Allow": f"y{approval.id}", "Deny": f"n{approval.id}"}

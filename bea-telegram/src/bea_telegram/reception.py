@@ -116,8 +116,8 @@ class Reception:
         try:
             if not await client.is_admin(chat):
                 self._host.notify(
-                    f"Telegram's privacy mode hides most of the group {bea.quote(chat.title)} from her. Make her an "
-                    "admin there, or turn it off with /setprivacy at @BotFather and add her to the group again."
+                    f"Telegram's privacy mode hides most of the group {bea.quote(chat.title)}. Make the bot an "
+                    "admin there, or turn it off with /setprivacy at @BotFather and add the bot to the group again."
                 )
         except bea.DeliveryError:
             self._checked_groups.discard(chat.id)

@@ -33,7 +33,7 @@ class Telegram:
         self._host = host
         self._access = Access(settings, host)
         self._reception = Reception(settings, host, self._access)
-        self._approvals = Approvals(self._access.owner_id)
+        self._approvals = Approvals(host, self._access.owner_id)
         self._client: Client | None = None
 
     @staticmethod
@@ -42,7 +42,7 @@ class Telegram:
         async with await _connect(host.settings, host, by_http=True) as client:
             findings = [bea.Finding(f"The token is that of @{client.bot.username}.")]
         if not client.bot.reads_groups:
-            cure = "Make her an admin there, or turn it off with /setprivacy at @BotFather."
+            cure = "Make the bot an admin there, or turn it off with /setprivacy at @BotFather."
             findings.append(bea.Finding(f"Privacy mode hides most of what is said in groups. {cure}", "warning"))
         return findings
 

@@ -51,7 +51,7 @@ class Account:
         if owner is None or 0 < owner["expires_in"] < _REFRESH_BELOW_SECONDS:
             renewed = await self._post("token", grant_type="refresh_token", refresh_token=refresh)
             if "access_token" not in renewed:
-                raise SignedOutError(f"Twitch has ended her {self._role} sign-in. {self.cure}")
+                raise SignedOutError(f"Twitch has ended the {self._role} sign-in. {self.cure}")
             return await self._accept(renewed)
         return Login(owner["login"], owner["user_id"], token, refresh)
 

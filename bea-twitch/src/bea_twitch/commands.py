@@ -23,7 +23,7 @@ async def login(host: bea.Host, events: bool) -> None:
             "It needs an app. Register one at https://dev.twitch.tv/console/apps with the client type Public, "
             "then run `bea config set skills.twitch.client_id ID`."
         )
-    whom = f"the broadcaster, {channel}" if events else "the account that she writes as"
+    whom = f"the broadcaster, {channel}" if events else f"the account that {host.config.persona.name} writes as"
 
     def show(address: str, code: str) -> None:
         click.echo(f"Open {address} as {whom}, and confirm the code {code}. Waiting…", err=True)

@@ -46,7 +46,7 @@ async def _watch_subscriptions(client: "_Client", wanted: int, clock: bea.Clock)
     while True:
         is_short = len(client.websocket_subscriptions()) < wanted
         if is_short and was_short:
-            raise bea.BeaError("Twitch has dropped her subscriptions.")
+            raise bea.BeaError("Twitch has dropped the subscriptions.")
         was_short = is_short
         await clock.sleep(_LOOK_SECONDS)
 

@@ -42,9 +42,10 @@ class Twitch:
         async with open_transport(settings.irc_url) as transport:
             with anyio.CancelScope() as trial:
                 await Connection(transport, channel, hers, host.clock).run(trial.cancel, _ignore)
+        name = host.config.persona.name
         if hers:
-            return [bea.Finding(f"She can write in #{channel} as {hers.name}.")]
-        return [bea.Finding(f"She can read #{channel}. For her to write there, run `bea twitch login`.")]
+            return [bea.Finding(f"{name} can write in #{channel} as {hers.name}.")]
+        return [bea.Finding(f"{name} can read #{channel}. To write there, run `bea twitch login`.")]
 
     @bea.hookimpl
     async def perceive(self) -> None:

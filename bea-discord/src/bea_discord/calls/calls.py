@@ -40,12 +40,15 @@ class Calls:
     async def join(self, channel: int, private: bool | None = None) -> "Call":
         """Unless told, a call is as private as its channel, or stays as it is. Raises BeaError."""
         place = await self._places.find(channel)
+        persona = self._host.config.persona
         if not place.is_voice:
             raise bea.BeaError(f"{place.name} is not a voice channel.")
         if not self._access.may_call(place):
-            raise bea.BeaError(f"{place.name} is off for her. See /mode and skills.discord.allowed_channels.")
+            raise bea.BeaError(
+                f"{place.name} is off for {persona.object}. See /mode and skills.discord.allowed_channels."
+            )
         if missing := self._places.missing(place, TO_CALL):
-            raise bea.BeaError(cure_for(missing, place.name))
+            raise bea.BeaError(cure_for(missing, place.name, self._host))
         if await self._host.find(CallVoice) is None:
             raise bea.BeaError("Calls need the voice skill. Install bea-voice, and run `bea plugins enable voice`.")
         await bea.import_in_thread("bea_discord.calls.call")  # the codecs and ciphers are slow to load
@@ -66,7 +69,7 @@ class Calls:
                     await call.connection.changed.wait()
             if not call.connection.established:
                 await self.leave()
-                raise bea.BeaError(f"She could not join {place.name}. {call.connection.fault}".strip())
+                raise bea.BeaError(f"{persona.name} could not join {place.name}. {call.connection.fault}".strip())
             return call
 
     async def leave(self) -> None:
@@ -78,7 +81,7 @@ class Calls:
         try:
             await call.run()
         except* bea.BeaError as group:  # text goes on
-            self._host.notify(f"She left a Discord call. {group.exceptions[0]}")
+            self._host.notify(f"{self._host.config.persona.name} left a Discord call. {group.exceptions[0]}")
         finally:
             self.current = None
 

@@ -118,7 +118,7 @@ class VoiceConnection:
         if isinstance(error, UndecryptableError):  # it may be one person's broken client, which no rejoining mends
             self._patience *= 4
         if self._failures >= _TRIES or (isinstance(error, ClosedError) and error.code == _RATE_LIMITED):
-            self._host.notify(f"She gave up on a Discord call. {self.fault}")
+            self._host.notify(f"{self._host.config.persona.name} gave up on a Discord call. {self.fault}")
             self._scope.cancel()
 
     async def _join(self, connected: Callable[[], None]) -> NoReturn:

@@ -22,12 +22,12 @@ _SERVER_CRASHED = 4015
 _PROBE_SECONDS = 5.0
 _MISSED_PROBES = 3
 _CLOSE_REASONS = {
-    4004: "it refused her token",
-    4006: "her session is no longer valid",
-    4009: "her session timed out",
-    4014: "she was disconnected",
-    4017: "it wants an end-to-end encryption that she lacks, so update Bea if this goes on",
-    4021: "she was rate limited",
+    4004: "it refused the token",
+    4006: "the session is no longer valid",
+    4009: "the session timed out",
+    4014: "the bot was disconnected",
+    4017: "it wants a newer end-to-end encryption, so update Bea if this goes on",
+    4021: "the bot was rate limited",
     4022: "the call was ended",
 }
 
@@ -77,7 +77,7 @@ class VoiceSession(asyncio.DatagramProtocol):
                 raise bea.BeaError(cause if blocked else "The voice server did not answer.")
             connected()
             await self._until(lambda: self._receiver.failures_in_a_row >= self._patience)
-            raise UndecryptableError(f"She could not decrypt {self._patience} frames of audio in a row.")
+            raise UndecryptableError(f"{self._patience} frames of audio in a row could not be decrypted.")
 
     def datagram_received(self, data: bytes, addr: object) -> None:
         self._probes_missed = 0

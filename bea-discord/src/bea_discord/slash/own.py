@@ -33,30 +33,24 @@ class OwnCommands:
 
     def all(self) -> list[Command]:
         guest, trusted = bea.Trust.GUEST, bea.Trust.TRUSTED
-        private = Option("private", "Keep the call off her stream.", kind=bool)
+        private = Option("private", "Keep the call off the stream.", kind=bool)
         words = Option("text", "What to say.", required=True)
         cap = Option("set_usd", "A new daily cap in dollars. 0 is none.", kind=float)
-        undo = Option("undo", "Let her hear you again.", kind=bool)
+        undo = Option("undo", "Be heard again.", kind=bool)
         mode = Option("mode", "Leave it out to see how it stands.", choices=(*get_args(Mode), "default"))
         reactivity = Option("mode", "Leave it out to see how it stands.", choices=get_args(Reactivity))
         return [
-            Command("join", "Bring her into your voice channel.", self.join, [private], trust=trusted),
-            Command("leave", "Send her out of the call.", self.leave, trust=trusted),
-            Command("say", "Have her say these words in the call.", self.say, [words], trust=trusted),
-            Command("status", "How she is doing.", self.status, trust=trusted),
-            Command("budget", "What she has spent today.", self.budget, [cap]),
-            Command(
-                "forget-me",
-                "Erase what she knows of you, and have her ignore you.",
-                self.forget_me,
-                [undo],
-                trust=guest,
-            ),
-            Command("mode", "When she answers in this channel.", self.mode, [mode]),
-            Command("bind", "Have her answer every line here, and leave the other channels.", self.bind),
+            Command("join", "Join your voice channel.", self.join, [private], trust=trusted),
+            Command("leave", "Leave the call.", self.leave, trust=trusted),
+            Command("say", "Say these words in the call.", self.say, [words], trust=trusted),
+            Command("status", "Show the state, the budget and the call.", self.status, trust=trusted),
+            Command("budget", "Show today's spending.", self.budget, [cap]),
+            Command("forget-me", "Be forgotten, and ignored from now on.", self.forget_me, [undo], trust=guest),
+            Command("mode", "Choose when to answer in this channel.", self.mode, [mode]),
+            Command("bind", "Answer every line here, and leave the other channels.", self.bind),
             Command("unbind", "Undo /bind.", self.unbind),
-            Command("reactivity", "How she treats other bots in this channel.", self.reactivity, [reactivity]),
-            Command("announce", "Introduce her to the other bots.", self.announce),
+            Command("reactivity", "Choose how to treat other bots in this channel.", self.reactivity, [reactivity]),
+            Command("announce", "Post an introduction for the other bots.", self.announce),
             Command("refresh-roster", "Read the other bots' announcements again.", self.refresh_roster, trust=trusted),
         ]
 
@@ -65,29 +59,29 @@ class OwnCommands:
             return "Join a voice channel first."
         private = invocation.options.get("private")
         if private is False and invocation.author.trust < bea.Trust.OWNER:
-            return "Only her owner can put a call on air. Leave that option out."
+            return f"Only {self._host.config.persona.possessive} owner can put a call on air. Leave that option out."
         call = await self._calls.join(id_in(invocation.call), private)
-        return f"She is in {call.place.name}, {call.manner}."
+        return self._about_her(f"is in {call.place.name}, {call.manner}.")
 
     async def leave(self, invocation: Invocation) -> str:
         was_in = self._calls.current
         await self._calls.leave()
-        return "She has left." if was_in else "She is in no call."
+        return self._about_her("has left." if was_in else "is in no call.")
 
     async def say(self, invocation: Invocation) -> str:
         call = self._calls.current
         if not call:
-            return "She is in no call. Use /join first."
+            return self._about_her("is in no call. Use /join first.")
         text = invocation.options["text"]
         if len(text) > _LONGEST_SAYING:
             return f"That has {len(text):,} characters, and {_LONGEST_SAYING} is the most."
         await self._host.say(text, room=call.place.conversation if call.private else None)
-        return "She is saying it."
+        return self._about_her("is saying it.")
 
     async def status(self, invocation: Invocation) -> str:
         mind = await self._host.owner.status()
         call = self._calls.current
-        lines = [f"She is {mind.state}. Budget: {await budget_use(self._host)}."]
+        lines = [self._about_her(f"is {mind.state}. Budget: {await budget_use(self._host)}.")]
         if call:
             lines.append(f"In {call.place.name}, {call.manner}. {call.connection.describe()}")
         if invocation.author.trust is bea.Trust.OWNER:  # errors can name files and servers
@@ -112,11 +106,11 @@ class OwnCommands:
         if self._calls.current:
             self._calls.current.update_people()
         if undo:
-            return "She hears you again, as someone new."
+            return self._about_her("hears you again, as someone new.")
         async with self._forgetting:
             await self._host.owner.forget(invocation.author.key)
-        return (
-            "She has forgotten you, and ignores what you write or say from now on. `/forget-me undo` lets her listen."
+        return self._about_her(
+            "has forgotten you, and ignores what you write or say from now on. `/forget-me undo` ends that."
         )
 
     async def mode(self, invocation: Invocation) -> str:
@@ -133,14 +127,16 @@ class OwnCommands:
     async def unbind(self, invocation: Invocation) -> str:
         place = await self._server_channel(invocation)
         await self._access.note("bound", place.lineage[-1], "")
-        return f"She is bound to no channel here. {self._describe(place)}"
+        return self._about_her(f"is bound to no channel here. {self._describe(place)}")
 
     async def reactivity(self, invocation: Invocation) -> str:
         place = await self._server_channel(invocation)
         if chosen := invocation.options.get("mode"):
             await self._access.note("reactivity", place.id, chosen)
         cap = self._host.config.attention.bot_max_turns
-        return f"With other bots she is {self._access.reactivity(place)} here, for {cap} answers until a person writes."
+        subject = self._host.config.persona.subject
+        reactivity = self._access.reactivity(place)
+        return f"With other bots {subject} is {reactivity} here, for {cap} answers until a person writes."
 
     async def announce(self, invocation: Invocation) -> str:
         place = await self._places.find(self._roster_channel())
@@ -153,6 +149,9 @@ class OwnCommands:
         await self._roster.refresh()
         mentions = ", ".join(f"<@{id}>" for id in self._roster.bots)
         return f"Other bots: {mentions or 'none'}."
+
+    def _about_her(self, predicate: str) -> str:
+        return f"{self._host.config.persona.capital_subject} {predicate}"
 
     def _roster_channel(self) -> int:
         if not self._roster.channel:
@@ -168,11 +167,12 @@ class OwnCommands:
     def _describe(self, place: Place, expected: str | None = None) -> str:
         """Say what the channel's mode is, and why if it is not the `expected` one."""
         mode = self._access.mode(place)
+        persona = self._host.config.persona
         meaning = {
-            "off": "she reads nothing",
-            "mention": "she answers when she is named, mentioned or replied to",
-            "chatty": "she joins in when she likes",
-            "bound": "every line is for her",
+            "off": f"{persona.subject} reads nothing",
+            "mention": f"{persona.subject} answers when {persona.subject} is named, mentioned or replied to",
+            "chatty": f"{persona.subject} joins in when {persona.subject} likes",
+            "bound": f"every line is for {persona.object}",
         }[mode]
         description = f"In {place.name} {meaning}."
         if expected in (None, "default", mode):

@@ -101,8 +101,8 @@ class CommandRegistry:
         try:
             await self._client.sync_application_commands()
         except hikari.HTTPError as error:
-            cure = "Check skills.discord.guild_id, or add her again by `bea discord invite`."
-            self._host.notify(f"Discord did not take her slash commands: {error.message}. {cure}", key="commands")
+            cure = "Check skills.discord.guild_id, or add the bot again by `bea discord invite`."
+            self._host.notify(f"Discord did not take the slash commands: {error.message}. {cure}", key="commands")
             return False
         return True
 
@@ -182,15 +182,17 @@ class CommandRegistry:
     ) -> Invocation:
         """Raises BeaError if they may not use it there."""
         author = self._access.author(interaction.member or interaction.user)
+        persona = self._host.config.persona
         if author.trust < command.trust:
-            whose = "her owner" if command.trust is bea.Trust.OWNER else "people whom her owner trusts"
+            owner = f"{persona.possessive} owner"
+            whose = owner if command.trust is bea.Trust.OWNER else f"people whom {owner} trusts"
             raise bea.BeaError(f"/{command.name} is only for {whose}.")
         conversation = f"discord:{interaction.channel_id}"
         private = True
         if interaction.guild_id and command.name not in self._own:
             place = await self._places.find(interaction.channel_id)
             if self._access.mode(place) == "off":
-                raise bea.BeaError("She is off in this channel. See /mode and /bind.")
+                raise bea.BeaError(f"{persona.name} is off in this channel. See /mode and /bind.")
             private = self._calls.is_private(place)
         call = self._places.call_of(interaction.user.id)
         options = {option.name: option.value for option in interaction.options or ()}

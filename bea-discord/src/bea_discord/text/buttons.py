@@ -65,7 +65,7 @@ class Questions:
                 answer = None if question.choice is None else labels[question.choice]
                 await show_outcome(self._delivery, conversation, message, text, answer)
         if question.choice is None:
-            raise bea.BeaError("She lost Discord before anyone answered.")
+            raise bea.BeaError("The connection to Discord was lost before anyone answered.")
         return choices[question.choice]
 
     async def pressed(self, press: hikari.ComponentInteraction) -> None:

@@ -128,7 +128,7 @@ class Delivery:
         except bea.BeaError as error:
             raise bea.DeliveryError(str(error), final=True) from None
         except hikari.RateLimitTooLongError as error:
-            raise bea.DeliveryError("Discord asks her to slow down.", retry_after=error.retry_after) from None
+            raise bea.DeliveryError("Discord asks the bot to slow down.", retry_after=error.retry_after) from None
         except hikari.UnauthorizedError:
             raise bea.DeliveryError(BAD_TOKEN, final=True) from None
         except hikari.ClientHTTPResponseError as error:
@@ -140,9 +140,9 @@ class Delivery:
 
     def _why_forbidden(self, place: Place, needed: hikari.Permissions, error: hikari.ForbiddenError) -> str:
         if place.guild is None:
-            return "Their privacy settings refuse her DMs, or they share no server with her."
+            return "Their privacy settings refuse the bot's DMs, or they share no server with it."
         if missing := self._places.missing(place, needed):
-            cure = cure_for(missing, place.name)
+            cure = cure_for(missing, place.name, self._host)
             self._host.notify(cure)
             return cure
         return f"Discord refused it: {error.message}"

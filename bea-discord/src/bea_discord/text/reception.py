@@ -54,7 +54,7 @@ class Reception:
                     self._waiting += 1
                     tasks.start_soon(self._in_order, getattr(event, "channel_id", 0), handle, event)
                 else:
-                    self._host.notify("Discord's messages come faster than she can store them, and some were lost.")
+                    self._host.notify("Discord's messages come faster than they can be stored, and some were lost.")
 
             self._bot.subscribe(kind, queue)
             subscriptions.callback(self._bot.unsubscribe, kind, queue)
@@ -179,7 +179,10 @@ class Reception:
         if message.guild_id is None and not self._access.has_opted_out(message.author.id):
             key = "allowed_users" if self._access.owner else "admin_id, if that is you"
             cure = f"To let them in, put {message.author.id} in skills.discord.{key}."
-            self._host.notify(f"She ignores a Discord DM from {bea.quote(message.author.username)}. {cure}", key="dm")
+            name = self._host.config.persona.name
+            self._host.notify(
+                f"{name} ignores a Discord DM from {bea.quote(message.author.username)}. {cure}", key="dm"
+            )
 
     async def _open_attachments(self, message: hikari.Message) -> tuple[str, tuple[bea.Image, ...]]:
         """Its spoken words and its pictures. If they cannot be had, she still learns that a file was sent."""

@@ -57,8 +57,8 @@ class Roster:
         try:
             messages = await self._rest.fetch_messages(self.channel).limit(_SCANNED)
         except hikari.HTTPError:
-            cure = "Check skills.discord.roster_channel, and let her view it and read its history."
-            raise bea.BeaError(f"She cannot read the roster's channel. {cure}") from None
+            cure = "Check skills.discord.roster_channel, and let the bot view it and read its history."
+            raise bea.BeaError(f"The roster's channel cannot be read. {cure}") from None
         bots: dict[int, OtherBot] = {}
         for message in messages:  # the newest first
             entry = parse(message.content or "")
@@ -68,7 +68,7 @@ class Roster:
                 bots.setdefault(author.id, OtherBot(author.username, entry.get("workdir", "")))
         self.bots = bots
         for rival in filter(self._shares_her_folder, bots.values()):
-            self._host.notify(f"The bot {bea.quote(rival.name)} claims a folder that overlaps hers.")
+            self._host.notify(f"The bot {bea.quote(rival.name)} claims a folder that overlaps skills.discord.workdir.")
 
     def _shares_her_folder(self, other: OtherBot) -> bool:
         hers = PurePath(self._access.settings.workdir)

@@ -78,7 +78,7 @@ class BodyConnection:
                         await on_packet(packet)
         except (OSError, WebSocketException) as error:
             cure = "" if secret else " Is the game running, with BeaCraft?"
-            what = "The connection to her body was lost" if self.hello else f"Her body does not answer at {url}"
+            what = "The connection to the body was lost" if self.hello else f"The body does not answer at {url}"
             raise bea.BeaError(f"{what} ({str(error) or 'silence'}).{cure}") from None
         finally:
             self._socket = None

@@ -20,7 +20,7 @@ _FILES = ("package.json", "package-lock.json", "tsconfig.json", "furnace.json", 
 _OLDEST_NODE = 20
 _INSTALL_SECONDS = 1800
 _UNUSED_SECONDS = 30 * 86400
-_LABEL = "Installing her Minecraft body"
+_LABEL = "Installing the Minecraft body"
 _GET_NODE = "Install Node.js 22 or newer from https://nodejs.org, then restart Bea."
 
 

@@ -69,7 +69,7 @@ class Sidecar:
                     await anyio.sleep(0.2)  # so that its error output has arrived
                     raise _does_not_start(self._host, self._errors) from None
                 if deadline.cancelled_caught:
-                    raise bea.BeaError("The server did not let her in, in time.")
+                    raise bea.BeaError(f"The server did not let {self._host.config.persona.name} in, in time.")
                 tasks.start_soon(self._read_until_port, reports, deadline)  # only a fault can follow
                 try:
                     yield BodyAddress(f"ws://127.0.0.1:{port}", options["secret"])
@@ -114,7 +114,7 @@ class Sidecar:
                     self._host.notify(warning)
                 case {"sign_in": {"url": url, "code": code}}:
                     deadline.deadline = anyio.current_time() + _SIGN_IN_SECONDS
-                    request = f"To sign her in to Minecraft, open {url} and enter {code}."
+                    request = f"To sign in to Minecraft, open {url} and enter {code}."
                     self._host.status(request)
                     self._host.notify(request)
                 case {"fault": str(fault), "final": final}:

@@ -48,7 +48,7 @@ class PlayerTools(ToolGroup):
         """Throw it away. No count means all."""
         is_gift = any(each.get("is_player") and each["distance"] <= _WITHIN_GRASP for each in self._game.state.entities)
         if is_gift and turn.trust is bea.Trust.GUEST and not self._game.settings.guests_may_order_gifts:
-            question = f"Drop {count or 'all her'} {bea.quote(item)} beside another player in Minecraft?"
+            question = f"Drop {count or 'all the'} {bea.quote(item)} beside another player in Minecraft?"
             await self._game.host.approve(question, conversation=turn.conversation)
         return await self._ask("discard_item", item=game_name(item), count=amount(count))
 

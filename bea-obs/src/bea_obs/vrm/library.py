@@ -63,7 +63,9 @@ class Library:
     def remove_model(self, path: Path) -> None:
         settings = self._settings
         if settings.model_path and locate(settings.model_path, self._host.home, settings.models_dir) == path:
-            raise bea.BeaError(f"{path.name} is her model. Put another on stage first.")
+            raise bea.BeaError(
+                f"{path.name} is {self._host.config.persona.possessive} model. Put another on stage first."
+            )
         path.unlink()
 
     async def download(self, name: str) -> str:

@@ -127,5 +127,5 @@ class VtubeUpdater:
             if error.code in (NEEDS_AUTHENTICATION, DENIED):
                 raise
             if error.code == _TAKEN_BY_ANOTHER_PLUGIN:
-                self._host.notify("Another plugin in VTube Studio holds her mouth or head. Switch that plugin off.")
+                self._host.notify("Another plugin in VTube Studio holds the mouth or head. Switch that plugin off.")
             self._host.log.debug("%s", error)

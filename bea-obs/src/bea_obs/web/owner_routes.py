@@ -64,7 +64,7 @@ class OwnerRoutes:
         body = request.json()
         text = body.get("text")
         if not isinstance(text, str) or not text.strip():
-            raise bea.BeaError("Give the `text` for her to say.")
+            raise bea.BeaError("Give the `text` to say.")
         await self._host.say(text, bea.mood_named(body.get("mood")))
         return {}
 

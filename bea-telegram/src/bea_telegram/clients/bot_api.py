@@ -19,7 +19,7 @@ MAX_DOWNLOAD_BYTES = 20_000_000  # the Bot API's own limit
 _WANTED = ("message", "edited_message", "message_reaction", "callback_query")
 _CONFLICT = (
     "Another program is reading this bot's messages, or it has a webhook. "
-    "After a quick restart that passes; otherwise stop the other one, or give her a bot of her own."
+    "After a quick restart that passes; otherwise stop the other one, or make a second bot."
 )
 
 

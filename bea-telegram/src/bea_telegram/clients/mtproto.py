@@ -139,7 +139,7 @@ def _translating_errors() -> Iterator[None]:
         raise bea.DeliveryError(f"Telegram says: {error}.", final=True) from None
     except errors.FloodError as error:
         raise bea.DeliveryError(
-            "Telegram asks her to slow down.", retry_after=getattr(error, "seconds", None)
+            "Telegram asks the bot to slow down.", retry_after=getattr(error, "seconds", None)
         ) from None
     except (errors.ServerError, errors.UnauthorizedError, OSError) as error:
         raise bea.DeliveryError(f"Cannot reach Telegram ({type(error).__name__}). Check the network.") from None

@@ -84,9 +84,9 @@ class Connection:
     def _take_notice(self, line: irc.Line) -> None:
         if line.command == "NOTICE" and not self.joined:
             if line.tags.get("msg-id") in ("msg_channel_suspended", "msg_banned"):
-                raise bea.BeaError(f"Twitch will not let her into #{self._channel}: {line.text}")
+                raise bea.BeaError(f"Twitch will not let {self.nick} into #{self._channel}: {line.text}")
             if line.text.startswith(("Login ", "Improperly formatted auth")):
-                raise RefusedError("Twitch refused her token.")
+                raise RefusedError("Twitch refused the token.")
         if line.command == "USERSTATE" or line.tags.get("msg-id", "").startswith("msg_"):
             self._answer = line
             self._answered.ring()
@@ -95,7 +95,7 @@ class Connection:
         while True:
             await self._clock.sleep(QUIET_SECONDS)
             if not self.joined:  # Twitch says nothing to a JOIN of a channel that does not exist
-                raise bea.BeaError(f"She was not let into #{self._channel}. Check skills.twitch.channel.")
+                raise bea.BeaError(f"{self.nick} was not let into #{self._channel}. Check skills.twitch.channel.")
             self._quiet_spells += 1
             if self._quiet_spells == 2:
                 await self._transport.send("PING :bea")

@@ -32,8 +32,9 @@ class ModelFallback:
             except bea.BeaError as error:
                 raise bea.BeaError(f"{failure} Its successor, {model}, failed too. {error}") from None
             self._models = successors[place:]
+            subject = self._host.config.persona.subject
             self._host.notify(
-                f"{first} is no longer served, so she now uses {model}. To choose another, set {self._setting}."
+                f"{first} is no longer served, so {subject} now uses {model}. To choose another, set {self._setting}."
             )
             return answer
         raise bea.BeaError(failure)

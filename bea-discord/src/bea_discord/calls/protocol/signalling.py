@@ -126,7 +126,7 @@ class Signalling:
                 self._last_seq = int(payload.get("seq", self._last_seq))
                 self._on_json(payload["op"], payload.get("d"))
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError) as error:
-            raise ProtocolError(f"The voice server sent what she cannot read ({type(error).__name__}).") from error
+            raise ProtocolError(f"The voice server sent something unreadable ({type(error).__name__}).") from error
 
     def _on_json(self, op: int, data: Any) -> None:
         match op:
@@ -137,7 +137,7 @@ class Signalling:
             case Op.READY:
                 modes = [mode for mode in MODES if mode in data["modes"]]
                 if not modes:
-                    raise ProtocolError("The voice server offers no cipher that she knows. Update Bea.")
+                    raise ProtocolError("The voice server offers no known cipher. Update Bea.")
                 self.server = MediaServer((str(data["ip"]), int(data["port"])), int(data["ssrc"]), modes[0])
             case Op.SESSION_DESCRIPTION if self.server:
                 self.cipher = Cipher(data["mode"], bytes(list(data["secret_key"])), self.server.ssrc)
@@ -186,7 +186,7 @@ class Signalling:
         except ValueError:
             self._bad_commits += 1
             if self._bad_commits >= _MAX_BAD_COMMITS:
-                raise ProtocolError("She cannot agree on keys with the others in the call.") from None
+                raise ProtocolError("No keys could be agreed with the others in the call.") from None
             self._send(Op.INVALID_COMMIT_WELCOME, transition_id=transition)  # asks to be removed and added again
             self._send_key_package(self.keys.begin_again())
         else:

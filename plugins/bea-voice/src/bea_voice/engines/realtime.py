@@ -35,7 +35,8 @@ _socket_log.setLevel(logging.WARNING)
 class RealtimeReader:
     """This reads clauses aloud. Each gets its own connection, so a cancelled one leaves nothing behind for the next."""
 
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, host: bea.Host) -> None:
+        self._host = host
         self._url = url
         self._key = key
         self._certificates: ssl.SSLContext | None = None
@@ -67,7 +68,8 @@ class RealtimeReader:
             raise bea.BeaError("The server's answer is not speech. Check its address.") from None
         # This is a model that talks, not one that reads, and words of its own have not passed her guard.
         if fuzz.ratio(text, spoken, processor=utils.default_process) < _LEAST_LIKENESS:
-            raise bea.BeaError(f"{model} said something other than her line, so it was not played.")
+            possessive = self._host.config.persona.possessive
+            raise bea.BeaError(f"{model} said something other than {possessive} line, so it was not played.")
         return Sound(pcm, _RATE)
 
     def _address(self, model: str) -> str:

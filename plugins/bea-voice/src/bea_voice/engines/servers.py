@@ -30,7 +30,7 @@ class SpeechServer(SpeechEngine):
         self._settings = settings
         self._http = http
         self._models = ModelFallback([settings.model] if settings.model else _DEFAULT_MODELS, f"{name}.model", host)
-        self._realtime = RealtimeReader(settings.url, settings.key)
+        self._realtime = RealtimeReader(settings.url, settings.key, host)
 
     def speaks(self, language: str) -> bool:
         return code(self._settings.lang) in ("", language)
