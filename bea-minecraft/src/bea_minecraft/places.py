@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import attrs
 
 import bea
-from bea_minecraft.state import Position
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
+
+    from bea_minecraft.state import Position
 
 MIGRATIONS = [
     """CREATE TABLE minecraft_places (
@@ -27,7 +28,7 @@ class Place:
 
     name: str
     dimension: str
-    position: Position
+    position: "Position"
     audience: str = bea.PUBLIC
 
 

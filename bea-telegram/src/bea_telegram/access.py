@@ -7,13 +7,6 @@ import bea
 from bea_telegram.settings import TelegramSettings
 from bea_telegram.updates import Chat, Move, Post, Sender
 
-MIGRATIONS = [
-    """
-    CREATE TABLE telegram_moves (old INTEGER PRIMARY KEY, new INTEGER NOT NULL);
-    CREATE TABLE telegram_progress (bot INTEGER PRIMARY KEY, progress TEXT NOT NULL);
-    """
-]
-
 
 class Access:
     """This decides which chats she hears and which are private, and pairs her with her owner."""

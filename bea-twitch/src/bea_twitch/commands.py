@@ -3,7 +3,6 @@
 import click
 
 import bea
-from bea_twitch.accounts import SIGNED_IN, Account, Role
 
 
 @click.group()
@@ -16,6 +15,8 @@ def twitch() -> None:
 @bea.with_host
 async def login(host: bea.Host, events: bool) -> None:
     """Sign in the account that she writes as."""
+    from bea_twitch.accounts import SIGNED_IN, Account, Role
+
     settings = host.settings
     channel = settings.channel_login
     if not settings.client_id:
