@@ -49,6 +49,11 @@ class Persona:
         return _POSSESSIVES.get(self._first_pronoun, f"{self.name}'s")
 
     @property
+    def possessive_alone(self) -> str:
+        """As in "it is hers"."""
+        return self.possessive.removesuffix("s") + "s"
+
+    @property
     def _first_pronoun(self) -> str:
         return self.pronouns.partition("/")[0].strip().lower()
 
