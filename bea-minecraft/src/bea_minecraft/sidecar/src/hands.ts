@@ -19,7 +19,7 @@ export class Hands {
   /** Sends the state, so that the mind never reads an answer beside an older inventory. */
   beforeAnswer = () => {};
   /** What she does in a pause of long work. */
-  breathe = async (_job: Job) => {};
+  eatIfHungry = async (_job: Job) => {};
 
   constructor(
     readonly bot: Bot,
@@ -54,7 +54,7 @@ export class Hands {
     this.action?.stop(new Stop("INTERRUPTED", `Replaced by ${action}.`));
     this.action = job;
     this.reportProgress(job);
-    job.breathe = () => this.breathe(job);
+    job.eatIfHungry = () => this.eatIfHungry(job);
     let answered = false;
     const end = await this.supervise(job, BUDGETS[action] ?? BUDGETS.default, async () => {
       job.hasBody = false;

@@ -29,7 +29,7 @@ export class Job {
   hasBody = true;
   onProgress = (_done: number, _total: number) => {};
   /** Long work awaits this where she could take a bite. */
-  breathe = async () => {};
+  eatIfHungry = async () => {};
   private lastAlive = Date.now();
   private readonly ending = new AbortController();
 

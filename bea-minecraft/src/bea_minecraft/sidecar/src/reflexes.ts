@@ -13,9 +13,9 @@ import { at, isPrecious } from "./world/names";
 
 type Trigger = () => Reaction | undefined;
 
-const FRAIL = 6;
+const LOW_HEALTH = 6;
 const PLAYER_HITS = 3; // fewer may be an accident
-const GRUDGE_MS = 10_000;
+const HIT_MEMORY_MS = 10_000;
 const IGNORE_MS = 30_000;
 const RETRY_MS = 3000;
 const SAFE_FALL = 4;
@@ -48,7 +48,7 @@ export function watchForReflexes(hands: Hands): void {
     }
   });
   bot.on("death", () => hands.react("respawn", { message: "You died.", run: respawn }));
-  hands.breathe = async (job) => {
+  hands.eatIfHungry = async (job) => {
     const reaction = snack(bot);
     if (reaction) await hands.reactWithin(job, "eat", reaction);
   };
@@ -139,10 +139,10 @@ class Threats {
     const creeper = bot.nearestEntity(
       ({ name, position }) => name === "creeper" && position.distanceTo(bot.entity.position) < 3.5,
     );
-    const foe = creeper ?? (bot.health < FRAIL && !bestWeapon(bot) ? this.attacker() : undefined);
+    const foe = creeper ?? (bot.health < LOW_HEALTH && !bestWeapon(bot) ? this.attacker() : undefined);
     if (!foe) return;
     const run = async (job: Job) => {
-      await getAway(job, foe.position, 16).finally(() => this.forgive(foe));
+      await getAway(job, foe.position, 16).finally(() => this.forgetHits(foe));
       return `You got away from ${nameOf(foe)}.`;
     };
     return { message: `You run from ${nameOf(foe)}.`, run };
@@ -158,20 +158,20 @@ class Threats {
         if (!job.stopped) this.ignoredUntil.set(foe, Date.now() + IGNORE_MS);
         throw error;
       } finally {
-        if (!job.stopped) this.forgive(foe);
+        if (!job.stopped) this.forgetHits(foe);
       }
     };
     return { message: `${nameOf(foe)} attacks you, and you fight back.`, run };
   }
 
   private attacker(): Entity | undefined {
-    this.hits = this.hits.filter(({ by, time }) => by.isValid && Date.now() - time < GRUDGE_MS);
+    this.hits = this.hits.filter(({ by, time }) => by.isValid && Date.now() - time < HIT_MEMORY_MS);
     const meansIt = (who: Entity) =>
       who.type !== "player" || this.hits.filter(({ by }) => by === who).length >= PLAYER_HITS;
     return this.hits.findLast(({ by }) => meansIt(by))?.by;
   }
 
-  private forgive(foe: Entity): void {
+  private forgetHits(foe: Entity): void {
     this.hits = this.hits.filter(({ by }) => by !== foe);
   }
 }

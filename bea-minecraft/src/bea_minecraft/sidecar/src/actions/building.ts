@@ -150,7 +150,7 @@ class Site {
       async (next) => {
         const item = this.itemOf(next);
         if (!item) return;
-        await this.job.breathe();
+        await this.job.eatIfHungry();
         await place(this.job, next.position, item, next.states, this.means);
         this.placed++;
       },

@@ -21,7 +21,8 @@ export const eat_food = eat;
 export async function equip_item(job: Job, order: { item: string; destination?: string }) {
   const item = itemCalled(job.bot, order.item);
   const worn = WORN.find(([pattern]) => pattern.test(item.name))?.[1];
-  const destination = order.destination ?? (worn ? "armor" : item.name === "shield" ? "offhand" : "mainhand");
+  const hand = item.name === "shield" ? "offhand" : "mainhand";
+  const destination = order.destination ?? (worn ? "armor" : hand);
   const place = { armor: worn, offhand: "off-hand" as const, mainhand: "hand" as const }[destination];
   if (!place) throw new Failure("NO_ITEM", `${item.name} cannot be worn.`);
   await job.wait(job.bot.equip(item, place));

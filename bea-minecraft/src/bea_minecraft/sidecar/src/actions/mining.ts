@@ -32,11 +32,11 @@ export async function mine_block(job: Job, point: Point) {
     throw new Failure("PROTECTED", `You do not break a ${block.name}: it may be someone's.`);
   }
   requireTool(bot, block);
-  const haul = new Haul(job);
-  await haul.take(block.position);
+  const round = new MiningRound(job);
+  await round.take(block.position);
   const rest = /_(log|ore|stem)$/.test(block.name) ? vein(bot, block.position, block.name) : [];
-  await haul.takeUpTo(rest.length + 1, () => rest.filter((each) => nameAt(bot, each) === block.name));
-  return haul.summary;
+  await round.takeUpTo(rest.length + 1, () => rest.filter((each) => nameAt(bot, each) === block.name));
+  return round.summary;
 }
 
 export async function find_block(
@@ -52,11 +52,11 @@ export async function find_block(
   const [first] = candidates();
   if (!first) throw new Failure("NONE_FOUND", `There is no ${block} within ${radius} blocks. Look somewhere else.`);
   requireTool(bot, blockAt(bot, first));
-  const haul = new Haul(job);
-  const obstacle = await haul.takeUpTo(count, candidates);
-  if (haul.mined >= count) return haul.summary;
+  const round = new MiningRound(job);
+  const obstacle = await round.takeUpTo(count, candidates);
+  if (round.mined >= count) return round.summary;
   const why = obstacle?.message ?? `There is no more within ${radius} blocks.`;
-  throw new Failure(haul.mined ? "NOT_ENOUGH" : "NONE_REACHABLE", `${haul.summary} You wanted ${count}. ${why}`);
+  throw new Failure(round.mined ? "NOT_ENOUGH" : "NONE_REACHABLE", `${round.summary} You wanted ${count}. ${why}`);
 }
 
 export async function mine_down(job: Job, { depth }: { depth: number }) {
@@ -94,7 +94,7 @@ const inventoryFull = (soFar: string) =>
   new Failure("INVENTORY_FULL", `${soFar} Your inventory is full. Store or discard something.`);
 
 /** A round of mining: all that is in reach, then the drops, then on. */
-class Haul {
+class MiningRound {
   mined = 0;
   private readonly before: Record<string, number>;
   private readonly missed = new Set<string>();

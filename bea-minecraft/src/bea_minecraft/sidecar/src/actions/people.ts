@@ -4,7 +4,7 @@ import type { Entity } from "prismarine-entity";
 import { Failure, type Job } from "../job";
 import { collect } from "../motor/dig";
 import { fight } from "../motor/fight";
-import { near, setOff, walk } from "../motor/walk";
+import { near, startWalking, walk } from "../motor/walk";
 import { playerCalled } from "../senses/state";
 import { feet } from "../world/blocks";
 import { itemCalled, toss } from "../world/inventory";
@@ -88,12 +88,12 @@ async function meet(job: Job, name: string): Promise<Entity> {
 
 async function follow(job: Job, player: Entity): Promise<string> {
   const { bot } = job;
-  const trip = setOff(bot, new goals.GoalFollow(player, 3), { mining: false }, true);
+  const trip = startWalking(bot, new goals.GoalFollow(player, 3), { mining: false }, true);
   try {
     for (let behind = 0; player.isValid && behind < LOST_TICKS; behind++) {
       const isWith = distanceTo(bot, player) < 6;
       if (isWith || bot.pathfinder.isMoving()) behind = 0;
-      if (isWith && !bot.pathfinder.isMoving()) await job.breathe();
+      if (isWith && !bot.pathfinder.isMoving()) await job.eatIfHungry();
       job.alive();
       await job.ticks();
       trip.tick();

@@ -77,8 +77,8 @@ export async function use_block(job: Job, point: Point) {
     return `You opened the ${before.name}. In it: ${listed(tally(bot.currentWindow.containerItems()))}.`;
   if (!changed()) return `You used the ${before.name}, and saw no change.`;
   const { open, powered } = blockAt(bot, position).getProperties();
-  const state = open === undefined ? (powered ? "on" : "changed") : open ? "open" : "shut";
-  return `You used the ${before.name}. It is ${state}.`;
+  if (open !== undefined) return `You used the ${before.name}. It is ${open ? "open" : "shut"}.`;
+  return `You used the ${before.name}. It is ${powered ? "on" : "changed"}.`;
 }
 
 function filler(bot: Bot, soFar = ""): Item {

@@ -7,7 +7,7 @@ import { Failure, type Job } from "../job";
 import { blockAt, nameAt, SIDES } from "../world/blocks";
 import { hold } from "../world/inventory";
 import { at, isAir, isLiquid } from "../world/names";
-import type { Means } from "./terrain";
+import type { WalkOptions } from "./terrain";
 import { approach, Spot, walk } from "./walk";
 
 const TIERS = ["wooden", "stone", "iron", "diamond"];
@@ -25,10 +25,10 @@ export function requireTool(bot: Bot, block: Block): void {
   throw new Failure("WRONG_TOOL", `${block.name} drops nothing without a ${tool} or better.`);
 }
 
-export async function dig(job: Job, position: Vec3, means: Means = {}): Promise<void> {
+export async function dig(job: Job, position: Vec3, means: WalkOptions = {}): Promise<void> {
   const { bot } = job;
   await approach(job, position, means);
-  await job.breathe();
+  await job.eatIfHungry();
   const block = blockAt(bot, position);
   if (isAir(block.name)) return; // the way there went through it
   if (!block.diggable || isLiquid(block.name)) throw new Failure("PROTECTED", `${block.name} cannot be broken.`);

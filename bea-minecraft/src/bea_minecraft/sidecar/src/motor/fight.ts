@@ -7,7 +7,7 @@ import type { Vec3 } from "vec3";
 import { Failure, type Job } from "../job";
 import { feet } from "../world/blocks";
 import { hold } from "../world/inventory";
-import { Spot, setOff, walk } from "./walk";
+import { Spot, startWalking, walk } from "./walk";
 
 const MATERIALS = ["golden", "wooden", "stone", "copper", "iron", "diamond", "netherite"];
 const STRIKING_RANGE = 3;
@@ -33,7 +33,12 @@ export async function fight(job: Job, foe: Entity, blows = Number.POSITIVE_INFIN
     dead ||= entityId === foe.id && entityStatus === DIES;
   };
   bot._client.on("entity_status", onStatus);
-  const trip = setOff(bot, new goals.GoalFollow(foe, 2), { mining: false, pillaring: false, bridging: false }, true);
+  const trip = startWalking(
+    bot,
+    new goals.GoalFollow(foe, 2),
+    { mining: false, pillaring: false, bridging: false },
+    true,
+  );
   try {
     while (!dead && foe.isValid && struck < blows) {
       if (++sinceBlow > GIVE_UP_TICKS) throw new Failure("UNREACHABLE", `You cannot get at the ${nameOf(foe)}.`);

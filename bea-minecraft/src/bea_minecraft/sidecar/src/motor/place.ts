@@ -6,7 +6,7 @@ import { Failure, type Job, Stop } from "../job";
 import { blockAt, DIRECTIONS, type Direction, feet, isSolid, middle, nameAt, SIDES } from "../world/blocks";
 import { hold } from "../world/inventory";
 import { at, isReplaceable, reactsToClick } from "../world/names";
-import type { Means } from "./terrain";
+import type { WalkOptions } from "./terrain";
 import { inReach, reaching, walk } from "./walk";
 
 /** A block's states, as in `oak_stairs[facing=east,half=top]`. */
@@ -37,12 +37,12 @@ export function standsIn(bot: Bot, position: Vec3): boolean {
   return Math.abs(x - 0.5) < 0.8 && Math.abs(z - 0.5) < 0.8 && y < 1 && y > -1.8;
 }
 
-interface Manner extends Means {
+interface PlaceOptions extends WalkOptions {
   /** Cells that she should not stand in. */
   avoid?: (position: Vec3) => boolean;
 }
 
-export async function place(job: Job, position: Vec3, item: Item, states: States = {}, manner: Manner = {}) {
+export async function place(job: Job, position: Vec3, item: Item, states: States = {}, manner: PlaceOptions = {}) {
   const { bot } = job;
   if (!inReach(bot, position) || standsIn(bot, position)) {
     const taken = (spot: Vec3) => spot.equals(position) || manner.avoid?.(spot);

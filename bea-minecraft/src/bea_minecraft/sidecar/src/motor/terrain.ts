@@ -5,7 +5,7 @@ import { Vec3 } from "vec3";
 import { nameAt } from "../world/blocks";
 import { isManMade, isPrecious, opensByHand, SCAFFOLDING } from "../world/names";
 
-export interface Means {
+export interface WalkOptions {
   mining?: boolean;
   pillaring?: boolean;
   bridging?: boolean;
@@ -35,13 +35,18 @@ export class Terrain extends Movements {
     this.allowParkour = false;
   }
 
-  allow({ mining = true, pillaring = true, bridging = true, spare = () => false, keep = [] }: Means): this {
+  allow({ mining = true, pillaring = true, bridging = true, spare = () => false, keep = [] }: WalkOptions): this {
     const { itemsByName } = this.body.registry;
     const spendable = pillaring || bridging ? SCAFFOLDING.filter((name) => !keep.includes(name)) : [];
     this.canDig = mining;
     this.allow1by1towers = pillaring;
     this.scafoldingBlocks = spendable.flatMap((name) => itemsByName[name]?.id ?? []);
-    this.exclusionAreasBreak = [(block) => (spare(block.position) ? FORBIDDEN : isManMade(block.name) ? RELUCTANT : 0)];
+    this.exclusionAreasBreak = [
+      (block) => {
+        if (spare(block.position)) return FORBIDDEN;
+        return isManMade(block.name) ? RELUCTANT : 0;
+      },
+    ];
     this.exclusionAreasPlace = [(block) => (block.position && spare(block.position) ? FORBIDDEN : 0)];
     this.bridging = bridging;
     return this;

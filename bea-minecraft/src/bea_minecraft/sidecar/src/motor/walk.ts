@@ -5,7 +5,7 @@ import { Vec3 } from "vec3";
 import { Failure, type Job } from "../job";
 import { DIRECTIONS, feet, isSolid, middle, nameAt } from "../world/blocks";
 import { at, opensByHand } from "../world/names";
-import { type Means, Terrain } from "./terrain";
+import { Terrain, type WalkOptions } from "./terrain";
 
 export const REACH = 4.4;
 const EYES = 1.62;
@@ -43,12 +43,12 @@ export const inReach = (bot: Bot, target: Vec3) =>
 export const reaching = (target: Vec3, suits = (_spot: Vec3) => true) =>
   new Spot(target, 3, (spot) => spot.offset(0.5, EYES, 0.5).distanceTo(middle(target)) <= REACH - 0.3 && suits(spot));
 
-export async function approach(job: Job, target: Vec3, means: Means = {}): Promise<void> {
+export async function approach(job: Job, target: Vec3, means: WalkOptions = {}): Promise<void> {
   if (!inReach(job.bot, target)) await walk(job, reaching(target), means);
 }
 
 /** Sets her going, and returns what to call each tick and what to call at the end. */
-export function setOff(bot: Bot, goal: goals.Goal, means: Means, dynamic = false) {
+export function startWalking(bot: Bot, goal: goals.Goal, means: WalkOptions, dynamic = false) {
   terrain ??= new Terrain(bot);
   Object.assign(bot.pathfinder, { thinkTimeout: 3000, tickTimeout: 20 });
   bot.pathfinder.setMovements(terrain.allow(means));
@@ -88,10 +88,10 @@ function detach(path: Move[]): void {
   }
 }
 
-export async function walk(job: Job, goal: Spot, means: Means = {}): Promise<void> {
+export async function walk(job: Job, goal: Spot, means: WalkOptions = {}): Promise<void> {
   const { bot } = job;
-  await job.breathe();
-  const trip = setOff(bot, goal, means);
+  await job.eatIfHungry();
+  const trip = startWalking(bot, goal, means);
   const left = () => goal.heuristic(feet(bot));
   let [anchor, still, leftAtLastSearch] = [bot.entity.position.clone(), 0, left()];
   try {

@@ -81,6 +81,8 @@ function relayChat(bot: Bot, send: Send): void {
     if (kind.endsWith("_outgoing")) return;
     const player = Object.values(bot.players).find(({ uuid }) => uuid === sender);
     const text = plainMessage ?? plainText(bot, formattedMessage);
-    relay(kind.endsWith("_incoming") ? "whisper" : player ? "player" : "system", text, player, true); // a team's chat too
+    const isPrivate = kind.endsWith("_incoming"); // a team's chat too
+    const from = player ? "player" : "system";
+    relay(isPrivate ? "whisper" : from, text, player, true);
   });
 }
