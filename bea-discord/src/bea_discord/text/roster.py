@@ -67,8 +67,9 @@ class Roster:
             if is_another_bot and entry.get("bot_id") == str(author.id):
                 bots.setdefault(author.id, OtherBot(author.username, entry.get("workdir", "")))
         self.bots = bots
+        hers = self._host.config.persona.possessive_alone
         for rival in filter(self._shares_her_folder, bots.values()):
-            self._host.notify(f"The bot {bea.quote(rival.name)} claims a folder that overlaps skills.discord.workdir.")
+            self._host.notify(f"The bot {bea.quote(rival.name)} claims a folder that overlaps {hers}.")
 
     def _shares_her_folder(self, other: OtherBot) -> bool:
         hers = PurePath(self._access.settings.workdir)

@@ -38,6 +38,7 @@ class Room:
         self.state = state
         self.floor = state.floor
         self.conversation = state.conversation
+        self.private = state.private
         self.rate = rate
         self.channels = channels
         self.listens = listens

@@ -144,7 +144,7 @@ class Service:
         if private_conversation:
             rooms = [room for room in speaking if room.state.audience == private_conversation]
         else:
-            rooms = [room for room in speaking if not room.state.private and self._plays_the_stage(room)]
+            rooms = [room for room in speaking if not room.private and self._plays_the_stage(room)]
         return sorted(rooms, key=lambda room: (room.conversation.startswith("web:"), room.conversation == DEVICE))
 
     def _stop_line(self, line: bea.Utterance) -> None:
