@@ -224,4 +224,4 @@ async def test_a_call_takes_its_voice_from_any_skill_that_offers_one(discord, on
         assert await discord.slash("join") == "She is in Lounge, on air."
         await her.until(lambda: heard)
         await discord.slash("leave")
-    assert heard[-1] == "closed"
+    assert set(heard) == {"Olga", "closed"}

@@ -21,7 +21,7 @@ async def _staged(*skills, config=None, settings=None, **more):
     async with harness("stage", *skills, config={**own, **config}, **more) as her:
         await her.until(lambda: all(skill.state != "starting" for skill in her.host.owner.skills()))
         assert not her.status("stage").error
-        her.frame = lambda: her.skill("stage")._theatre.scene.frame()
+        her.frame = lambda: her.skill("stage")._stage.scene.frame()
         her.notices = lambda: [event.text for event in her.events if event.type == "notice"]
         yield her
 

@@ -70,7 +70,7 @@ async def test_a_private_call_never_shows(in_call):
     async with in_call(private=True) as her:
         at_rest = her.frame()
         await her.host.say("<do:nod> My secret", "love", room="call:1")
-        her.room.note_talking(bea.Author("call", "1", "Ana"), True)
+        her.room.state.note_talking(bea.Author("call", "1", "Ana"), talking=True)
         played = await her.play(0.2)
     assert any(sound for sound, _ in played)
     assert all(frame == at_rest for _, frame in played)

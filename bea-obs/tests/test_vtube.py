@@ -94,7 +94,7 @@ async def test_she_comes_back_after_a_restart_and_follows_a_new_model(staged, st
         await studio.__aenter__()
         await connected(her)
         studio.expressions, studio.held_by_another_plugin = {"Rage": False}, True
-        await her.until(lambda: her.skill("stage")._theatre.scene.repertoire.expressions == ("Rage",), advancing=0.2)
+        await her.until(lambda: her.skill("stage")._stage.scene.gestures.expressions == ("Rage",), advancing=0.2)
         await her.host.say("Grr!", "angry")
         await her.until(lambda: studio.worn == {"Rage"}, advancing=0.02)
         assert any("Another plugin" in notice for notice in her.notices())

@@ -20,7 +20,6 @@ _FILES = ("package.json", "package-lock.json", "tsconfig.json", "furnace.json", 
 _OLDEST_NODE = 20
 _INSTALL_SECONDS = 1800
 _UNUSED_SECONDS = 30 * 86400
-_LABEL = "Installing the Minecraft body"
 _GET_NODE = "Install Node.js 22 or newer from https://nodejs.org, then restart Bea."
 
 
@@ -106,7 +105,8 @@ async def _npm_ci(host: bea.Host, folder: Path, view: bool) -> None:
     fetched = 0
     output = ""
     succeeded = False
-    host.progress(_LABEL, 0, total)
+    label = f"Installing {host.config.persona.possessive} Minecraft body"
+    host.progress(label, 0, total)
     try:
         async with await anyio.open_process(
             command, cwd=folder, env=variables, stdin=subprocess.DEVNULL, stderr=subprocess.STDOUT
@@ -115,11 +115,11 @@ async def _npm_ci(host: bea.Host, folder: Path, view: bool) -> None:
             async for text in TextReceiveStream(process.stdout, errors="replace"):
                 fetched += text.count("npm http")
                 output = (output + text)[-4000:]
-                host.progress(_LABEL, min(fetched, total - 1), total)
+                host.progress(label, min(fetched, total - 1), total)
         succeeded = process.returncode == 0
     finally:
         done = total if succeeded else 0  # a total of 0 says that it was given up
-        host.progress(_LABEL, done, done)
+        host.progress(label, done, done)
     if not succeeded:
         cause = " ".join(re.findall(r"npm (?:error|ERR!) (.+)", output)[:3])
         raise bea.BeaError(f"npm could not install the headless body. Check the network and the disk. It said: {cause}")
