@@ -11,7 +11,8 @@ import bea
 from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
 from bea._core.upkeep import integrity
-from bea._core.upkeep.backups import BadBackupError, back_up_daily
+from bea._core.upkeep.backups import BadBackupError, back_up_daily, newest_first
+from bea._core.upkeep.forget_list import read_requests
 from bea._core.upkeep.restoring import restore_backup
 from bea.testing import MovableClock, harness, run_bea
 
@@ -163,3 +164,52 @@ async def test_a_restore_keeps_the_spend_mutes_and_pause_as_they_are_now(tmp_pat
         status = await her.host.owner.status()
         assert (status.state, status.muted, await her.host.owner.spend()) == ("paused", ("test:troll",), spend)
         assert [line.text for line in await her.journal("perception")] == ["one"]
+
+
+async def test_a_backup_never_takes_the_place_of_another_kind_of_file(home):
+    done = run_bea(home, "backup", home / "bea.db")
+    assert (done.returncode, "is no backup" in done.stderr) == (1, True)
+    assert "hello" in run_bea(home, "log").stdout
+
+
+@pytest.fixture
+async def copied_backups(tmp_path):
+    """A new home with copies of two backups, the older one copied last. Zelda was forgotten between them."""
+    new_home = Home(tmp_path / "new")
+    async with harness(home=tmp_path / "old") as her:
+        await her.hear("bea, I keep axolotls", "zelda")
+        older = await her.host.owner.backup(new_home.backups / "older.zip")
+        await her.host.owner.forget("test:zelda")
+        newer = await her.host.owner.backup(new_home.backups / "newer.zip")
+    os.utime(older, (0, newer.stat().st_mtime + DAY))
+    return new_home
+
+
+async def test_copying_backups_does_not_change_which_is_the_newest(copied_backups):
+    assert [path.stem for path in newest_first(copied_backups)] == ["newer", "older"]
+
+
+async def test_on_a_new_machine_an_older_backup_brings_back_nobody_who_was_forgotten(copied_backups):
+    restored = restore_backup(copied_backups, [], copied_backups.backups / "older.zip", 0)
+    assert restored.aside is None
+    assert b"axolotl" not in copied_backups.database.read_bytes()
+
+
+async def test_a_list_of_the_forgotten_that_was_saved_without_a_last_newline_can_be_added_to(home):
+    (home / "forgotten.jsonl").write_text('\ufeff{"id": "1", "authors": ["test:ana"]}', encoding="utf-8")
+    async with harness(home=home) as her:
+        await her.host.owner.forget("test:ben")
+    assert [request.authors for request in read_requests(Home(home))] == [["test:ana"], ["test:ben"]]
+
+
+@pytest.mark.parametrize("line", [b'{"id": "1", "auth', b'{"id": "1", "authors": "test:ana"}', b"\xff\xfe{\0"])
+async def test_a_damaged_list_of_the_forgotten_stops_a_restore_and_names_the_line(home, line):
+    (home / "forgotten.jsonl").write_bytes(line)
+    with pytest.raises(bea.BeaError, match=r"forgotten\.jsonl, line 1"):
+        restore_backup(Home(home), [], home / "backups" / "good.zip", 0)
+
+
+async def test_a_restore_names_the_settings_that_it_turns_back(home):
+    async with harness(home=home) as her:
+        await her.configure({"budget.daily_usd": 1, "guard.blocked_terms": ["kiwi"]})
+    assert "check them: budget.daily_usd, guard.blocked_terms." in run_bea(home, "restore").stderr

@@ -11,7 +11,7 @@ from bea._core.config.home import Home
 from bea._core.host.commands import Launch, with_host
 from bea._core.host.host import Host
 from bea._core.upkeep.backups import BadBackupError, newest_first
-from bea._core.upkeep.restoring import restore_backup
+from bea._core.upkeep.restoring import Restored, restore_backup
 
 
 @click.command()
@@ -42,10 +42,20 @@ def restore(launch: Launch, file: Path | None) -> None:
                 raise BeaError(f"{error} Nothing was changed. Try another backup.") from None
             click.echo(error, err=True)
         else:
-            click.echo(f"Restored. What it replaced is in {restored.aside}; delete that when all is well.")
-            if not restored.kept_limits:
-                click.echo("No later spend, mutes or pause were found here, so they are the backup's.", err=True)
+            _report(restored)
             return
+
+
+def _report(restored: Restored) -> None:
+    if restored.aside:
+        click.echo(f"Restored. What it replaced is in {restored.aside}; delete that when all is well.")
+    else:
+        click.echo("Restored.")
+    if restored.changed_settings:
+        keys = printable(", ".join(restored.changed_settings))
+        click.echo(f"These settings are back to the backup's values, so check them: {keys}.", err=True)
+    if not restored.kept_limits:
+        click.echo("No later spend, mutes or pause were found here, so they are the backup's.", err=True)
 
 
 @click.command()
@@ -58,7 +68,8 @@ async def forget(host: Host, accounts: tuple[str, ...], dry_run: bool) -> None:
     click.echo(printable("\n".join(preview.summary)), err=not dry_run)
     if dry_run:
         return
-    click.echo(f"Forgotten: {await host.owner.forget(*accounts):,} events.")
+    count = await host.owner.forget(*accounts)
+    click.echo(f"Forgotten: {count:,} events.")
 
 
 COMMANDS = [backup, restore, forget]

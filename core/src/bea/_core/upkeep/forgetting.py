@@ -1,8 +1,6 @@
 """Forgetting people: their lines, what she made of them, and the traces in the file."""
 
-import json
-import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +15,7 @@ from bea._core.config.store import ConfigStore
 from bea._core.journal import rows
 from bea._core.journal.database import migrate
 from bea._core.journal.journal import Journal
+from bea._core.upkeep.forget_list import ForgetRequest, add_requests
 from bea._core.upkeep.naming import Name
 from bea._core.upkeep.traces import Traces, find_traces, plain
 from bea._core.window.recaps import void_recaps
@@ -74,17 +73,23 @@ def forgetting_of(traces: Traces, authors: Collection[str], home: Home) -> Forge
 
 
 def check_accounts(authors: Collection[str]) -> None:
-    if not authors or not all(all(key.partition(":")) for key in authors):
+    if not authors or not all(_is_account(key) for key in authors):
         raise BeaError("Say whom to forget as platform:id, as `bea log` shows it.")
 
 
+def _is_account(key: str) -> bool:
+    platform, _, id = key.partition(":")
+    return bool(platform and id)
+
+
 async def forget_people(config: ConfigStore, journal: Journal, authors: Collection[str], now: float) -> int:
+    """Returns how many events left the journal."""
     check_accounts(authors)
-    request = new_id()
+    request = ForgetRequest(new_id(), sorted(authors))
     skills = await anyio.to_thread.run_sync(every_skill, config.skills)
     with anyio.CancelScope(shield=True):
-        await anyio.to_thread.run_sync(_note_request, config.home, request, authors)
-        count = await journal.storage.write(lambda db: forget(db, config.home, skills, authors, request, now))
+        await anyio.to_thread.run_sync(add_requests, config.home, [request])
+        count = await journal.storage.write(lambda db: forget(db, config.home, skills, request, now))
         await journal.storage._exclusive(truncate_log)
     await journal.catch_up()
     return count
@@ -97,44 +102,56 @@ def every_skill(loaded: Sequence[Skill]) -> list[Skill]:
 
 def migrate_skills(db: "Database", skills: Sequence[Skill]) -> None:
     """Those that have tables here, so that their `forget` finds them as it expects."""
-    migrated = {owner for (owner,) in db.execute("SELECT owner FROM migrations")}
+    migrated = skills_with_tables(db)
     for skill in skills:
-        if skill.name in migrated and (migrations := skill.declares("migrations")):
+        migrations = skill.declares("migrations")
+        if migrations and skill.name in migrated:
             migrate(db, skill.name, migrations)
 
 
-def forget(
-    db: "Database", home: Home, skills: Sequence[Skill], authors: Collection[str], request: str, now: float
-) -> int:
+def skills_with_tables(db: "Database") -> set[str]:
+    return {owner for (owner,) in db.execute("SELECT owner FROM migrations")}
+
+
+def skills_taking_part(db: "Database", skills: Sequence[Skill]) -> list[Skill]:
+    """All but those whose tables have never been made here."""
+    migrated = skills_with_tables(db)
+    return [skill for skill in skills if skill.name in migrated or not skill.declares("migrations")]
+
+
+def forget(db: "Database", home: Home, skills: Sequence[Skill], request: ForgetRequest, now: float) -> int:
+    """Carry out the request, inside the caller's transaction."""
     migrate_skills(db, skills)
-    traces = find_traces(db, authors)
-    forgetting = forgetting_of(traces, authors, home)
+    traces = find_traces(db, request.authors)
+    forgetting = forgetting_of(traces, request.authors, home)
     remove(db, skills, forgetting)
     if traces.audience_by_seq:
-        # Any later briefing may have recalled them.
-        blank = "UPDATE events SET text = '', data = json_remove(data, '$.briefing') WHERE type = 'step' AND seq > ?"
-        db.execute(blank, [min(traces.audience_by_seq)])
-        unreasoned = "UPDATE events SET data = json_remove(data, '$.opaque') WHERE turn != '' AND +type = 'step'"
-        db.execute(f"{unreasoned} AND turn {rows.AMONG}", [rows.listed(traces.turns)])
-        first = {audience: seq for seq, audience in sorted(traces.audience_by_seq.items(), reverse=True)}
-        void_recaps(db, first, now)
-    rows.insert(db, rows.to_row(Event("forgotten", data={"events": len(forgetting.seqs)}, id=request), now))
+        _clear_thoughts(db, traces)
+        void_recaps(db, traces.first_seq_by_audience(), now)
+    rows.insert(db, rows.to_row(Event("forgotten", data={"events": len(forgetting.seqs)}, id=request.id), now))
     return len(forgetting.seqs)
+
+
+def _clear_thoughts(db: "Database", traces: Traces) -> None:
+    """Any later briefing may have recalled them, and the model's reasoning in their turns may quote them."""
+    query = "UPDATE events SET text = '', data = json_remove(data, '$.briefing') WHERE type = 'step' AND seq > ?"
+    db.execute(query, [min(traces.audience_by_seq)])
+    query = "UPDATE events SET data = json_remove(data, '$.opaque') WHERE turn != '' AND +type = 'step'"
+    db.execute(f"{query} AND turn {rows.AMONG}", [rows.listed(traces.turns)])
 
 
 def remove(db: "Database", skills: Sequence[Skill], forgetting: Forgetting) -> None:
     """All or nothing: half a forgetting would pass for a whole one."""
-    migrated = {owner for (owner,) in db.execute("SELECT owner FROM migrations")}
-    for skill in skills:
+    migrated = skills_with_tables(db)
+    for skill in skills_taking_part(db, skills):
         if skill.cls is None and skill.name in migrated and forgetting.authors:
             raise BeaError(f"Nothing was forgotten, because the skill {skill.name} cannot take part. {skill.error}")
-        if (own := skill.declares("forget")) and (skill.name in migrated or not skill.declares("migrations")):
+        if forget_its_own := skill.declares("forget"):
             try:
-                own(db, forgetting)
+                forget_its_own(db, forgetting)
             except Exception as error:
-                raise BeaError(
-                    f"Nothing was forgotten, because the skill {skill.name} failed: {explain(error)}"
-                ) from None
+                cause = f"the skill {skill.name} failed: {explain(error)}"
+                raise BeaError(f"Nothing was forgotten, because {cause}") from None
     seqs = rows.listed(forgetting.seqs)
     db.execute(f"DELETE FROM events WHERE target {rows.AMONG}", [seqs])
     db.execute(f"DELETE FROM events WHERE seq {rows.AMONG}", [seqs])
@@ -143,25 +160,3 @@ def remove(db: "Database", skills: Sequence[Skill], forgetting: Forgetting) -> N
 def truncate_log(db: "Database") -> None:
     """Deleted words stay in the write-ahead log until it is emptied."""
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def requests_made(home: Home) -> Iterator[tuple[str, list[str]]]:
-    """Kept outside bea.db, so that restoring an older one can repeat them."""
-    lines = home.forgotten.read_text(encoding="utf-8-sig").splitlines() if home.forgotten.exists() else []
-    for number, line in enumerate(lines, start=1):
-        try:
-            if line.strip():
-                request = json.loads(line)
-                yield request["id"], request["authors"]
-        except (ValueError, KeyError, TypeError):
-            raise BeaError(f"{home.forgotten}, line {number}, is damaged. Mend or remove that line.") from None
-
-
-def _note_request(home: Home, request: str, authors: Collection[str]) -> None:
-    try:
-        with home.forgotten.open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"id": request, "authors": sorted(authors)}) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-    except OSError as error:
-        raise BeaError(f"Cannot write {home.forgotten}: {error.strerror}.") from None

@@ -15,12 +15,15 @@ from bea._core.journal.database import damaged, translating
 
 log = logging.getLogger("bea")
 _SMALL_BYTES = 16_000_000
-_IN_USE, _SUSPECT = "in use", "suspect"
+# The seal is a small file beside bea.db. It holds one of these, or the size and time at the last clean stop.
+_IN_USE = "in use"
+_SUSPECT = "suspect"
 
 
 def check_before_opening(home: Home) -> None:
     """Raises DamagedError, and then has written nothing to the database."""
-    path, seal = home.database, _read_seal(home)
+    path = home.database
+    seal = _read_seal(home)
     has_backups = any(home.backups.glob("*.zip"))
     if not path.exists():
         if has_backups:

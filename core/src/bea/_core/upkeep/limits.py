@@ -25,10 +25,12 @@ _LAST_MONTH = "SELECT * FROM spend WHERE day >= (SELECT date(max(day), '-31 days
 
 @attrs.frozen
 class Limits:
-    """Attributes:
-    spend: rows of the table `spend`.
-    muted_until: by account. None is for good, and a time in the past is an unmuting.
-    paused: None if she was never paused here, as on a new machine.
+    """What holds her back at one moment.
+
+    Attributes:
+        spend: rows of the table `spend`.
+        muted_until: by account. None is for good, and a time in the past is an unmuting.
+        paused: None if she was never paused here, as on a new machine.
     """
 
     spend: list[dict[str, Any]]

@@ -31,10 +31,12 @@ _ORDINARY = frozenset(
 
 @attrs.frozen
 class Name:
-    """Attributes:
-    since: the seq of the first line under this name. Nothing before it can be about them by this name.
-    is_also_word: it was in use before they came.
-    is_shared: it was in use as a name before they came, or someone else goes by it.
+    """What one of the forgotten people was called.
+
+    Attributes:
+        since: the seq of the first line under this name. Nothing before it can be about them by this name.
+        is_also_word: it was in use before they came.
+        is_shared: it was in use as a name before they came, or someone else goes by it.
     """
 
     text: str
@@ -63,7 +65,9 @@ class Name:
         return [found.span() for found in _pattern(self.text).finditer(text)]
 
     def _looks_like_name(self, text: str, start: int, end: int) -> bool:
-        before, written, after = text[max(0, start - 2) : start], text[start:end], text[end : end + 1]
+        before = text[max(0, start - 2) : start]
+        written = text[start:end]
+        after = text[end : end + 1]
         if before.endswith("@") or (before.endswith('"') and after == '"' and written == self.text):
             return True
         if len(written) < 2:

@@ -16,6 +16,7 @@ from bea._core.upkeep.backups import newest_good_backup
 
 @asynccontextmanager
 async def open_journal(home: Home, clock: Clock) -> AsyncIterator[Journal]:
+    """Raises DamagedError, with the cure, if bea.db is damaged now or turns out to be while it is open."""
     try:
         await anyio.to_thread.run_sync(integrity.check_before_opening, home)
         journal = Journal(Storage(home.database), clock)
@@ -27,10 +28,12 @@ async def open_journal(home: Home, clock: Clock) -> AsyncIterator[Journal]:
             with anyio.CancelScope(shield=True):
                 await _close(home, journal.storage)
     except DamagedError as error:
-        raise DamagedError(f"{error} {await anyio.to_thread.run_sync(_way_back, home)}") from None
+        cure = await anyio.to_thread.run_sync(_how_to_recover, home)
+        raise DamagedError(f"{error} {cure}") from None
 
 
 async def copy_limits(home: Home, storage: Storage) -> None:
+    """Write the spend, mutes and pause to their copy outside bea.db."""
     with suppress(StorageError):  # the last copy stays
         current = await storage.read(lambda db: limits.read_limits(db.conn))
         await anyio.to_thread.run_sync(limits.save_copy, home, current)
@@ -53,7 +56,7 @@ async def _has_tables(storage: Storage) -> bool:
         return False
 
 
-def _way_back(home: Home) -> str:
+def _how_to_recover(home: Home) -> str:
     if backup := newest_good_backup(home):
         afresh = f"To start with no past instead, move bea.db and {home.backups.name}/ out of her folder."
         return f"`bea restore` brings back the newest good backup, {backup}. {afresh}"

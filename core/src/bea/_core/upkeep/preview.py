@@ -11,7 +11,7 @@ from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
 from bea._core.journal.journal import Journal
 from bea._core.journal.rows import AMONG, listed
-from bea._core.upkeep.forgetting import check_accounts, forgetting_of
+from bea._core.upkeep.forgetting import check_accounts, forgetting_of, skills_taking_part
 from bea._core.upkeep.traces import find_traces
 
 if TYPE_CHECKING:
@@ -22,10 +22,12 @@ _EXAMPLES = 5
 
 @attrs.frozen
 class ForgettingPreview:
-    """Attributes:
-    accounts: each `platform:id` that would be forgotten.
-    events: how many would leave the journal.
-    summary: what would go, as lines for the owner to read.
+    """What forgetting some people would remove.
+
+    Attributes:
+        accounts: each `platform:id` that would be forgotten.
+        events: how many would leave the journal.
+        summary: what would go, as lines for the owner to read.
     """
 
     accounts: tuple[str, ...]
@@ -50,13 +52,14 @@ def _preview(db: "Database", home: Home, skills: Sequence[Skill], authors: Colle
         summary.append(f"Private conversations, whole: {', '.join(sorted(traces.conversations))}")
 
     query = f"SELECT text FROM events WHERE seq {AMONG} AND +type IN ('speech', 'message') ORDER BY seq DESC"
-    if hers := [text for (text,) in db.execute(query, [seqs])]:
+    hers = [text for (text,) in db.execute(query, [seqs])]
+    if hers:
         summary.append(f"Her lines to or about them: {len(hers):,}")
         summary += [f"  {quote(clip(text, 40))}" for text in hers[:_EXAMPLES]]
 
     forgetting = forgetting_of(traces, authors, home)
-    migrated = {owner for (owner,) in db.execute("SELECT owner FROM migrations")}
-    ready = [skill for skill in skills if skill.name in migrated or not skill.declares("migrations")]
-    for describe in dict.fromkeys(skill.declares("preview_forget") for skill in ready):  # skills may share one
-        summary += describe(db, forgetting) if describe else []
+    previews = [skill.declares("preview_forget") for skill in skills_taking_part(db, skills)]
+    for preview in dict.fromkeys(previews):  # skills may share one
+        if preview:
+            summary += preview(db, forgetting)
     return ForgettingPreview(tuple(authors), len(traces.audience_by_seq), tuple(summary))

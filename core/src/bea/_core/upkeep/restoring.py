@@ -13,13 +13,15 @@ import filelock
 
 from bea._contract.errors import BeaError, ConfigError, StorageError
 from bea._core.config.discovery import Skill
+from bea._core.config.document import Document, read_document
 from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
 from bea._core.journal.database import connect, migrate, translating
 from bea._core.journal.schema import MIGRATIONS
 from bea._core.upkeep import integrity, limits
-from bea._core.upkeep.backups import DATABASE, TEXTS, BadBackupError, stamp, unpack
-from bea._core.upkeep.forgetting import every_skill, forget, migrate_skills, requests_made, truncate_log
+from bea._core.upkeep.backups import DATABASE, TEXTS, BadBackupError, newest_first, requests_in, stamp, unpack
+from bea._core.upkeep.forget_list import add_requests, read_requests
+from bea._core.upkeep.forgetting import every_skill, forget, migrate_skills, truncate_log
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -33,38 +35,71 @@ _COLUMNS = """
 
 @attrs.frozen
 class Restored:
-    """Attributes:
-    aside: the folder to which the old files were moved.
-    kept_limits: false if the spend, mutes and pause of the old files could not be read.
+    """What a restore did.
+
+    Attributes:
+        aside: the folder to which the old files were moved. None if there were none.
+        kept_limits: false if the spend, mutes and pause of the old files could not be read.
+        changed_settings: the keys of config.json whose values are now the backup's, and were not before.
     """
 
-    aside: Path
+    aside: Path | None
     kept_limits: bool
+    changed_settings: list[str]
 
 
 def restore_backup(home: Home, loaded: Sequence[Skill], backup: Path, now: float) -> Restored:
     """Nothing is overwritten. Raises BadBackupError if the fault is the backup's."""
-    skills = every_skill(loaded)
     try:
         with home.lock("mind").acquire(timeout=0), tempfile.TemporaryDirectory(dir=home.path) as folder:
-            unpack(backup, Path(folder))
-            current = limits.current_limits(home)
-            with _blaming(backup):
-                _check_settings(Path(folder), home, loaded)
-                _bring_up_to_date(Path(folder, DATABASE), skills)
-            _carry_over(Path(folder, DATABASE), home, skills, current, now)
-            if home.config.exists():
-                with suppress(ConfigError):  # a broken config may be the very reason for restoring
-                    ConfigStore(home, skills).save({})  # moves its keys to .env, since the backup's config has none
-            return Restored(_swap(home, Path(folder), now), kept_limits=current is not None)
+            return _restore(home, loaded, backup, Path(folder), now)
     except filelock.Timeout:
         raise BeaError("Bea is running. Stop her, then restore.") from None
     except OSError as error:
         raise BeaError(f"Cannot restore {backup}: {error.strerror}.") from None
 
 
+def _restore(home: Home, loaded: Sequence[Skill], backup: Path, unpacked: Path, now: float) -> Restored:
+    skills = every_skill(loaded)
+    unpack(backup, unpacked)
+    with _blaming(backup):
+        _check_settings(unpacked, home, loaded)
+        _bring_up_to_date(unpacked / DATABASE, skills)
+    _recover_requests(home, backup)
+    current = limits.current_limits(home)
+    _carry_over(unpacked / DATABASE, home, skills, current, now)
+    changed_settings = []
+    if home.config.exists():
+        with suppress(ConfigError):  # a broken config may be the very reason for restoring
+            ConfigStore(home, skills).save({})  # moves its keys to .env, since the backup's config has none
+            changed_settings = _differences(read_document(home.config), read_document(Home(unpacked).config))
+    aside = _swap(home, unpacked, now)
+    return Restored(aside, current is not None, changed_settings)
+
+
+def _recover_requests(home: Home, backup: Path) -> None:
+    """On a new machine, only the later backups know who has been forgotten since this one."""
+    backups = [backup] if home.forgotten.exists() else [backup, *newest_first(home)]
+    found = {request.id: request for each in backups for request in requests_in(each)}
+    known = {request.id for request in read_requests(home)}
+    add_requests(home, [request for request in found.values() if request.id not in known])
+
+
+def _differences(first: Document, second: Document, prefix: str = "") -> list[str]:
+    """The paths at which the two have different values."""
+    paths = []
+    for key in sorted(first.keys() | second.keys()):
+        one, other = first.get(key, {}), second.get(key, {})
+        if isinstance(one, dict) and isinstance(other, dict):
+            paths += _differences(one, other, f"{prefix}{key}.")
+        elif one != other:
+            paths.append(prefix + key)
+    return paths
+
+
 @contextmanager
 def _blaming(backup: Path) -> Iterator[None]:
+    """Turn what would stop a start into a BadBackupError."""
     try:
         yield
     except (ConfigError, StorageError, sqlite3.Error) as error:
@@ -110,13 +145,13 @@ def _carry_over(path: Path, home: Home, skills: Sequence[Skill], current: limits
 
 
 def _forget_again(db: "Database", home: Home, skills: Sequence[Skill], now: float) -> None:
-    known = {request for (request,) in db.execute("SELECT id FROM events WHERE type = 'forgotten'")}
-    for request, authors in requests_made(home):
-        if request not in known:
-            forget(db, home, skills, authors, request, now)
+    carried_out = {id for (id,) in db.execute("SELECT id FROM events WHERE type = 'forgotten'")}
+    for request in read_requests(home):
+        if request.id not in carried_out:
+            forget(db, home, skills, request, now)
 
 
-def _swap(home: Home, unpacked: Path, now: float) -> Path:
+def _swap(home: Home, unpacked: Path, now: float) -> Path | None:
     aside = Path(tempfile.mkdtemp(dir=home.path, prefix=f"replaced-{stamp(now)}-"))
     for name in (DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm", *TEXTS):
         with suppress(FileNotFoundError):
@@ -125,4 +160,7 @@ def _swap(home: Home, unpacked: Path, now: float) -> Path:
     for name in (DATABASE, *TEXTS):
         (unpacked / name).replace(home.path / name)
     integrity.note_restored(home)
-    return aside
+    if any(aside.iterdir()):
+        return aside
+    aside.rmdir()
+    return None

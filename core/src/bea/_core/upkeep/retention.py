@@ -24,7 +24,8 @@ async def expire(journal: Journal, config: ConfigStore, before: float, now: floa
     while seqs := await journal.storage.read(partial(_old, after, before)):
         forgetting = Forgetting(frozenset(seqs), home=config.home.path)
         await journal.storage.write(partial(remove, skills=config.skills, forgetting=forgetting))
-        after, count = seqs[-1], count + len(seqs)
+        after = seqs[-1]
+        count += len(seqs)
     if count:
         await journal.append(Event("expired", data={"events": count}, ts=now))
         await journal.storage._exclusive(truncate_log)

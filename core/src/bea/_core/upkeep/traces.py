@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
 from bea._contract.events import MIXED, PUBLIC
 from bea._core.journal.rows import AMONG, listed
-from bea._core.upkeep.attribution import Deed, Line, Subject
+from bea._core.upkeep.attribution import ForgottenPeople, Line, Output
 from bea._core.upkeep.naming import Name, telling_words
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _EARLIER_LINES = 5000
 # An amendment or a delivery leaves with its target. The rest are bookkeeping, or the owner's own words.
-_DEEDS = """
+_OUTPUTS = """
     SELECT seq, type, audience, conversation, turn, text, json_extract(data, '$.call.arguments'),
         coalesce(json_extract(data, '$.reply_to'), json_extract(data, '$.message_id'), '')
     FROM events WHERE seq > ? AND author IS NULL AND +type NOT IN (
@@ -34,42 +34,67 @@ _READ = """
 
 @attrs.frozen
 class Traces:
-    """Attributes:
-    conversations: the private ones in which nobody else spoke.
-    turns: those that read a line of theirs.
-    arguments: the texts that she gave to tools for them, and for nobody else.
+    """All that the journal holds of some people.
+
+    Attributes:
+        audience_by_seq: the events that go.
+        conversations: the private ones in which nobody else spoke.
+        turns: those that read a line of theirs.
+        arguments: the texts that she gave to tools for them, and for nobody else.
     """
 
-    audience_by_seq: dict[int, str]
-    conversations: frozenset[str]
-    names: tuple[Name, ...]
-    turns: frozenset[str]
-    arguments: frozenset[str]
+    audience_by_seq: dict[int, str] = attrs.Factory(dict)
+    conversations: frozenset[str] = frozenset()
+    names: tuple[Name, ...] = ()
+    turns: frozenset[str] = frozenset()
+    arguments: frozenset[str] = frozenset()
+
+    def first_seq_by_audience(self) -> dict[str, int]:
+        first: dict[str, int] = {}
+        for seq, audience in sorted(self.audience_by_seq.items()):
+            first.setdefault(audience, seq)
+        return first
+
+
+class _TheirLine(NamedTuple):
+    """An event of which one of them is the author."""
+
+    seq: int
+    audience: str
+    conversation: str
+    id: str
+    author_name: str
+    text: str
 
 
 def find_traces(db: "Database", authors: Collection[str]) -> Traces:
     """Their events, their private conversations, her answers to them, and what she said of them."""
-    query = f"SELECT seq, audience, conversation, id, author_name, text FROM events WHERE author {AMONG} ORDER BY seq"
-    own = db.execute(query, [listed(authors)]).fetchall()
-    if not own:
-        return Traces({}, frozenset(), (), frozenset(), frozenset())
-    found = {seq: audience for seq, audience, *_ in own}
+    query = f"SELECT {', '.join(_TheirLine._fields)} FROM events WHERE author {AMONG} ORDER BY seq"
+    theirs = [_TheirLine(*row) for row in db.execute(query, [listed(authors)])]
+    if not theirs:
+        return Traces()
+    found = {line.seq: line.audience for line in theirs}
     private = _held_alone(db, authors, set(found.values()))
     found |= dict(db.execute(f"SELECT seq, audience FROM events WHERE audience {AMONG}", [listed(private)]))
     frames = f"SELECT turn FROM events, json_each(data, '$.lines') WHERE events.type = 'frame' AND value {AMONG}"
     turns = frozenset(turn for (turn,) in db.execute(frames, [listed(found)]))
-    subject = _subject(db, authors, own)
+    people = _describe_people(db, authors, theirs)
 
-    for_them, for_others = set[str](), set[str]()
-    for seq, kind, audience, conversation, turn, text, arguments, replies_to in db.execute(_DEEDS, [own[0][0]]):
-        given = list(_texts(json.loads(arguments))) if kind == "call" and arguments else []
-        words, result = ("\n".join(given), text) if kind == "call" else (text, "")
-        deed = Deed(seq, conversation, words, result, str(replies_to))
-        is_in_doubt = seq not in found and _deserves_a_look(deed, subject, in_their_turn=turn in turns)
-        if is_in_doubt and subject.owns(deed, _read_before(db, turn, seq, found)):
+    for_them: set[str] = set()
+    for_others: set[str] = set()
+    for seq, kind, audience, conversation, turn, text, arguments, replies_to in db.execute(_OUTPUTS, [theirs[0].seq]):
+        if kind == "call":
+            given = list(_texts(json.loads(arguments or "{}")))
+            output = Output(seq, conversation, "\n".join(given), text, str(replies_to))
+        else:
+            given = []
+            output = Output(seq, conversation, text, "", str(replies_to))
+        is_in_doubt = seq not in found and _deserves_a_look(output, people, in_their_turn=turn in turns)
+        if is_in_doubt and people.owns(output, _read_before(db, turn, seq, found)):
             found[seq] = audience
-        (for_them if seq in found else for_others).update(map(plain, given))
-    return Traces(found, private, tuple(subject.names), turns, frozenset(for_them - for_others))
+        texts = for_them if seq in found else for_others
+        texts.update(plain(each) for each in given)
+    return Traces(found, private, tuple(people.names), turns, frozenset(for_them - for_others))
 
 
 def plain(text: str) -> str:
@@ -78,15 +103,16 @@ def plain(text: str) -> str:
 
 
 def _held_alone(db: "Database", authors: Collection[str], audiences: set[str]) -> frozenset[str]:
+    """The private audiences in which nobody but them spoke."""
     private = audiences - {PUBLIC, MIXED}
     query = f"SELECT DISTINCT audience FROM events WHERE audience {AMONG} AND author IS NOT NULL AND author NOT {AMONG}"
     return frozenset(private - {audience for (audience,) in db.execute(query, [listed(private), listed(authors)])})
 
 
-def _subject(db: "Database", authors: Collection[str], own: list[Any]) -> Subject:
+def _describe_people(db: "Database", authors: Collection[str], theirs: list[_TheirLine]) -> ForgottenPeople:
     first_use: dict[str, int] = {}
-    for seq, _, _, _, name, _ in own:
-        first_use.setdefault(name, seq)
+    for line in theirs:
+        first_use.setdefault(line.author_name, line.seq)
     query = f"SELECT DISTINCT author_name FROM events WHERE author IS NOT NULL AND author NOT {AMONG}"
     taken = {name.casefold() for (name,) in db.execute(query, [listed(authors)])}
     names = []
@@ -94,9 +120,9 @@ def _subject(db: "Database", authors: Collection[str], own: list[Any]) -> Subjec
         earlier = _said_before(db, authors, since)
         name = Name(text, since, is_also_word=Name(text).occurs_in(earlier))
         names.append(attrs.evolve(name, is_shared=text.casefold() in taken or name.is_written_as_name_in(earlier)))
-    their_words = telling_words(" ".join(text for *_, text in own))
-    own_words = their_words - telling_words(_said_before(db, authors, own[0][0]))
-    return Subject(names, {(conversation, id) for _, _, conversation, id, *_ in own}, frozenset(own_words))
+    their_words = telling_words(" ".join(line.text for line in theirs))
+    own_words = their_words - telling_words(_said_before(db, authors, theirs[0].seq))
+    return ForgottenPeople(names, {(line.conversation, line.id) for line in theirs}, frozenset(own_words))
 
 
 def _said_before(db: "Database", authors: Collection[str], seq: int) -> str:
@@ -114,16 +140,19 @@ def _read_before(db: "Database", turn: str, seq: int, theirs: Collection[int]) -
     ]
 
 
-def _deserves_a_look(deed: Deed, subject: Subject, *, in_their_turn: bool) -> bool:
+def _deserves_a_look(output: Output, people: ForgottenPeople, *, in_their_turn: bool) -> bool:
     """Most of her past does not, and then its turn need not be read."""
-    if in_their_turn or (deed.conversation, deed.replies_to) in subject.line_ids:
+    if in_their_turn or (output.conversation, output.replies_to) in people.line_ids:
         return True
-    return any(name.occurs_in(f"{deed.words}\n{deed.result}") for name in subject.names)
+    return any(name.occurs_in(f"{output.words}\n{output.result}") for name in people.names)
 
 
 def _texts(value: object) -> Iterator[str]:
+    """Every string within a JSON value."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for each in value.values() if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from _texts(list(value.values()))
+    elif isinstance(value, list):
+        for each in value:
             yield from _texts(each)
