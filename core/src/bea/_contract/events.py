@@ -286,6 +286,11 @@ class Event:
         """A recap or a handoff covers the journal up to this seq."""
         return self._get("through", 0)
 
+    @property
+    def briefing(self) -> str:
+        """What a step was told is true right now."""
+        return self._get("briefing", "")
+
     # Model calls
 
     @property
@@ -297,6 +302,11 @@ class Event:
     def usd(self) -> float:
         """What a call cost, in dollars."""
         return self._optional("usd") or 0.0
+
+    @property
+    def has_price(self) -> bool:
+        """Whether the cost of a call is known."""
+        return self._optional("usd") is not None
 
     @property
     def input_tokens(self) -> int:
