@@ -11,7 +11,7 @@ from playwright.async_api import async_playwright, expect
 from websockets.asyncio.client import connect
 
 from bea.testing import harness
-from bea_web.door import passes
+from bea_web.access import passes
 
 TOKEN = "a-token-for-the-tests-only"
 

@@ -230,6 +230,32 @@ async def test_what_needs_an_absent_skill_names_it(serving):
         assert package in answer.json()["detail"]
 
 
+class Whiteboard:
+    """Keeps a plan and hears recordings, in its own way."""
+
+    @bea.hookimpl
+    def whiteboard_service(self):
+        return self
+
+    async def read(self, *arguments, **changes):
+        return {"directive": "Paint the fence", "objectives": []}
+
+    set_directive = add = update = remove = reorder = reset = read
+
+    def open_room(self, conversation, **options):
+        raise bea.BeaError("It cannot speak.")
+
+    async def transcribe(self, audio):
+        return audio.decode()
+
+
+async def test_a_strangers_skill_can_supply_the_plan_and_the_voice(serving):
+    async with serving(Whiteboard) as web:
+        assert (await web.read("/plan"))["directive"] == "Paint the fence"
+        assert (await web.read("/status"))["has_voice"]
+        assert (await web.post("/audio", files={"file": b"hello"})).json()["transcript"] == "hello"
+
+
 async def test_notes_of_one_moment_are_paged_through(serving):
     async with serving("dream") as web:
         web.her.background.will("MEMORY: one\nMEMORY: two")

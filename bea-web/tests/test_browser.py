@@ -60,11 +60,23 @@ class Garden:
 
     @bea.hookimpl(optionalhook=True)
     def web_routes(self):
-        return [Route("/garden/panel.js", self.script), Route("/garden/map", self.map)]
+        return [
+            Route("/garden/panel.js", self.script),
+            Route("/garden/map", self.map),
+            Route("/garden/leaf.svg", self.leaf),
+        ]
 
     @bea.hookimpl(optionalhook=True)
     def web_panels(self):
-        return [Panel("Beds", "/garden/panel.js"), Panel("Garden map", "/garden/map")]
+        return [
+            Panel("Beds", "/garden/panel.js", lead="What grows where.", icon="/garden/leaf.svg"),
+            Panel("Garden map", "/garden/map"),
+        ]
+
+    async def leaf(self, request):
+        return Response(
+            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2"><circle r="2"/></svg>', "image/svg+xml"
+        )
 
     async def script(self, request):
         return Response(
@@ -180,6 +192,8 @@ async def test_a_strangers_skill_gets_a_form_a_test_a_switch_and_panels(serving,
 
         await page.get_by_role("link", name="Beds").click()
         await expect(page.get_by_text("Beds of Bea")).to_be_visible()
+        await expect(page.get_by_text("What grows where.")).to_be_visible()
+        await expect(page.locator(".own-icon")).to_have_css("mask-image", f'url("{web.address}/garden/leaf.svg")')
         her.host.publish(bea.Event("garden.grew", "A leek came up"))
         await expect(page.get_by_text("A leek came up")).to_be_visible()
         await page.get_by_role("link", name="Garden map").click()

@@ -35,14 +35,14 @@ async def test_a_stream_resumes_after_a_drop_with_nothing_lost_or_repeated(web):
     async with web.events("/events/stream", **{"Last-Event-ID": str(last)}) as events:
         await chatter(web.her, "live")
         assert (await heard(events, "live"))[0] == [*missed, "live"]
-    await web.her.until(lambda: not web.her.skill("dashboard")._desk.feed.watchers)
+    await web.her.until(lambda: not web.her.skill("dashboard")._runtime.feed.watchers)
 
 
 async def test_a_stalled_watcher_holds_nobody_up_and_catches_up_from_the_journal(serving, monkeypatch):
     monkeypatch.setattr(feed, "_KEPT_BATCHES", 2)
     async with serving() as web, web.socket("/events/socket") as quick:
         (first,) = await chatter(web.her, "first")
-        async with aclosing(web.her.skill("dashboard")._desk.feed.follow(first.seq - 1)) as stalled:
+        async with aclosing(web.her.skill("dashboard")._runtime.feed.follow(first.seq - 1)) as stalled:
             seen = [event.text for event in (await anext(stalled)).events]
             for text in "abcdef":
                 await chatter(web.her, text)
@@ -55,7 +55,7 @@ async def test_a_stalled_watcher_holds_nobody_up_and_catches_up_from_the_journal
 
 async def test_a_passing_event_that_is_not_json_does_not_end_the_stream(web):
     async with web.socket("/events/socket") as events:
-        await web.her.until(lambda: web.her.skill("dashboard")._desk.feed.watchers)
+        await web.her.until(lambda: web.her.skill("dashboard")._runtime.feed.watchers)
         for event in (
             bea.Event("voice.level"),
             bea.Event("a.odd", "\ud800", data={"x": object()}),

@@ -5,7 +5,7 @@ import os
 import click
 
 import bea
-from bea_web.door import passes
+from bea_web.access import passes
 
 
 @click.group()
@@ -18,7 +18,8 @@ def dashboard() -> None:
 @bea.with_host
 async def link(host: bea.Host, port: int | None) -> None:
     """Print a link that signs a browser in. It works for a day."""
-    if not (port := port or host.settings.port):
+    port = port or host.settings.port
+    if not port:
         raise bea.ConfigError("The dashboard takes a free port at each start. Give the one that she printed as --port.")
     address = host.settings.address(port)
     click.echo(passes.sign_in_link(address, await _token(host), host.clock.now()))

@@ -16,9 +16,11 @@ _LOCAL_PATH = validators.matches_re(r"/(?![/\\]).+")
 
 @frozen
 class Request:
-    """Attributes:
-    params: the `{names}` of the route's path.
-    owner: False when only the route's key let it in.
+    """What a route's handler is given.
+
+    Attributes:
+        params: the `{names}` of the route's path.
+        owner: False when only the route's key let it in.
     """
 
     params: Mapping[str, str]
@@ -29,11 +31,12 @@ class Request:
     def json(self) -> dict[str, Any]:
         """The body, which must be a JSON object."""
         try:
-            if isinstance(value := json.loads(self.body), dict):
-                return value
+            value = json.loads(self.body)
         except (ValueError, RecursionError):
-            pass
-        raise bea.BeaError("The body must be a JSON object.")
+            value = None
+        if not isinstance(value, dict):
+            raise bea.BeaError("The body must be a JSON object.")
+        return value
 
 
 @frozen
@@ -48,11 +51,13 @@ class Response:
 
 @frozen
 class Route:
-    """Attributes:
-    path: begin it with the skill's name. `{name}` matches one segment, and `{name:path}` the rest.
-    handler: an async function of a Request; or a file; or a folder, whose file is named by `{file:path}`.
-    key: makes a GET route a read-only link: whoever has this in `{key}` or `?key=` gets in, besides the owner.
-    max_bytes: of the body.
+    """An address on the dashboard's server that a skill answers.
+
+    Attributes:
+        path: begin it with the skill's name. `{name}` matches one segment, and `{name:path}` the rest.
+        handler: an async function of a Request; or a file; or a folder, whose file is named by `{file:path}`.
+        key: makes a GET route a read-only link, for the owner and whoever has this in `{key}` or `?key=`.
+        max_bytes: of the body.
     """
 
     path: str = field(validator=_LOCAL_PATH)
@@ -72,13 +77,19 @@ class Panel:
 
     Attributes:
         path: one of the skill's routes. An ES module if it ends in `.js`; otherwise a page, shown in a frame.
+        lead: a sentence under the title.
+        icon: the route of an SVG file for the menu. Its shape is drawn in the menu's colour.
     """
 
     title: str
     path: str = field(validator=_LOCAL_PATH)
+    lead: str = field(default="", kw_only=True)
+    icon: str | None = field(default=None, kw_only=True, validator=validators.optional(_LOCAL_PATH))
 
 
 class Hooks:
+    """The hooks that the dashboard adds."""
+
     @bea.hookspec
     def web_routes(self) -> Iterable[Route]:
         """Asked on each request that is not for the dashboard's own routes."""

@@ -9,6 +9,8 @@ from bea import setting
 
 @frozen
 class DashboardSettings:
+    """The settings under `skills.dashboard`."""
+
     host: str = setting("127.0.0.1", "The address to listen on. `0.0.0.0` opens it to your network.", flag="--host")
     port: int = setting(8000, "The dashboard's port. 0 takes a free one.", flag="--port", minimum=0, maximum=65535)
     token: str = setting(
@@ -39,4 +41,5 @@ def _origin(typed: str) -> str:
     url = urlsplit(typed.strip().lower())
     if url.scheme not in ("http", "https") or not url.hostname or "*" in url.netloc:
         raise ValueError(f'allowed_origins has "{typed}"; name each site in full, such as "https://bea.example.org"')
-    return f"{url.scheme}://{url.netloc.removesuffix(':443' if url.scheme == 'https' else ':80')}"
+    usual_port = ":443" if url.scheme == "https" else ":80"
+    return f"{url.scheme}://{url.netloc.removesuffix(usual_port)}"

@@ -1,6 +1,6 @@
 /** What the owner can do from several places. */
 
-import { toast } from "../parts/toasts";
+import { toast } from "../components/toasts";
 import { post, refresh, send } from "./api";
 import type { Probe, Saved } from "./types";
 

@@ -9,6 +9,7 @@ export interface Status {
   failure: string | null;
   models: string[];
   active_skills: string[];
+  has_voice: boolean;
   note: string;
   muted: string[];
   window_tokens: number;
@@ -182,4 +183,6 @@ export interface Panel {
   skill: string;
   title: string;
   path: string;
+  lead?: string;
+  icon?: string;
 }

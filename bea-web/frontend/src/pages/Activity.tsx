@@ -1,10 +1,10 @@
 import { Pause, Play } from "lucide-react";
 import { useState } from "react";
+import { Button, Choice } from "../components/controls";
+import { EventRow } from "../components/EventRow";
+import { Empty, Loaded, Page } from "../components/layout";
+import { useSearch } from "../components/useSearch";
 import { useEvents } from "../engine/useEvents";
-import { Button, Choice } from "../parts/controls";
-import { EventRow } from "../parts/EventRow";
-import { Empty, Loaded, Page } from "../parts/layout";
-import { useSearch } from "../parts/useSearch";
 
 const SAID = ["speech", "message", "reaction"];
 const TOOLS = ["call", "action", "approval"];

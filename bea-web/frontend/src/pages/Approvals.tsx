@@ -1,11 +1,11 @@
 import { useEffect, useState } from "react";
+import { Button } from "../components/controls";
+import { EventRow } from "../components/EventRow";
+import { time } from "../components/format";
+import { Card, Empty, Loaded, Page } from "../components/layout";
 import { post, useApi } from "../engine/api";
 import type { Approval } from "../engine/types";
 import { useEvents } from "../engine/useEvents";
-import { Button } from "../parts/controls";
-import { EventRow } from "../parts/EventRow";
-import { time } from "../parts/format";
-import { Card, Empty, Loaded, Page } from "../parts/layout";
 
 const DECIDED = ["approval"];
 const SETTLE_MS = 600;

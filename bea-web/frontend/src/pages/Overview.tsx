@@ -1,14 +1,14 @@
 import { Hand, Pause, Play } from "lucide-react";
+import { Bars, Gauge } from "../components/Bars";
+import { Button } from "../components/controls";
+import { EventRow } from "../components/EventRow";
+import { Face } from "../components/Face";
+import { cacheShare, count, dollars, duration, percent, several, titled } from "../components/format";
+import { Card, Empty, Loaded, Page } from "../components/layout";
 import { post, useApi, useStatus } from "../engine/api";
 import { interrupt, setPaused } from "../engine/controls";
 import type { Overview, Skill, Status, TurnFigures } from "../engine/types";
 import { useEvents } from "../engine/useEvents";
-import { Bars, Gauge } from "../parts/Bars";
-import { Button } from "../parts/controls";
-import { EventRow } from "../parts/EventRow";
-import { Face } from "../parts/Face";
-import { cacheShare, count, dollars, duration, percent, several, titled } from "../parts/format";
-import { Card, Empty, Loaded, Page } from "../parts/layout";
 import { NOTABLE } from "./Activity";
 
 const CHARTED_TURNS = 30;

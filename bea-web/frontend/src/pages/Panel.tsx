@@ -1,13 +1,13 @@
 import { useEffect, useRef, useState } from "react";
+import { Empty, Page } from "../components/layout";
+import { toast } from "../components/toasts";
 import { get, send } from "../engine/api";
 import { subscribe } from "../engine/live";
 import type { Panel } from "../engine/types";
-import { Empty, Page } from "../parts/layout";
-import { toast } from "../parts/toasts";
 
-export function PanelPage({ panel: { title, path } }: { panel: Panel }) {
+export function PanelPage({ panel: { title, path, lead } }: { panel: Omit<Panel, "icon"> }) {
   return (
-    <Page title={title} className="tall">
+    <Page title={title} lead={lead} className="tall">
       {path.endsWith(".js") ? <Module path={path} /> : <iframe title={title} src={path} />}
     </Page>
   );

@@ -1,12 +1,12 @@
 import { ArrowDown, ArrowUp, Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { mutate } from "swr";
+import { Button, Form, Submit } from "../components/controls";
+import { titled } from "../components/format";
+import { Card, Dialog, Empty, Loaded, Page } from "../components/layout";
+import { attempt, toast } from "../components/toasts";
 import { send, useApi } from "../engine/api";
 import type { Objective, Plan } from "../engine/types";
-import { Button, Form, Submit } from "../parts/controls";
-import { titled } from "../parts/format";
-import { Card, Dialog, Empty, Loaded, Page } from "../parts/layout";
-import { attempt, toast } from "../parts/toasts";
 
 const STATUSES = ["pending", "active", "done", "dropped"];
 

@@ -1,11 +1,11 @@
 import { useState } from "react";
+import { Button, Choice, Form, Submit } from "../components/controls";
+import { titled } from "../components/format";
+import { Card, Loaded, Page } from "../components/layout";
+import { toast } from "../components/toasts";
 import { post, useApi } from "../engine/api";
 import { saveSettings, trySettings } from "../engine/controls";
 import type { Profile, Setting } from "../engine/types";
-import { Button, Choice, Form, Submit } from "../parts/controls";
-import { titled } from "../parts/format";
-import { Card, Loaded, Page } from "../parts/layout";
-import { toast } from "../parts/toasts";
 import { Guide } from "../shell/Guide";
 
 /** The same steps as `bea setup`. */

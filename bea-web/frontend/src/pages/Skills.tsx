@@ -1,10 +1,10 @@
 import { useState } from "react";
+import { Button, Switch } from "../components/controls";
+import { titled } from "../components/format";
+import { Card, Loaded, Page } from "../components/layout";
 import { post, useApi } from "../engine/api";
 import { switchSkill } from "../engine/controls";
 import type { Probe, Setting, Skill } from "../engine/types";
-import { Button, Switch } from "../parts/controls";
-import { titled } from "../parts/format";
-import { Card, Loaded, Page } from "../parts/layout";
 
 const LOCKS_OUT = "This closes the dashboard. `bea --web` opens it again. Go on?";
 

@@ -1,9 +1,9 @@
+import { Gauge } from "../components/Bars";
+import { price, Words } from "../components/EventRow";
+import { count, date, duration, percent, time } from "../components/format";
+import { Card, Empty, Loaded, Page, Private } from "../components/layout";
 import { useApi } from "../engine/api";
 import type { Context } from "../engine/types";
-import { Gauge } from "../parts/Bars";
-import { price, Words } from "../parts/EventRow";
-import { count, date, duration, percent, time } from "../parts/format";
-import { Card, Empty, Loaded, Page, Private } from "../parts/layout";
 import { turnLink } from "../shell/route";
 
 export function WindowPage() {

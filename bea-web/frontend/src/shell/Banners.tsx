@@ -1,11 +1,11 @@
 import { useEffect, useState } from "react";
+import { Button } from "../components/controls";
+import { several } from "../components/format";
+import { Dialog } from "../components/layout";
+import { toast } from "../components/toasts";
 import { useStatus } from "../engine/api";
 import { setPaused } from "../engine/controls";
 import { online, progress, subscribe } from "../engine/live";
-import { Button } from "../parts/controls";
-import { several } from "../parts/format";
-import { Dialog } from "../parts/layout";
-import { toast } from "../parts/toasts";
 import { Guide } from "./Guide";
 
 /** What the owner must know on any page. */

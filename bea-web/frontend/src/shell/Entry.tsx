@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import useSWRImmutable from "swr/immutable";
+import { Button } from "../components/controls";
+import { Face } from "../components/Face";
 import { post, useApi } from "../engine/api";
 import type { Probe, Status } from "../engine/types";
-import { Button } from "../parts/controls";
-import { Face } from "../parts/Face";
 import { Progress } from "./Banners";
 import { Guide } from "./Guide";
 

@@ -1,9 +1,9 @@
 import { useState } from "react";
+import { Form, Submit } from "../components/controls";
+import { Loaded } from "../components/layout";
 import { useApi } from "../engine/api";
 import { trySettings } from "../engine/controls";
 import type { Setting } from "../engine/types";
-import { Form, Submit } from "../parts/controls";
-import { Loaded } from "../parts/layout";
 
 const PROVIDERS = {
   openrouter: "OpenRouter",

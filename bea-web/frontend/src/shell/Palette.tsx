@@ -1,10 +1,10 @@
 import { type KeyboardEvent, useState } from "react";
+import { titled } from "../components/format";
+import { Dialog } from "../components/layout";
+import { attempt } from "../components/toasts";
 import { useApi, useStatus } from "../engine/api";
 import { interrupt, setPaused, signOut, switchSkill } from "../engine/controls";
 import type { Setting, Skill } from "../engine/types";
-import { titled } from "../parts/format";
-import { Dialog } from "../parts/layout";
-import { attempt } from "../parts/toasts";
 import { PAGES, usePanels } from "./pages";
 import { go } from "./route";
 import { setTheme, THEMES } from "./theme";

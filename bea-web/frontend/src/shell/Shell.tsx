@@ -1,14 +1,14 @@
 import { LogOut, Menu, Monitor, Moon, Search, Sun } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
+import { Button } from "../components/controls";
+import { Face } from "../components/Face";
+import { Contained, Empty, Page } from "../components/layout";
+import { TurnDialog } from "../components/TurnDialog";
 import { useApi } from "../engine/api";
 import { signOut } from "../engine/controls";
 import type { Approval, Status } from "../engine/types";
 import { stateOf } from "../pages/Overview";
 import { PanelPage } from "../pages/Panel";
-import { Button } from "../parts/controls";
-import { Face } from "../parts/Face";
-import { Contained, Empty, Page } from "../parts/layout";
-import { TurnDialog } from "../parts/TurnDialog";
 import { Banners } from "./Banners";
 import { Palette } from "./Palette";
 import { PAGES, usePanels } from "./pages";

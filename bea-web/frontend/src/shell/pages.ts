@@ -6,11 +6,11 @@ import {
   LayoutGrid,
   ListChecks,
   MessageCircle,
-  PanelsTopLeft,
   Settings2,
   ShieldCheck,
   Wand,
 } from "lucide-react";
+import { panelIcon } from "../components/PanelIcon";
 import { useApi } from "../engine/api";
 import type { Panel } from "../engine/types";
 import { ActivityPage } from "../pages/Activity";
@@ -42,6 +42,6 @@ export function usePanels() {
   const { data } = useApi<Panel[]>("/panels");
   return data?.map((panel) => {
     const name = encodeURIComponent(panel.title.toLowerCase());
-    return { ...panel, id: `panel/${panel.skill}/${name}`, icon: PanelsTopLeft };
+    return { ...panel, id: `panel/${panel.skill}/${name}`, icon: panelIcon(panel.icon) };
   });
 }

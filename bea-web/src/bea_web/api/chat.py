@@ -9,13 +9,16 @@ from litestar.params import FromQuery, JSONBody
 from msgspec import Meta, Struct
 
 import bea
-from bea_web.api.common import Desk, Host, Limit, not_now, post
-from bea_web.live import desk as places
+from bea_web.api.common import Host, Limit, Runtime, not_now, post
+from bea_web.live import runtime as live
+from bea_web.live.runtime import PRIVATE, STAGE
 
 _MAX_CHAT_BYTES = 28_000_000  # four pictures, in base64
 
 
 class Picture(Struct):
+    """An image that comes with a line. `data` is in base64."""
+
     media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
     data: bytes
 
@@ -31,6 +34,8 @@ class Said(Struct):
 
 
 class Reply(Struct):
+    """What she said."""
+
     role: Literal["assistant"]
     content: str
     mood: str
@@ -59,16 +64,16 @@ class Line(Struct):
 
 
 @post("/chat", request_max_body_size=_MAX_CHAT_BYTES)
-async def chat(desk: Desk, data: JSONBody[Said]) -> Answer:
+async def chat(runtime: Runtime, data: JSONBody[Said]) -> Answer:
     """Say something, and get her answer."""
-    return await converse(desk, data)
+    return await converse(runtime, data)
 
 
 @get("/history")
 async def history(host: Host, limit: Limit = 50, private: FromQuery[bool] = False) -> list[Line]:
     """The dashboard's conversation, oldest first. The stage's has all that she said aloud."""
     read = host.journal.read
-    place = places.PRIVATE if private else places.STAGE
+    place = PRIVATE if private else STAGE
     events = await read(conversation=place, types=["perception", "message", "speech"], limit=limit, newest=True)
     if not private:
         events += [line for line in await read(types=["speech"], limit=limit * 2, newest=True) if not line.conversation]
@@ -76,20 +81,22 @@ async def history(host: Host, limit: Limit = 50, private: FromQuery[bool] = Fals
         Line(
             "user" if event.type == "perception" else "assistant",
             event.text,
-            event.data.get("mood", "neutral"),
+            event.mood,
             event.ts,
             event.seq,
             event.id,
             event.turn,
-            event.data.get("images", 0),
-            event.data.get("amended", ""),
+            event.image_count,
+            event.amended or "",
         )
         for event in sorted(events, key=lambda event: event.seq)[-limit:]
     ]
 
 
-async def converse(desk: places.Desk, said: Said, kind: Literal["chat", "voice"] = "chat") -> Answer:
-    host, place = desk.host, places.PRIVATE if said.private else places.STAGE
+async def converse(runtime: live.Runtime, said: Said, kind: Literal["chat", "voice"] = "chat") -> Answer:
+    """Give her the line, and wait for her answer if the caller wants it."""
+    host = runtime.host
+    place = PRIVATE if said.private else STAGE
     if not said.message.strip():
         raise bea.BeaError("The message is empty.")
     try:
@@ -99,17 +106,18 @@ async def converse(desk: places.Desk, said: Said, kind: Literal["chat", "voice"]
             said.message, place, host.owner.author, id=id, kind=kind, private=said.private, images=images
         )
     except ValueError as error:
-        raise bea.BeaError(f"She did not get that: {error}.") from None
-    heard = next(iter(await host.perceive(line)), None) or await host.journal.find(place, line.id)
+        raise bea.BeaError(f"{host.config.persona.name} did not get that: {error}.") from None
+    new = await host.perceive(line)
+    heard = new[0] if new else await host.journal.find(place, line.id)  # a retry waits for the first one's answer
     if not (said.wait and heard):
         return Answer("accepted", Reply("assistant", "", "neutral"))
     seconds = host.config.consciousness.correlation_timeout
-    with desk.while_running(), host.clock.move_on_after(seconds):
+    with runtime.while_running(), host.clock.move_on_after(seconds):
         try:
             replies = [reply for reply in await host.reply_to(heard) if reply.conversation in ("", place)]
         except bea.BeaError as error:
             raise not_now(str(error)) from None
-        mood = replies[-1].data.get("mood", "neutral") if replies else "neutral"
+        mood = replies[-1].mood if replies else "neutral"
         return Answer("success", Reply("assistant", "\n".join(reply.text for reply in replies), mood))
     raise HTTPException(f"No answer came in {seconds:g} s. She still has the line: see /history.", status_code=504)
 

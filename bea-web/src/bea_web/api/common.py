@@ -11,13 +11,13 @@ from litestar.params import PathParameter, QueryParameter
 from msgspec import Struct
 
 import bea
-from bea_web.live import desk
+from bea_web.live import runtime
 
 VERSION = metadata.version("bea")
 MAX_ID = 2**53
 
 Host = NamedDependency[bea.Host]
-Desk = NamedDependency[desk.Desk]
+Runtime = NamedDependency[runtime.Runtime]
 Id = Annotated[int, PathParameter(ge=0, le=MAX_ID)]
 Limit = Annotated[int, QueryParameter(ge=1, le=1000)]
 
@@ -27,6 +27,8 @@ delete = partial(litestar.delete, status_code=200)
 
 
 class Done(Struct):
+    """The answer of a route that has nothing else to tell."""
+
     status: str = "success"
 
 

@@ -17,6 +17,8 @@ from bea_web.settings import DashboardSettings
 
 
 class NestedChanges(Struct):
+    """Settings, nested as in config.json."""
+
     config: dict[str, Any]
 
 
@@ -87,8 +89,13 @@ async def write_persona(host: Host, data: JSONBody[Persona]) -> Persona:
 async def save(host: bea.Host, given: Mapping[str, Any]) -> Saved:
     """What equals the present value is left out, so that posting back all that was read changes nothing."""
     views = _by_key(host)
-    known = ((views.get(key.casefold()), key, value) for key, value in given.items())
-    changes = {view.path if view else key: value for view, key, value in known if not view or value != view.value}
+    changes = {}
+    for key, value in given.items():
+        view = views.get(key.casefold())
+        if view is None:
+            changes[key] = value  # saving says what is wrong with it
+        elif value != view.value:
+            changes[view.path] = value
     if fixed := sorted(_fixed(host) & changes.keys()):
         raise bea.BeaError(f"{fixed[0]} cannot be changed from here: that skill is a part of Bea herself.")
     if changes:
@@ -101,13 +108,15 @@ async def save(host: bea.Host, given: Mapping[str, Any]) -> Saved:
 
 def _try_new_address(now: DashboardSettings, changes: Mapping[str, Any]) -> None:
     """From an address that it cannot listen on, the dashboard could not be moved back."""
-    name, port = changes.get("skills.dashboard.host"), changes.get("skills.dashboard.port")
+    name = changes.get("skills.dashboard.host")
+    port = changes.get("skills.dashboard.port")
     if name or port:
         free_or_new = port if isinstance(port, int) and 0 < port < 2**16 else 0  # the present one is its own
         listener.listen(attrs.evolve(now, host=str(name or now.host), port=free_or_new)).close()
 
 
 def _is_held(before: bea.SettingView, after: bea.SettingView, wanted: Any) -> bool:
+    """Whether a flag or a variable of this launch overrides what was saved."""
     if after.secret:
         return any(os.environ.get(name) for name in after.variables)
     has_flag = bool(after.flag) or after.path.endswith(".enabled")
@@ -129,7 +138,8 @@ def _flattened(
     section: Mapping[str, Any], views: Mapping[str, bea.SettingView], prefix: str = ""
 ) -> Iterator[tuple[str, Any]]:
     for name, value in section.items():
-        view = views.get((key := prefix + name).casefold())
+        key = prefix + name
+        view = views.get(key.casefold())
         if not isinstance(value, dict):
             yield key, value
         elif view is None:

@@ -10,8 +10,8 @@ from litestar.params import FromQuery, HeaderParameter, QueryParameter
 from litestar.response.base import ASGIResponse
 from litestar.types import Receive, Scope, Send
 
-from bea_web.api.common import MAX_ID, Desk, Host, Id, Limit
-from bea_web.live import desk as live
+from bea_web.api.common import MAX_ID, Host, Id, Limit, Runtime
+from bea_web.live import runtime as live
 from bea_web.live.entries import Entry, entry
 from bea_web.server.streams import listening, send_events
 
@@ -47,42 +47,49 @@ async def events(
 @get("/events/{id:int}/images/{index:int}", media_type="image/*")
 async def image(host: Host, id: Id, index: Id) -> Response[bytes]:
     """A picture that came with a line."""
-    if index >= len(images := await host.journal.images(id)):
+    images = await host.journal.images(id)
+    if index >= len(images):
         raise NotFoundException("There is no such picture.")
     return Response(images[index].data, media_type=images[index].media_type)
 
 
 class _EventStream(ASGIResponse):
-    def __init__(self, desk: live.Desk, after: int) -> None:
+    """Server-sent events from after an id, until the caller leaves or the dashboard stops."""
+
+    def __init__(self, runtime: live.Runtime, after: int) -> None:
         super().__init__()
-        self._desk, self._after = desk, after
+        self._runtime = runtime
+        self._after = after
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(ServiceUnavailableException), self._desk.while_running():
+        with suppress(ServiceUnavailableException), self._runtime.while_running():
             await send_events(self._frames(), receive, send)
 
     async def _frames(self) -> AsyncGenerator[bytes, None]:
         yield b"id: %d\n\n" % self._after  # so that even a drop before the first event loses nothing
-        async with aclosing(self._desk.feed.follow(self._after)) as batches:
+        async with aclosing(self._runtime.feed.follow(self._after)) as batches:
             async for batch in batches:
                 yield batch.as_server_sent
 
 
 @get("/events/stream", media_type="text/event-stream")
 async def stream(
-    desk: Desk,
+    runtime: Runtime,
     after: Place = None,
     last: Annotated[int | None, HeaderParameter(name="Last-Event-ID", ge=0, le=MAX_ID)] = None,
 ) -> ASGIResponse:
     """Server-sent events, each like those of `/events`. It resumes after an id, or else starts now."""
-    return _EventStream(desk, next(at for at in (last, after, await desk.host.journal.latest_seq()) if at is not None))
+    start = after if last is None else last
+    if start is None:
+        start = await runtime.host.journal.latest_seq()
+    return _EventStream(runtime, start)
 
 
 @websocket("/events/socket")
-async def socket(socket: WebSocket[Any, Any, Any], desk: Desk, after: Place = None) -> None:
+async def socket(socket: WebSocket[Any, Any, Any], runtime: Runtime, after: Place = None) -> None:
     """The same for the pages, in arrays. A browser allows a site only six streams, over all its tabs."""
-    after = await desk.host.journal.latest_seq() if after is None else after
-    async with listening(socket), aclosing(desk.feed.follow(after, most_missed=_MOST_MISSED_BY_A_PAGE)) as batches:
+    after = await runtime.host.journal.latest_seq() if after is None else after
+    async with listening(socket), aclosing(runtime.feed.follow(after, most_missed=_MOST_MISSED_BY_A_PAGE)) as batches:
         async for batch in batches:
             await socket.send_text(batch.as_array)
 

@@ -1,6 +1,6 @@
-"""Her memory, through bea-memory. Its records are declared again here, as the API is typed without it too."""
+"""Her memory, through whichever skill offers a MemoryService. The classes here say what its records must have."""
 
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from litestar import Router, get, patch
 from litestar.params import FromQuery, JSONBody, QueryParameter
@@ -9,9 +9,7 @@ from msgspec import Meta, Struct, convert
 import bea
 from bea_web.api.common import MAX_ID, Done, Host, Id, Limit, delete, not_now, post
 from bea_web.live.entries import Entry, entry
-
-if TYPE_CHECKING:
-    from bea_memory import Memories
+from bea_web.services import MemoryService
 
 T = TypeVar("T")
 Scope = Annotated[Literal["diary", "memory", "fact", "feeling", "self", "morning"], QueryParameter(name="scope")]
@@ -21,6 +19,8 @@ _COUNTED = 1000
 
 
 class MemoryNote(Struct):
+    """Something that she wrote down: a diary page, a fact, a feeling."""
+
     id: int
     kind: str
     text: str
@@ -30,6 +30,8 @@ class MemoryNote(Struct):
 
 
 class Recollection(Struct):
+    """A line or a note that a search found."""
+
     id: str
     text: str
     author: str
@@ -49,6 +51,8 @@ class Recalled(Struct):
 
 
 class Account(Struct):
+    """One person's account on one platform."""
+
     key: str
     name: str
     lines: int
@@ -58,6 +62,8 @@ class Account(Struct):
 
 
 class Person(Struct):
+    """Someone she has met, on all their linked accounts."""
+
     name: str
     accounts: list[Account]
     reasons: list[str]
@@ -76,34 +82,47 @@ class Counts(Struct):
 
 
 class Correction(Struct):
+    """A note's new words."""
+
     text: str
 
 
 class Someone(Struct):
+    """Names one person."""
+
     who: Who
 
 
 class Pair(Struct):
+    """Names two accounts."""
+
     who: Who
     other: Who
 
 
 class ForgettingPreview(Struct):
+    """What forgetting a person would remove."""
+
     accounts: list[str]
     events: int
     summary: list[str]
 
 
 class Forgotten(Struct):
+    """How many events left the journal."""
+
     events: int
 
 
 @get("/memory/overview")
 async def overview(host: Host) -> Counts:
-    memories = _memories(host)
-    people = [len(await memories.people(everyone=everyone, limit=_COUNTED)) for everyone in (False, True)]
-    diary, own = await memories.notes("diary", limit=_COUNTED), await memories.notes("self", limit=_COUNTED)
-    return Counts(people[0], people[1], len(diary), len(own))
+    memory = await _memory(host)
+    return Counts(
+        people=len(await memory.people(limit=_COUNTED)),
+        roster=len(await memory.people(everyone=True, limit=_COUNTED)),
+        diary=len(await memory.notes("diary", limit=_COUNTED)),
+        self=len(await memory.notes("self", limit=_COUNTED)),
+    )
 
 
 @get("/memory/search")
@@ -111,8 +130,10 @@ async def search(
     host: Host, q: Annotated[str, QueryParameter(min_length=1, max_length=1000)], k: Limit = 10
 ) -> Recalled:
     """What recall finds, best first."""
-    found = await _memories(host).search(q, k)
-    facts, hers = [each for each in found if not each.hers], [each for each in found if each.hers]
+    memory = await _memory(host)
+    found = await memory.search(q, k)
+    facts = [each for each in found if not each.hers]
+    hers = [each for each in found if each.hers]
     return _as(Recalled, {"facts": facts, "hers": hers})
 
 
@@ -125,62 +146,72 @@ async def browse(
     before_id: Annotated[int, QueryParameter(ge=0, le=MAX_ID)] = 0,
 ) -> list[MemoryNote]:
     """Notes of one kind, newest first. For the next page, give the last one's `ts` and `id`."""
-    notes = await _memories(host).notes(kind, limit=limit, before=before or float("inf"), before_id=before_id)
+    memory = await _memory(host)
+    notes = await memory.notes(kind, limit=limit, before=before or float("inf"), before_id=before_id)
     return _as(list[MemoryNote], notes)
 
 
 @get("/memory/self")
 async def herself(host: Host) -> list[MemoryNote]:
     """What she has concluded about herself."""
-    return _as(list[MemoryNote], await _memories(host).notes("self", limit=_COUNTED))
+    memory = await _memory(host)
+    return _as(list[MemoryNote], await memory.notes("self", limit=_COUNTED))
 
 
 @get("/memory/people")
 async def people(host: Host, limit: Limit = 200) -> list[Person]:
     """Those with a card, the most recently seen first."""
-    return _as(list[Person], await _memories(host).people(limit=limit))
+    memory = await _memory(host)
+    return _as(list[Person], await memory.people(limit=limit))
 
 
 @get("/memory/roster")
 async def roster(host: Host, limit: Limit = 200) -> list[Person]:
     """Everyone she has met, the most recently seen first."""
-    return _as(list[Person], await _memories(host).people(everyone=True, limit=limit))
+    memory = await _memory(host)
+    return _as(list[Person], await memory.people(everyone=True, limit=limit))
 
 
 @get("/memory/person")
 async def person(host: Host, who: Annotated[str, QueryParameter(min_length=1, max_length=400)]) -> Person:
     """One person, by name or `platform:id`."""
-    return _as(Person, await _memories(host).person(who))
+    memory = await _memory(host)
+    return _as(Person, await memory.person(who))
 
 
 @get("/memory/notes/{id:int}/sources")
 async def sources(host: Host, id: Id) -> list[Entry]:
     """The lines that a note was written from."""
-    return [entry(event) for event in await _memories(host).sources(id)]
+    memory = await _memory(host)
+    return [entry(event) for event in await memory.sources(id)]
 
 
 @patch("/memory/notes/{id:int}")
 async def correct(host: Host, id: Id, data: JSONBody[Correction]) -> Done:
-    await _memories(host).correct(id, data.text)
+    memory = await _memory(host)
+    await memory.correct(id, data.text)
     return Done()
 
 
 @delete("/memory/notes/{id:int}")
 async def strike(host: Host, id: Id) -> Done:
-    await _memories(host).correct(id, "")
+    memory = await _memory(host)
+    await memory.correct(id, "")
     return Done()
 
 
 @post("/memory/link")
 async def link(host: Host, data: JSONBody[Pair]) -> Person:
     """Say that two accounts are one person."""
-    return _as(Person, await _memories(host).link(data.who, data.other))
+    memory = await _memory(host)
+    return _as(Person, await memory.link(data.who, data.other))
 
 
 @post("/memory/unlink")
 async def unlink(host: Host, data: JSONBody[Someone]) -> Done:
     """Make that `platform:id` a person of its own again."""
-    await _memories(host).unlink(data.who)
+    memory = await _memory(host)
+    await memory.unlink(data.who)
     return Done()
 
 
@@ -189,41 +220,32 @@ async def preview_forget(
     host: Host, who: Annotated[str, QueryParameter(min_length=1, max_length=400)]
 ) -> ForgettingPreview:
     """What forgetting that person would remove, on every linked account. It changes nothing."""
-    return _as(ForgettingPreview, await _memories(host).preview_forget(who))
+    memory = await _memory(host)
+    return _as(ForgettingPreview, await memory.preview_forget(who))
 
 
 @post("/memory/forget")
 async def forget(host: Host, data: JSONBody[Someone]) -> Forgotten:
     """Remove a person, on all their linked accounts, for good."""
-    return Forgotten(await _memories(host).forget(data.who))
-
-
-@post("/memory/save")
-async def save() -> Done:
-    """For ProjectBEA's scripts. It changes nothing: every line is on the disk before she reads it."""
-    return Done()
+    memory = await _memory(host)
+    return Forgotten(await memory.forget(data.who))
 
 
 @post("/dream/run")
 async def dream(host: Host) -> Done:
     """Dream now instead of tonight. It returns at once."""
-    if not await _memories(host).dream():
-        raise not_now("She is dreaming already.")
+    memory = await _memory(host)
+    if not await memory.dream():
+        raise not_now(f"{host.config.persona.name} is dreaming already.")
     return Done()
 
 
-@post("/dream/wake")
-async def wake() -> Done:
-    """For ProjectBEA's scripts. It changes nothing: she answers while she dreams."""
-    return Done()
-
-
-def _memories(host: bea.Host) -> "Memories":
-    if not any(skill.package == "bea-memory" for skill in host.owner.skills()):
-        raise not_now("She has no lasting memory. Install bea-memory.")
-    from bea_memory import Memories
-
-    return Memories(host)
+async def _memory(host: bea.Host) -> MemoryService:
+    memory = await host.find(MemoryService)
+    if memory is None:
+        name = host.config.persona.name
+        raise not_now(f"{name} has no lasting memory now. Install bea-memory, and switch the skill memory on.")
+    return memory
 
 
 def _as(shape: type[T], records: object) -> T:
@@ -231,6 +253,4 @@ def _as(shape: type[T], records: object) -> T:
 
 
 _READING = [overview, search, browse, herself, people, roster, person, sources, preview_forget]
-router = Router(
-    "/", route_handlers=[*_READING, correct, strike, link, unlink, forget, save, dream, wake], tags=["Memory"]
-)
+router = Router("/", route_handlers=[*_READING, correct, strike, link, unlink, forget, dream], tags=["Memory"])

@@ -7,7 +7,7 @@ from litestar.params import JSONBody
 from msgspec import Struct
 
 from bea_setup import profiles as setup_profiles
-from bea_web.api.common import Desk, Host, post
+from bea_web.api.common import Host, Runtime, post
 from bea_web.api.config import save
 from bea_web.api.skills import Probe, installed, probe
 
@@ -25,19 +25,19 @@ async def profiles(host: Host) -> list[setup_profiles.Profile]:
 
 
 @post("/setup/try")
-async def try_and_save(desk: Desk, data: JSONBody[Trial]) -> Probe:
+async def try_and_save(runtime: Runtime, data: JSONBody[Trial]) -> Probe:
     """Test settings, by their dotted paths, and save them if they pass."""
-    outcome = await probe(desk, data.skill and installed(desk.host, data.skill), data.changes)
+    outcome = await probe(runtime, data.skill and installed(runtime.host, data.skill), data.changes)
     if outcome.ok:
-        await save(desk.host, data.changes)
+        await save(runtime.host, data.changes)
     return outcome
 
 
 @post("/setup/rehearse")
-async def rehearse(desk: Desk) -> list[str]:
+async def rehearse(runtime: Runtime) -> list[str]:
     """Have her say a line on stage, and each skill of the stream play its part."""
-    with desk.while_running():
-        return await setup_profiles.rehearse(desk.host)
+    with runtime.while_running():
+        return await setup_profiles.rehearse(runtime.host)
 
 
 router = Router("/", route_handlers=[profiles, try_and_save, rehearse], tags=["Setup"])

@@ -9,7 +9,7 @@ from litestar.params import FromPath, FromQuery
 from msgspec import Struct
 
 import bea
-from bea_web.api.common import Desk, Host, Limit, post
+from bea_web.api.common import Host, Limit, Runtime, post
 from bea_web.api.config import Saved, save
 from bea_web.hooks import Panel
 from bea_web.live.entries import Entry, entry
@@ -24,10 +24,14 @@ class Probe(Struct):
     findings: list[bea.Finding]
 
 
-class MenuPanel(Struct):
+class MenuPanel(Struct, omit_defaults=True):
+    """A page that a running skill adds."""
+
     skill: str
     title: str
     path: str
+    lead: str = ""
+    icon: str | None = None
 
 
 @get("/skills")
@@ -48,32 +52,36 @@ async def toggle(host: Host, name: FromPath[str], enable: FromQuery[bool]) -> Sa
 
 
 @post("/skills/{name:str}/test")
-async def test_skill(desk: Desk, name: FromPath[str]) -> Probe:
+async def test_skill(runtime: Runtime, name: FromPath[str]) -> Probe:
     """Run a skill's own checks, whether it is on or off."""
-    return await probe(desk, installed(desk.host, name))
+    return await probe(runtime, installed(runtime.host, name))
 
 
 @post("/test/llm")
-async def test_mind(desk: Desk) -> Probe:
+async def test_mind(runtime: Runtime) -> Probe:
     """Let her take one test turn, which reaches nobody."""
-    return await probe(desk, None)
+    return await probe(runtime, None)
 
 
 @get("/panels")
-async def panels(desk: Desk) -> list[MenuPanel]:
+async def panels(runtime: Runtime) -> list[MenuPanel]:
     """The pages that running skills add to the menu."""
-    return [MenuPanel(skill, panel.title, panel.path) for skill, panel in await desk.offered("web_panels", Panel)]
+    offered = await runtime.offered("web_panels", Panel)
+    return [MenuPanel(skill, panel.title, panel.path, panel.lead, panel.icon) for skill, panel in offered]
 
 
 def installed(host: bea.Host, name: str) -> str:
-    if name not in (names := [skill.name for skill in host.owner.skills()]):
+    """Return the name, if it is that of a skill."""
+    names = [skill.name for skill in host.owner.skills()]
+    if name not in names:
         raise NotFoundException(f"There is no such skill. There are: {', '.join(names)}.")
     return name
 
 
-async def probe(desk: Desk, skill: str | None, trying: Mapping[str, Any] | None = None) -> Probe:
-    with desk.while_running():
-        findings = await desk.host.owner.check(skill, trying=trying)
+async def probe(runtime: Runtime, skill: str | None, trying: Mapping[str, Any] | None = None) -> Probe:
+    """Test that skill, or with none her model."""
+    with runtime.while_running():
+        findings = await runtime.host.owner.check(skill, trying=trying)
     gravest = min(findings, key=lambda each: ("fault", "warning", "ok").index(each.level), default=None)
     gravest = gravest or bea.Finding("It has no test of its own.")
     return Probe(gravest.level != "fault", gravest.text, "\n".join(each.text for each in findings), findings)

@@ -9,8 +9,9 @@ from litestar.params import FromPath, JSONBody
 from msgspec import Meta, Struct
 
 import bea
-from bea_web.api.common import VERSION, Desk, Done, Host, post
+from bea_web.api.common import VERSION, Done, Host, Runtime, post
 from bea_web.api.window import TurnFigures, recent_turns
+from bea_web.services import VoiceService
 
 Minutes = Annotated[float, Meta(ge=0, le=1_000_000)]
 
@@ -34,6 +35,7 @@ class Status(Struct):
     muted: list[str]
     window_tokens: int
     window_limit: int
+    has_voice: bool
 
 
 class Overview(Struct):
@@ -48,6 +50,8 @@ class Overview(Struct):
 
 
 class Note(Struct):
+    """A director's note, and how long it lasts."""
+
     text: str
     minutes: Minutes = 30
 
@@ -60,6 +64,8 @@ class Mute(Struct):
 
 
 class PendingApproval(Struct):
+    """A question that waits for the owner until `expires`."""
+
     id: str
     question: str
     conversation: str
@@ -68,6 +74,8 @@ class PendingApproval(Struct):
 
 
 class Verdict(Struct):
+    """The owner's yes or no."""
+
     approve: bool
 
 
@@ -83,20 +91,20 @@ async def alive() -> None:
 
 
 @get("/status")
-async def status(host: Host, desk: Desk) -> Status:
+async def status(host: Host, runtime: Runtime) -> Status:
     mind = await host.owner.status()
     spoken = await host.journal.read(types=["speech"], limit=10, newest=True)
     last = next((line for line in reversed(spoken) if line.audience == bea.PUBLIC), None)
     return Status(
         mind.state == "speaking",
-        desk.dreaming,
+        runtime.dreaming,
         [skill.name for skill in host.owner.skills() if skill.state == "running" and not skill.builtin],
-        desk.session_id,
-        host.clock.now() - desk.started,
+        runtime.session_id,
+        host.clock.now() - runtime.started,
         VERSION,
         host.config.persona.name,
         mind.state,
-        last.data["mood"] if last else "neutral",
+        last.mood if last else "neutral",
         last.text if last else "",
         mind.failure,
         list(mind.models),
@@ -104,22 +112,25 @@ async def status(host: Host, desk: Desk) -> Status:
         list(mind.muted),
         mind.window_tokens,
         mind.window_limit,
+        await host.find(VoiceService) is not None,
     )
 
 
 @get("/overview")
 async def overview(host: Host) -> Overview:
     """What she has spent, and how her last turns went."""
-    caps, used = host.config.budget, (await host.owner.status()).budget_used
+    caps = host.config.budget
+    mind = await host.owner.status()
     today = datetime.fromtimestamp(host.clock.now(), UTC).date().isoformat()
-    spend, turns = await host.owner.spend(7), await recent_turns(host, 30)
-    return Overview(today, spend, caps.daily_usd, caps.daily_tokens, used, turns)
+    spend = await host.owner.spend(7)
+    turns = await recent_turns(host, 30)
+    return Overview(today, spend, caps.daily_usd, caps.daily_tokens, mind.budget_used, turns)
 
 
 @get("/metrics", media_type="text/plain")
-async def metrics(host: Host, desk: Desk) -> Response[str]:
+async def metrics(host: Host, runtime: Runtime) -> Response[str]:
     """For Prometheus."""
-    text = await desk.metrics.render(host.owner, desk.feed.watchers)
+    text = await runtime.metrics.render(host.owner, runtime.feed.watchers)
     return Response(text.decode(), media_type="text/plain; version=0.0.4")
 
 
@@ -157,15 +168,18 @@ async def mute(host: Host, data: JSONBody[Mute]) -> Done:
 
 
 @get("/approvals")
-async def approvals(desk: Desk) -> list[PendingApproval]:
+async def approvals(runtime: Runtime) -> list[PendingApproval]:
     """What waits for your yes or no."""
-    pending = ((each.approval, each.expires) for each in desk.approvals.waiting.values())
-    return [PendingApproval(a.id, a.question, a.conversation, list(a.asked_by), expires) for a, expires in pending]
+    expires = runtime.approvals.expires
+    return [
+        PendingApproval(each.id, each.question, each.conversation, list(each.asked_by), expires[each.id])
+        for each in runtime.approvals.waiting
+    ]
 
 
 @post("/approvals/{id:str}")
-async def decide(desk: Desk, id: FromPath[str], data: JSONBody[Verdict]) -> Done:
-    if not desk.approvals.answer(id, data.approve):
+async def decide(runtime: Runtime, id: FromPath[str], data: JSONBody[Verdict]) -> Done:
+    if not runtime.approvals.answer(id, data.approve):
         raise NotFoundException("That request waits no more: it expired, or was answered elsewhere.")
     return Done()
 

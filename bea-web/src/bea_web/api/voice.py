@@ -1,7 +1,7 @@
-"""Her ears and her voice in the browser, through the voice skill."""
+"""Her ears and her voice in the browser, through whichever skill offers a VoiceService."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from litestar import Router, WebSocket, websocket
 from litestar.datastructures import UploadFile
@@ -10,12 +10,10 @@ from msgspec import Struct, structs
 
 import bea
 from bea_web.api.chat import Answer, Said, converse
-from bea_web.api.common import Desk, not_now, post
-from bea_web.live.desk import PRIVATE, STAGE
+from bea_web.api.common import Runtime, not_now, post
+from bea_web.live.runtime import PRIVATE, STAGE
 from bea_web.server.streams import listening
-
-if TYPE_CHECKING:
-    from bea_voice import VoiceService
+from bea_web.services import VoiceService
 
 _MAX_AUDIO_BYTES = 25_100_000
 _RATE, _FRAMES = 24_000, 960
@@ -23,25 +21,30 @@ _BROWSER_BUFFER_SECONDS = 0.12  # as in frontend/src/sound/speaker.ts
 
 
 class Recording(Struct):
+    """An uploaded audio file."""
+
     file: UploadFile
 
 
 @post("/audio", request_max_body_size=_MAX_AUDIO_BYTES)
 async def audio(
-    desk: Desk, data: MultipartBody[Recording], private: FromQuery[bool] = False, wait: FromQuery[bool] = True
+    runtime: Runtime, data: MultipartBody[Recording], private: FromQuery[bool] = False, wait: FromQuery[bool] = True
 ) -> Answer:
     """Say something aloud, as a WAV, Ogg, WebM, MP3, MP4 or FLAC file, and get her answer."""
-    with desk.while_running():
-        words = await (await _voice(desk.host)).transcribe(await data.file.read())
+    with runtime.while_running():
+        voice = await _voice(runtime.host)
+        words = await voice.transcribe(await data.file.read())
     if not words:
-        raise bea.BeaError("She heard nobody speak in that.")
-    return structs.replace(await converse(desk, Said(words, private, wait=wait), "voice"), transcript=words)
+        raise bea.BeaError(f"{runtime.host.config.persona.name} heard nobody speak in that.")
+    answer = await converse(runtime, Said(words, private, wait=wait), "voice")
+    return structs.replace(answer, transcript=words)
 
 
 @websocket("/audio/socket")
-async def listen(socket: WebSocket[Any, Any, Any], desk: Desk, private: FromQuery[bool] = False) -> None:
+async def listen(socket: WebSocket[Any, Any, Any], runtime: Runtime, private: FromQuery[bool] = False) -> None:
     """Her voice as it plays: mono 16-bit PCM at 24 kHz. It closes when the voice restarts."""
-    voice, place = await _voice(desk.host), PRIVATE if private else STAGE
+    voice = await _voice(runtime.host)
+    place = PRIVATE if private else STAGE
     room = voice.open_room(place, private=private, rate=_RATE, listens=False, latency=_BROWSER_BUFFER_SECONDS)
     with closing(room):
         async with listening(socket):
@@ -50,8 +53,8 @@ async def listen(socket: WebSocket[Any, Any, Any], desk: Desk, private: FromQuer
                     await socket.send_bytes(pcm)
 
 
-async def _voice(host: bea.Host) -> "VoiceService":
-    voice: VoiceService | None = (await host.call("voice_service")).get("voice")
+async def _voice(host: bea.Host) -> VoiceService:
+    voice = await host.find(VoiceService)
     if voice is None:
         raise not_now("That needs her voice. Install bea-voice, and switch the skill voice on.")
     return voice

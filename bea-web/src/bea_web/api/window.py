@@ -1,7 +1,7 @@
 """Her window, and what went into each turn."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from litestar import Router, get
 from litestar.exceptions import NotFoundException
@@ -61,6 +61,8 @@ class Step(Struct):
 
 
 class TurnDetail(Struct):
+    """All that went into one turn, step by step."""
+
     figures: TurnFigures
     steps: list[Step]
 
@@ -77,15 +79,18 @@ async def context(host: Host, limit: Limit = 40) -> Context:
     mind = await host.owner.status()
     handoffs = await host.journal.read(types=["handoff"], limit=10, newest=True)
     turns = await recent_turns(host, limit, after=mind.window_start)
-    frames, acts = await _by_turn(host, ["frame"], len(turns)), await _by_turn(host, _ACTS, len(turns))
-    read = {turn.id: [seq for frame in frames[turn.id] for seq in frame.data["lines"]] for turn in turns}
-    first = {line.seq: entry(line) for line in await host.journal.get(seqs[0] for seqs in read.values() if seqs)}
-    hot = [
-        TurnGist(turn, len(seqs), first.get(seqs[0]) if seqs else None, next(map(entry, acts[turn.id]), None))
-        for turn in turns
-        for seqs in [read[turn.id]]
-        if max(seqs, default=mind.window_start) >= mind.window_start
-    ]
+    frames = await _by_turn(host, ["frame"], len(turns))
+    acts = await _by_turn(host, _ACTS, len(turns))
+    read = {turn.id: [seq for frame in frames[turn.id] for seq in frame.lines] for turn in turns}
+    first_lines = {line.seq: entry(line) for line in await host.journal.get(seqs[0] for seqs in read.values() if seqs)}
+    hot = []
+    for figures in turns:
+        seqs = read[figures.id]
+        if seqs and max(seqs) < mind.window_start:
+            continue
+        heard = first_lines.get(seqs[0]) if seqs else None
+        did = next(map(entry, acts[figures.id]), None)
+        hot.append(TurnGist(figures, len(seqs), heard, did))
     recaps = [entry(recap) for recap in mind.recaps if recap.text]
     return Context(mind.window_tokens, mind.window_limit, mind.handing_off, recaps, list(map(entry, handoffs)), hot)
 
@@ -93,18 +98,19 @@ async def context(host: Host, limit: Limit = 40) -> Context:
 @get("/turns/{id:str}")
 async def turn(host: Host, id: FromPath[str]) -> TurnDetail:
     """What a turn was given, why each line had its priority, what she did, and its time and cost."""
-    if not (events := await host.journal.read(turn=id, limit=2000)):
+    events = await host.journal.read(turn=id, limit=2000)
+    if not events:
         raise NotFoundException("There is no such turn. It may have been forgotten.")
-    seqs = [seq for event in events if event.type == "frame" for seq in event.data["lines"]]
+    seqs = [seq for event in events if event.type == "frame" for seq in event.lines]
     lines = {line.seq: entry(line) for line in await host.journal.get(seqs)}
-    steps, frame = list[Step](), bea.Event("frame")
+    steps: list[Step] = []
+    frame = bea.Event("frame")
     for event in events:
         if event.type == "frame":
             frame = event
         elif event.type == "step":
-            given = [lines[seq] for seq in frame.data.get("lines", ()) if seq in lines]
-            textures, data = list(frame.data.get("textures", {}).values()), event.data
-            steps.append(Step(given, textures, data.get("briefing", ""), data.get("model", ""), event.text, []))
+            given = [lines[seq] for seq in frame.lines if seq in lines]
+            steps.append(Step(given, list(frame.textures.values()), event.briefing, event.model, event.text, []))
             frame = bea.Event("frame")
         elif event.type in _ACTS and steps:
             steps[-1].acts.append(entry(event))
@@ -119,12 +125,16 @@ async def _by_turn(host: bea.Host, types: Sequence[str], turns: int) -> defaultd
     return grouped
 
 
-def _figures(end: bea.Event, costs: Iterable[bea.Event]) -> TurnFigures:
-    calls = [cost.data for cost in costs]
-    usd = None if any(call["usd"] is None for call in calls) else sum(call["usd"] for call in calls)
-    tokens = [sum(call[f"{kind}_tokens"] for call in calls) for kind in ("input", "cached", "output")]
+def _figures(end: bea.Event, costs: Sequence[bea.Event]) -> TurnFigures:
     return TurnFigures(
-        end.turn, end.ts, end.data.get("outcome", "unfinished"), end.data.get("seconds", 0), usd, *tokens
+        id=end.turn,
+        timestamp=end.ts,
+        outcome=end.outcome or "unfinished",
+        seconds=end.seconds,
+        usd=sum(cost.usd for cost in costs) if all(cost.has_price for cost in costs) else None,
+        input_tokens=sum(cost.input_tokens for cost in costs),
+        cached_tokens=sum(cost.cached_tokens for cost in costs),
+        output_tokens=sum(cost.output_tokens for cost in costs),
     )
 
 

@@ -1,40 +1,23 @@
 """Questions that wait for the owner's yes or no."""
 
-import anyio
-import attrs
-
 import bea
 
 
-@attrs.define
-class Waiting:
-    approval: bea.Approval
-    expires: float
-    answer: bool | None = None
-    answered: anyio.Event = attrs.Factory(anyio.Event)
-
-
-class Approvals:
-    """The core bounds how many wait and for how long, and withdraws one that is answered elsewhere."""
+class Approvals(bea.OpenApprovals):
+    """Tells the open pages whenever the list changes, and knows when each question expires."""
 
     def __init__(self, host: bea.Host) -> None:
+        super().__init__()
         self._host = host
-        self.waiting: dict[str, Waiting] = {}
+        self.expires: dict[str, float] = {}
 
-    async def ask(self, approval: bea.Approval) -> bool | None:
+    async def ask(self, approval: bea.Approval) -> bool:
         host = self._host
-        self.waiting[approval.id] = waiting = Waiting(approval, host.clock.now() + host.config.trust.approval_seconds)
-        host.publish(bea.Event("dashboard.approvals"))
+        self.expires[approval.id] = host.clock.now() + host.config.trust.approval_seconds
         try:
-            await waiting.answered.wait()
-            return waiting.answer
+            with self.open(approval) as asked:
+                host.publish(bea.Event("dashboard.approvals"))
+                return await asked.wait()
         finally:
-            self.waiting.pop(approval.id, None)
+            del self.expires[approval.id]
             host.publish(bea.Event("dashboard.approvals"))
-
-    def answer(self, id: str, yes: bool) -> bool:
-        """False if it waits no more."""
-        if waiting := self.waiting.pop(id, None):
-            waiting.answer = yes
-            waiting.answered.set()
-        return waiting is not None

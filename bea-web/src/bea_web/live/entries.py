@@ -26,6 +26,8 @@ _LEFT_OUT = ("opaque", "call_opaque", "briefing")  # large; a turn's own route g
 
 
 class Speaker(Struct):
+    """The author of a line."""
+
     key: str
     name: str
     trust: str
@@ -50,12 +52,14 @@ class Entry(Struct):
 
 
 def entry(event: bea.Event) -> Entry:
-    who, (skill, own, _) = event.author, event.type.partition(".")
+    who = event.author
+    skill, is_a_skills_own, _ = event.type.partition(".")
+    platform = event.conversation.partition(":")[0]
     return Entry(
         event.seq,
         event.ts,
-        _CATEGORIES.get(event.type, "skill" if own else "system"),
-        skill if own else event.conversation.partition(":")[0] or "bea",
+        _CATEGORIES.get(event.type, "skill" if is_a_skills_own else "system"),
+        skill if is_a_skills_own else platform or "bea",
         event.text,
         {key: value for key, value in event.data.items() if key not in _LEFT_OUT},
         event.type,

@@ -20,6 +20,8 @@ _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class Batch:
+    """Events that are sent together, encoded once for all watchers."""
+
     def __init__(self, events: Sequence[bea.Event]) -> None:
         self.events = events
 
@@ -38,13 +40,16 @@ class Batch:
 
 
 class Feed:
+    """Gathers events into batches, and keeps the last few for watchers that are a little behind."""
+
     def __init__(self, host: bea.Host) -> None:
         self._journal = host.journal
         self.watchers = 0
         self._gathering: list[bea.Event] = []
         self._batches: deque[Batch] = deque(maxlen=_KEPT_BATCHES)
         self._count = 0
-        self._added, self._batched = bea.Signal(), bea.Signal()
+        self._added = bea.Signal()
+        self._batched = bea.Signal()
 
     def add(self, event: bea.Event) -> None:
         if self.watchers:
@@ -57,7 +62,8 @@ class Feed:
                 await self._added.wait()
             await anyio.sleep(_GATHER_SECONDS)  # real seconds: it is for the eye
             self._batches.append(Batch(self._gathering))
-            self._gathering, self._count = [], self._count + 1
+            self._gathering = []
+            self._count += 1
             self._batched.ring()
 
     async def follow(self, after: int, *, most_missed: int = 2**62) -> AsyncGenerator[Batch, None]:
@@ -65,16 +71,18 @@ class Feed:
         self.watchers += 1
         try:
             while True:
-                place, latest = self._count, await self._journal.latest_seq()
+                place = self._count
+                latest = await self._journal.latest_seq()
                 after = min(max(after, latest - most_missed), latest)
                 while page := await self._journal.read(after=after, before=latest + 1):
                     after = page[-1].seq
                     yield Batch(page)
-                while (behind := self._count - place) <= len(self._batches):
-                    if not behind:
+                while self._count - place <= len(self._batches):  # further behind, it goes back to the journal
+                    if place == self._count:
                         await self._batched.wait()
                         continue
-                    batch, place = self._batches[-behind], place + 1
+                    batch = self._batches[place - self._count]
+                    place += 1
                     if any(0 < event.seq <= latest for event in batch.events):
                         batch = Batch([event for event in batch.events if not 0 < event.seq <= latest])
                     after = max([after, *(event.seq for event in batch.events)])

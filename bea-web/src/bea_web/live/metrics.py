@@ -8,6 +8,8 @@ _TURN_SECONDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 15, 30, 60)
 
 
 class Metrics:
+    """Counts events as they happen, and reads the gauges when Prometheus asks."""
+
     def __init__(self) -> None:
         self._registry = own = CollectorRegistry()
         self._events = Counter("bea_events", "Events journalled.", ["type"], registry=own)
@@ -23,15 +25,15 @@ class Metrics:
         self._watchers = Gauge("bea_event_watchers", "Open event streams.", registry=own)
 
     def count(self, event: bea.Event) -> None:
-        data = event.data
         if event.seq:
             self._events.labels(event.type).inc()
         if event.type == "turn":
-            self._turns.labels(data["outcome"]).observe(data["seconds"])
+            self._turns.labels(event.outcome).observe(event.seconds)
         elif event.type == "cost":
-            self._usd.labels(data["model"]).inc(max(0, data["usd"] or 0))
-            for kind in ("input", "cached", "output"):
-                self._tokens.labels(data["model"], kind).inc(max(0, data[f"{kind}_tokens"]))
+            self._usd.labels(event.model).inc(max(0, event.usd))
+            counts = {"input": event.input_tokens, "cached": event.cached_tokens, "output": event.output_tokens}
+            for kind, tokens in counts.items():
+                self._tokens.labels(event.model, kind).inc(max(0, tokens))
 
     async def render(self, owner: bea.Owner, watchers: int) -> bytes:
         mind = await owner.status()

@@ -1,4 +1,4 @@
-"""Every request passes the door, and goes on to the dashboard's own routes or to another skill's."""
+"""Every request is checked, and then goes on to the dashboard's own routes or to another skill's."""
 
 from typing import Any
 
@@ -15,11 +15,11 @@ from litestar.types import Message, Receive, Scope, Send
 from litestar.utils import normalize_path
 
 import bea
+from bea_web.access import signin
+from bea_web.access.control import AccessControl, Connection
 from bea_web.api import chat, config, events, memory, plan, setup, skills, state, voice, window
 from bea_web.api.common import VERSION
-from bea_web.door import signin
-from bea_web.door.door import Connection, Door
-from bea_web.live.desk import Desk
+from bea_web.live.runtime import Runtime
 from bea_web.server import pages
 from bea_web.server.extensions import Extensions
 from bea_web.settings import DashboardSettings
@@ -37,13 +37,20 @@ _REFUSAL = {
 }
 
 
+class _Refusal(msgspec.Struct):
+    """How an error is answered."""
+
+    status: int
+    detail: str
+
+
 class App:
     """An ASGI application. Making one blocks."""
 
-    def __init__(self, desk: Desk, settings: DashboardSettings, port: int) -> None:
-        self._desk = desk
-        self._door = door = Door(settings, port, desk.host.clock)
-        self._extensions = Extensions(desk)
+    def __init__(self, runtime: Runtime, settings: DashboardSettings, port: int) -> None:
+        self._runtime = runtime
+        self._access = access = AccessControl(settings, port, runtime.host.clock)
+        self._extensions = Extensions(runtime)
 
         @get("/openapi.json", include_in_schema=False)
         async def openapi() -> dict[str, Any]:
@@ -53,9 +60,9 @@ class App:
         self._own = Litestar(
             [*(area.router for area in areas), pages.router(), openapi],
             dependencies={
-                "desk": Provide(lambda: desk, sync_to_thread=False),
-                "host": Provide(lambda: desk.host, sync_to_thread=False),
-                "door": Provide(lambda: door, sync_to_thread=False),
+                "runtime": Provide(lambda: runtime, sync_to_thread=False),
+                "host": Provide(lambda: runtime.host, sync_to_thread=False),
+                "access": Provide(lambda: access, sync_to_thread=False),
             },
             exception_handlers={Exception: self._explain},
             request_max_body_size=_MAX_BODY_BYTES,
@@ -76,8 +83,9 @@ class App:
         self._spec["paths"]["/health"]["get"]["security"] = []
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, begun = Connection(scope, receive, send), False
-        usual = [(name.encode(), value.encode()) for name, value in self._door.headers(request).items()]
+        request = Connection(scope, receive, send)
+        begun = False
+        usual = [(name.encode(), value.encode()) for name, value in self._access.headers(request).items()]
 
         async def send_guarded(message: Message) -> None:
             nonlocal begun
@@ -90,21 +98,22 @@ class App:
         try:
             await self._route(request, send_guarded)
         except Exception as error:
-            status, detail = self._refusal(error)
+            refusal = self._refusal(error)
             if begun:
                 return
             if scope["type"] == ScopeType.WEBSOCKET:  # before it is accepted, this is a 403
                 await send({"type": "websocket.close", "code": 1008, "reason": ""})
                 return
-            headers = {"www-authenticate": "Bearer"} if status == 401 else {}
-            body = msgspec.json.encode({"detail": detail})
-            await ASGIResponse(body=body, status_code=status, headers=headers)(scope, receive, send_guarded)
+            headers = {"www-authenticate": "Bearer"} if refusal.status == 401 else {}
+            body = msgspec.json.encode({"detail": refusal.detail})
+            await ASGIResponse(body=body, status_code=refusal.status, headers=headers)(scope, receive, send_guarded)
 
     async def _route(self, request: Connection, send: Send) -> None:
-        scope, receive, door = request.scope, request.receive, self._door
-        path, method = normalize_path(scope["path"]), scope.get("method")
-        door.check(request)
-        owner = door.is_owner(request)
+        scope, receive, access = request.scope, request.receive, self._access
+        path = normalize_path(scope["path"])
+        method = scope.get("method")
+        access.check(request)
+        owner = access.is_owner(request)
         if method == "OPTIONS" and "access-control-request-method" in request.headers:
             await ASGIResponse(status_code=204)(scope, receive, send)
         elif path == "/" and not owner:
@@ -124,22 +133,22 @@ class App:
         return True
 
     def _explain(self, request: Request[Any, Any, Any], error: Exception) -> Response[dict[str, str]]:
-        status, detail = self._refusal(error)
-        return Response({"detail": detail}, status_code=status, headers=getattr(error, "headers", None))
+        refusal = self._refusal(error)
+        return Response({"detail": refusal.detail}, status_code=refusal.status, headers=getattr(error, "headers", None))
 
-    def _refusal(self, error: BaseException) -> tuple[int, str]:
-        host = self._desk.host
+    def _refusal(self, error: BaseException) -> _Refusal:
+        host = self._runtime.host
         if isinstance(error, BaseExceptionGroup):
             return self._refusal(error.exceptions[0])
         if isinstance(error, ValidationException) and isinstance(error.extra, list):
-            return 422, "; ".join(f"{each.get('key', 'body')}: {each['message']}" for each in error.extra)
+            return _Refusal(422, "; ".join(f"{each.get('key', 'body')}: {each['message']}" for each in error.extra))
         if isinstance(error, HTTPException) and error.status_code == 413:
-            return 413, "The request is too large for this route."
+            return _Refusal(413, "The request is too large for this route.")
         if isinstance(error, HTTPException):
-            return 422 if error.status_code == 400 else error.status_code, error.detail
+            return _Refusal(422 if error.status_code == 400 else error.status_code, error.detail)
         if isinstance(error, RecursionError):
-            return 422, "The body is nested too deeply."
+            return _Refusal(422, "The body is nested too deeply.")
         if isinstance(error, bea.BeaError):
-            return 503 if isinstance(error, bea.StorageError) else 422, host.redact(str(error))
+            return _Refusal(503 if isinstance(error, bea.StorageError) else 422, host.redact(str(error)))
         host.log.error("A request to the dashboard failed:", exc_info=error)
-        return 500, "Something went wrong inside. Her log has the cause."
+        return _Refusal(500, "Something went wrong inside. Her log has the cause.")

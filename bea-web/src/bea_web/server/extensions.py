@@ -13,28 +13,31 @@ from litestar.response.base import ASGIResponse
 from litestar.response.file import ASGIFileResponse
 from litestar.types import Send
 
-from bea_web.door import passes
-from bea_web.door.door import Connection
+from bea_web.access import passes
+from bea_web.access.control import Connection
 from bea_web.hooks import Request, Response, Route
-from bea_web.live.desk import Desk
+from bea_web.live.runtime import Runtime
 from bea_web.server.pages import media_type
 from bea_web.server.streams import send_events
 
 
 class Extensions:
-    def __init__(self, desk: Desk) -> None:
-        self._desk = desk
+    """Finds the skill's route that matches a request, and turns what its handler returns into a response."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
 
     async def serve(self, request: Connection, send: Send, *, owner: bool) -> bool:
         """False if no skill has a route for it that the caller may use."""
-        for skill, route in await self._desk.offered("web_routes", Route):
+        for skill, route in await self._runtime.offered("web_routes", Route):
             match = _pattern(route.path).fullmatch(request.scope["path"])
             if match and route.method == request.scope.get("method"):
-                params, query = match.groupdict(), dict(request.query_params.items())
+                params = match.groupdict()
+                query = dict(request.query_params.items())
                 if not (owner or passes.same(params.get("key", query.get("key", "")), route.key)):
                     return False
                 asked = Request(params, query, await _body(request, route.max_bytes), owner)
-                with self._desk.while_running(skill):
+                with self._runtime.while_running(skill):
                     await self._answer(route, asked, request, send)
                 return True
         return False
@@ -47,16 +50,16 @@ class Extensions:
         if isinstance(result, AsyncGenerator):
             await send_events(_framed(result), request.receive, send)
         else:
-            await (await _response(result))(request.scope, request.receive, send)
+            response = await _response(result)
+            await response(request.scope, request.receive, send)
 
 
 @functools.lru_cache(maxsize=1024)
 def _pattern(path: str) -> re.Pattern[str]:
-    pieces = re.split(r"\{(\w+(?::path)?)\}", path)
-    for place, piece in enumerate(pieces):
-        name, _, rest = piece.partition(":")
-        pieces[place] = f"(?P<{name}>{'.*' if rest else '[^/]+'})" if place % 2 else re.escape(piece)
-    return re.compile("".join(pieces))
+    pattern = re.escape(path)
+    pattern = re.sub(r"\\\{(\w+):path\\\}", r"(?P<\1>.*)", pattern)
+    pattern = re.sub(r"\\\{(\w+)\\\}", r"(?P<\1>[^/]+)", pattern)
+    return re.compile(pattern)
 
 
 async def _body(request: Connection, most: int) -> bytes:
@@ -64,13 +67,15 @@ async def _body(request: Connection, most: int) -> bytes:
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     body = bytearray()
-    while (message := await request.receive())["type"] == "http.request":
+    while True:
+        message = await request.receive()
+        if message["type"] != "http.request":
+            raise HTTPException("The upload broke off.", status_code=400)
         body += message["body"]
         if len(body) > most:
             raise too_large
         if not message["more_body"]:
             return bytes(body)
-    raise HTTPException("The upload broke off.", status_code=400)
 
 
 def _file_in(place: Path, params: Mapping[str, str]) -> Path:
@@ -78,8 +83,10 @@ def _file_in(place: Path, params: Mapping[str, str]) -> Path:
         return place
     name = params.get("file") or "index.html"
     # Judged as text first: on Windows, merely resolving `\\server\share` would call that server.
-    plain = name.isprintable() and not re.search(r"[\\:]|^/|(^|/)\.", name)
-    if not (plain and (path := (place / name).resolve()).is_relative_to(place.resolve())):
+    if not name.isprintable() or re.search(r"[\\:]|^/|(^|/)\.", name):
+        raise NotFoundException("There is no such file.")
+    path = (place / name).resolve()
+    if not path.is_relative_to(place.resolve()):
         raise NotFoundException("There is no such file.")
     return path
 

@@ -10,7 +10,7 @@ from litestar.di import NamedDependency
 from litestar.exceptions import NotFoundException, ServiceUnavailableException
 from litestar.params import FromPath
 
-from bea_web.door.door import Door
+from bea_web.access.control import AccessControl
 from bea_web.server.listener import BUNDLE, NO_BUNDLE
 
 _TYPES = mimetypes.MimeTypes()  # Python's own table: Windows' registry often calls scripts plain text
@@ -32,16 +32,17 @@ def router() -> Router:
         return Response(files[path], media_type=media_type(path), headers=headers)
 
     @get("/")
-    async def index(request: Request[Any, Any, Any], door: NamedDependency[Door]) -> Response[bytes]:
+    async def index(request: Request[Any, Any, Any], access: NamedDependency[AccessControl]) -> Response[bytes]:
         if not files:
             raise ServiceUnavailableException(NO_BUNDLE)
         response = respond(request, BUNDLE / "index.html")
-        response.set_cookie(door.cookie(request))  # a browser that keeps coming stays signed in
+        response.set_cookie(access.cookie(request))  # a browser that keeps coming stays signed in
         return response
 
     @get("/assets/{name:str}")
     async def asset(request: Request[Any, Any, Any], name: FromPath[str]) -> Response[bytes]:
-        if (path := BUNDLE / "assets" / name) not in files:
+        path = BUNDLE / "assets" / name
+        if path not in files:
             raise NotFoundException("There is no such file. Reload the page.")
         return respond(request, path, **{"cache-control": _FOR_EVER})
 

@@ -1,13 +1,13 @@
 import { Volume2, VolumeX } from "lucide-react";
 import { useEffect, useState } from "react";
+import { Button, Choice } from "../../components/controls";
+import { Face } from "../../components/Face";
+import { time } from "../../components/format";
+import { Empty, Page } from "../../components/layout";
 import { post, useApi, useStatus } from "../../engine/api";
 import { subscribe } from "../../engine/live";
 import { store } from "../../engine/store";
 import type { Line } from "../../engine/types";
-import { Button, Choice } from "../../parts/controls";
-import { Face } from "../../parts/Face";
-import { time } from "../../parts/format";
-import { Empty, Page } from "../../parts/layout";
 import { turnLink } from "../../shell/route";
 import { listen, listening } from "../../sound/speaker";
 import { Composer, MODES, type Mode } from "./Composer";
@@ -18,7 +18,7 @@ export function ChatPage() {
   const mode = chosenMode.useValue();
   const status = useStatus();
   const hearing = listening.useValue();
-  const hasVoice = status?.active_skills.includes("voice") ?? false;
+  const hasVoice = status?.has_voice ?? false;
   const aside = (
     <div className="row">
       <Choice

@@ -1,9 +1,9 @@
 import { ImagePlus, Mic, SendHorizontal, Square, X } from "lucide-react";
 import { useRef, useState } from "react";
+import { Button, Form, Submit } from "../../components/controls";
+import { attempt } from "../../components/toasts";
 import { post } from "../../engine/api";
 import { store } from "../../engine/store";
-import { Button, Form, Submit } from "../../parts/controls";
-import { attempt } from "../../parts/toasts";
 import { useRecorder } from "../../sound/useRecorder";
 
 export const MODES = {

@@ -1,12 +1,12 @@
 import { Moon } from "lucide-react";
 import { useState } from "react";
+import { Button, Choice } from "../../components/controls";
+import { date, titled } from "../../components/format";
+import { Card, Empty, Loaded, Page, Private } from "../../components/layout";
+import { toast } from "../../components/toasts";
+import { useSearch } from "../../components/useSearch";
 import { post, useApi, useStatus } from "../../engine/api";
 import type { Note, Recollection } from "../../engine/types";
-import { Button, Choice } from "../../parts/controls";
-import { date, titled } from "../../parts/format";
-import { Card, Empty, Loaded, Page, Private } from "../../parts/layout";
-import { toast } from "../../parts/toasts";
-import { useSearch } from "../../parts/useSearch";
 import { go, useRoute } from "../../shell/route";
 import { NoteView } from "./Note";
 import { People } from "./People";

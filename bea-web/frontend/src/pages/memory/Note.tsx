@@ -1,11 +1,11 @@
 import { Pencil, TextQuote, Trash2 } from "lucide-react";
 import { useState } from "react";
+import { Button, Form, Submit } from "../../components/controls";
+import { Words } from "../../components/EventRow";
+import { date } from "../../components/format";
+import { Loaded, Private } from "../../components/layout";
 import { refresh, send, useApi } from "../../engine/api";
 import type { JournalEvent, Note } from "../../engine/types";
-import { Button, Form, Submit } from "../../parts/controls";
-import { Words } from "../../parts/EventRow";
-import { date } from "../../parts/format";
-import { Loaded, Private } from "../../parts/layout";
 
 export function NoteView({ note, about }: { note: Note; about?: string }) {
   const [editing, setEditing] = useState(false);

@@ -1,10 +1,10 @@
 import { useState } from "react";
+import { Button, Form, Submit } from "../../components/controls";
+import { date, several } from "../../components/format";
+import { Dialog, Empty, Loaded } from "../../components/layout";
+import { toast } from "../../components/toasts";
 import { get, post, refresh, useApi, useStatus } from "../../engine/api";
 import type { Person } from "../../engine/types";
-import { Button, Form, Submit } from "../../parts/controls";
-import { date, several } from "../../parts/format";
-import { Dialog, Empty, Loaded } from "../../parts/layout";
-import { toast } from "../../parts/toasts";
 import { NoteView } from "./Note";
 
 const keyOf = (person: Person) => person.accounts[0]?.key ?? "";

@@ -1,8 +1,8 @@
 import { RotateCcw, Trash2 } from "lucide-react";
 import type { ChangeEvent } from "react";
+import { Button, Switch } from "../../components/controls";
+import { titled } from "../../components/format";
 import type { Setting } from "../../engine/types";
-import { Button, Switch } from "../../parts/controls";
-import { titled } from "../../parts/format";
 import { asTyped, drafts, edit, kindOf } from "./drafts";
 
 /** One setting's row, made from its declaration alone. */

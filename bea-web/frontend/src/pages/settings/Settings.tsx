@@ -1,12 +1,12 @@
 import { useState } from "react";
+import { Button, Form, Submit } from "../../components/controls";
+import { several, titled } from "../../components/format";
+import { Card, Empty, Loaded, Page } from "../../components/layout";
+import { toast } from "../../components/toasts";
+import { useSearch } from "../../components/useSearch";
 import { post, refresh, send, useApi } from "../../engine/api";
 import { saveSettings } from "../../engine/controls";
 import type { Probe, Setting } from "../../engine/types";
-import { Button, Form, Submit } from "../../parts/controls";
-import { several, titled } from "../../parts/format";
-import { Card, Empty, Loaded, Page } from "../../parts/layout";
-import { toast } from "../../parts/toasts";
-import { useSearch } from "../../parts/useSearch";
 import { useRoute } from "../../shell/route";
 import { Findings } from "../Skills";
 import { asValue, drafts, edit } from "./drafts";

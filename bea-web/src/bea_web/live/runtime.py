@@ -17,7 +17,9 @@ T = TypeVar("T")
 STAGE, PRIVATE = "web:stage", "web:private"
 
 
-class Desk:
+class Runtime:
+    """The live events, approvals and metrics, and the long requests that are under way."""
+
     def __init__(self, host: bea.Host) -> None:
         self.host = host
         self.feed = Feed(host)
@@ -36,18 +38,22 @@ class Desk:
         self.metrics.count(event)
         if event.type in ("dream.started", "dream.ended"):
             self.dreaming = event.type == "dream.started"
-        elif event.type == "skill" and event.data["state"] != "running" and not event.seq:
+        elif event.type == "skill" and event.state != "running" and not event.seq:
             for scope, skill in self._requests.items():
-                if skill == event.data["name"] != self.host.name:
+                if skill == event.skill and skill != self.host.name:
                     scope.cancel()
 
     async def offered(self, hook: str, kind: type[T]) -> list[tuple[str, T]]:
         """What the running skills give through one of the dashboard's hooks, each with its skill."""
-        given = (await self.host.call(hook)).items()
-        lists = [(skill, items if isinstance(items, list | tuple) else [items]) for skill, items in given]
-        for skill in (skill for skill, items in lists if not all(isinstance(item, kind) for item in items)):
-            self.host.notify(f"The `{hook}` hook of the skill {skill} must return a list of {kind.__name__} objects.")
-        return [(skill, item) for skill, items in lists for item in items if isinstance(item, kind)]
+        found = []
+        for skill, given in (await self.host.call(hook)).items():
+            items = given if isinstance(given, list | tuple) else [given]
+            fitting = [item for item in items if isinstance(item, kind)]
+            if len(fitting) < len(items):
+                cure = f"must return a list of {kind.__name__} objects"
+                self.host.notify(f"The `{hook}` hook of the skill {skill} {cure}.")
+            found += [(skill, item) for item in fitting]
+        return found
 
     @contextmanager
     def while_running(self, skill: str = "") -> Iterator[None]:

@@ -9,7 +9,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from bea.testing import harness, run_bea
-from bea_web.door import passes
+from bea_web.access import passes
 
 pytestmark = pytest.mark.anyio
 

@@ -10,7 +10,7 @@ from litestar.datastructures import Cookie
 from litestar.exceptions import PermissionDeniedException
 
 import bea
-from bea_web.door import passes
+from bea_web.access import passes
 from bea_web.settings import DashboardSettings
 
 Connection = ASGIConnection[Any, Any, Any, Any]
@@ -33,7 +33,9 @@ _FOR_ALLOWED_ORIGINS = {
 }
 
 
-class Door:
+class AccessControl:
+    """Checks a request's host name, origin, token and cookie, and chooses the headers of its response."""
+
     def __init__(self, settings: DashboardSettings, port: int, clock: bea.Clock) -> None:
         self._token = settings.token
         self._clock = clock
@@ -45,7 +47,8 @@ class Door:
 
     def check(self, request: Connection) -> None:
         """Refuse what another site's page has sent, also by pointing a name of its own at this machine."""
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         cure = "If it is yours, add it to skills.dashboard.allowed_origins or BEA_ALLOWED_ORIGINS."
         if not self._is_ours(host):
             raise PermissionDeniedException(f"The dashboard does not answer to that host name. {cure}")
@@ -66,7 +69,8 @@ class Door:
 
     def headers(self, request: Connection) -> dict[str, str]:
         """For every response that does not set them itself."""
-        if (origin := request.headers.get("origin", "")) in self._origins:
+        origin = request.headers.get("origin", "")
+        if origin in self._origins:
             return _ALWAYS | _FOR_ALLOWED_ORIGINS | {"access-control-allow-origin": origin, "vary": "Origin"}
         return _ALWAYS
 

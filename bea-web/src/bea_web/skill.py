@@ -1,6 +1,5 @@
 """The skill. This module imports cheaply: the server loads in a thread once the skill is on."""
 
-import importlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
@@ -10,13 +9,13 @@ import click
 
 import bea
 from bea_web import commands
-from bea_web.door import passes
+from bea_web.access import passes
 from bea_web.hooks import Hooks
 from bea_web.server import listener
 from bea_web.settings import DashboardSettings
 
 if TYPE_CHECKING:
-    from bea_web.live.desk import Desk
+    from bea_web.live.runtime import Runtime
     from bea_web.server.app import App
 
 
@@ -27,7 +26,7 @@ class Dashboard:
     Settings = DashboardSettings
     hookspecs = Hooks
     commands = (commands.dashboard,)
-    _desk: "Desk"
+    _runtime: "Runtime"
     _app: "App"
 
     def __init__(self, settings: DashboardSettings, host: bea.Host) -> None:
@@ -43,12 +42,12 @@ class Dashboard:
             await passes.save_new_token(host)
             await anyio.sleep_forever()  # the new setting restarts the skill
         with await anyio.to_thread.run_sync(listener.listen, settings) as self._socket:
-            await anyio.to_thread.run_sync(importlib.import_module, "bea_web.server.app")
-            from bea_web.live.desk import Desk
+            await bea.import_in_thread("bea_web.server.app")
+            from bea_web.live.runtime import Runtime
             from bea_web.server.app import App
 
-            self._desk = Desk(host)
-            self._app = await anyio.to_thread.run_sync(App, self._desk, settings, self._socket.getsockname()[1])
+            self._runtime = Runtime(host)
+            self._app = await anyio.to_thread.run_sync(App, self._runtime, settings, self._socket.getsockname()[1])
             yield
 
     @bea.hookimpl
@@ -56,24 +55,25 @@ class Dashboard:
         self._serving = True
         if listener.is_exposed(self._socket):
             self._host.log.warning(listener.exposure_warning(self._settings))
-        self._host.status(address := self.web_address())
+        address = self.web_address()
+        self._host.status(address)
         link = passes.sign_in_link(address, self._settings.token, self._host.clock.now())
         click.echo(f"The dashboard is at {address}. This link signs you in:\n  {link}", err=True)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._desk.feed.run)
-            await listener.serve(self._app, self._socket, on_close=self._desk.close)
+            tasks.start_soon(self._runtime.feed.run)
+            await listener.serve(self._app, self._socket, on_close=self._runtime.close)
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
-        return [self._desk.outlet]
+        return [self._runtime.outlet]
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
-        self._desk.observe(event)
+        self._runtime.observe(event)
 
     @bea.hookimpl
     async def approve(self, approval: bea.Approval) -> bool | None:
-        return await self._desk.approvals.ask(approval) if self._serving else None
+        return await self._runtime.approvals.ask(approval) if self._serving else None
 
     @bea.hookimpl
     def web_address(self) -> str:

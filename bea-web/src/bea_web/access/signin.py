@@ -10,7 +10,7 @@ from litestar.di import NamedDependency
 from litestar.params import FromQuery
 from litestar.response import Redirect
 
-from bea_web.door.door import CONTENT_POLICY, Door
+from bea_web.access.control import CONTENT_POLICY, AccessControl
 
 _PAGE = Path(__file__).with_name("signin.html").read_text(encoding="utf-8")
 _STYLE = base64.b64encode(hashlib.sha256(_PAGE.partition("<style>")[2].partition("</style>")[0].encode()).digest())
@@ -19,29 +19,31 @@ _POLICY = f"{CONTENT_POLICY}; style-src 'sha256-{_STYLE.decode()}'"
 
 @get("/signin")
 async def follow_link(
-    request: Request[Any, Any, Any], door: NamedDependency[Door], token: FromQuery[str] = ""
+    request: Request[Any, Any, Any], access: NamedDependency[AccessControl], token: FromQuery[str] = ""
 ) -> Response[Any]:
-    return _let_in(request, door, token) if token else _page("")
+    return _let_in(request, access, token) if token else _page("")
 
 
 @post("/signin", request_max_body_size=4096)
-async def submit(request: Request[Any, Any, Any], door: NamedDependency[Door]) -> Response[Any]:
-    return _let_in(request, door, str((await request.form()).get("token", "")))
+async def submit(request: Request[Any, Any, Any], access: NamedDependency[AccessControl]) -> Response[Any]:
+    form = await request.form()
+    return _let_in(request, access, str(form.get("token", "")))
 
 
 @post("/signout", status_code=200)
-async def sign_out(request: Request[Any, Any, Any], door: NamedDependency[Door]) -> Response[dict[str, str]]:
-    return Response({"status": "success"}, cookies=[door.cookie(request, seconds=0)])
+async def sign_out(request: Request[Any, Any, Any], access: NamedDependency[AccessControl]) -> Response[dict[str, str]]:
+    return Response({"status": "success"}, cookies=[access.cookie(request, seconds=0)])
 
 
-def _let_in(request: Request[Any, Any, Any], door: Door, shown: str) -> Response[Any]:
-    if door.admits(shown) or door.is_owner(request):
-        return Redirect("/", status_code=303, cookies=[door.cookie(request)])
+def _let_in(request: Request[Any, Any, Any], access: AccessControl, shown: str) -> Response[Any]:
+    if access.admits(shown) or access.is_owner(request):
+        return Redirect("/", status_code=303, cookies=[access.cookie(request)])
     return _page("That token is wrong, or the link is over a day old.")
 
 
 def _page(refusal: str) -> Response[str]:
-    page, headers = _PAGE.replace("<!--refusal-->", refusal), {"content-security-policy": _POLICY}
+    page = _PAGE.replace("<!--refusal-->", refusal)
+    headers = {"content-security-policy": _POLICY}
     return Response(page, media_type="text/html", status_code=401 if refusal else 200, headers=headers)
 
 
