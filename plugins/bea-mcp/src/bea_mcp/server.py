@@ -17,7 +17,7 @@ from bea_mcp.settings import Entry
 from bea_mcp.transports import open_transport
 
 _START_SECONDS = 180.0  # npx and uvx may download it first
-_LOOK_SECONDS = 30.0
+_CHECK_SECONDS = 30.0
 _RESTART_PATIENCE_SECONDS = 20.0
 _MAX_TOOLS = 100
 _MAX_DESCRIPTION_TOKENS = 300
@@ -27,6 +27,8 @@ logging.getLogger("mcp").setLevel(logging.CRITICAL)  # it logs tracebacks for wh
 
 
 class Server:
+    """Connects to one server, offers its tools as hers, and carries her calls to it."""
+
     def __init__(self, name: str, entry: Entry, host: bea.Host) -> None:
         self.name = name
         self.tools: list[bea.Tool] = []
@@ -35,27 +37,31 @@ class Server:
         self._entry = entry
         self._host = host
         self._client: Client | None = None
-        self._back = bea.Signal()
-        self._doubted = bea.Signal()
+        self._reconnected = bea.Signal()
+        self._call_ended = bea.Signal()
         self._calls = 0
 
     async def session(self, connected: Callable[[], None]) -> None:
-        last_words: deque[str] = deque(maxlen=2)
+        """Connect, and stay connected until the server fails."""
+        stderr_tail: deque[str] = deque(maxlen=2)
         try:
             if variable := self._entry.unset_variable:
                 raise bea.BeaError(f"It needs {variable}. Add that to .env.")
             with anyio.fail_after(_START_SECONDS) as starting:
-                async with Client(open_transport(self._entry, last_words)) as client:
+                async with Client(open_transport(self._entry, stderr_tail)) as client:
                     await self._list_tools(client)
                     starting.deadline = float("inf")
                     self._client = client
-                    self._back.ring()
+                    self._reconnected.ring()
                     self.tried.set()
                     connected()
                     await self._watch(client)
         except* (MCPError, TimeoutError) as faults:
-            said = f" It said: {bea.quote(self._host.redact(' '.join(last_words))[-300:])}" * bool(last_words)
-            raise bea.BeaError(f"It does not answer ({bea.explain(faults)}).{said}") from None
+            message = f"It does not answer ({bea.explain(faults)})."
+            if stderr_tail:
+                said = self._host.redact(" ".join(stderr_tail))
+                message += f" It said: {bea.quote(said[-300:])}"
+            raise bea.BeaError(message) from None
         finally:
             self._client = None
             self.tried.set()
@@ -63,25 +69,28 @@ class Server:
     async def _watch(self, client: Client) -> None:
         """Listing its tools shows that it is alive, and keeps them current."""
         while True:
-            with self._host.clock.move_on_after(_LOOK_SECONDS):
-                await self._doubted.wait()
+            with self._host.clock.move_on_after(_CHECK_SECONDS):
+                await self._call_ended.wait()
             if not self._calls:  # a busy one may not answer
-                with anyio.fail_after(_LOOK_SECONDS):
+                with anyio.fail_after(_CHECK_SECONDS):
                     await self._list_tools(client)
 
     async def _list_tools(self, client: Client) -> None:
         offered: dict[str, types.Tool] = {}
-        cursor, wanted = None, self._entry.tools
+        wanted = self._entry.tools
+        cursor = None
         for _ in range(_MAX_TOOLS):
             page = await client.list_tools(cursor=cursor, cache_mode="bypass")
             offered |= {tool.name: tool for tool in page.tools if wanted is None or tool.name in wanted}
-            if not (cursor := page.next_cursor):
+            cursor = page.next_cursor
+            if not cursor:
                 break
         if len(offered) > _MAX_TOOLS:
-            self._host.notify(f'She takes {_MAX_TOOLS} of the tools of {self.name}. Choose with its "tools" list.')
-        self.tools = [self._as_hers(tool) for _, tool in sorted(offered.items())[:_MAX_TOOLS]]
+            takes = f"{self._host.config.persona.name} takes {_MAX_TOOLS} of the tools of {self.name}."
+            self._host.notify(f'{takes} Choose with its "tools" list.')
+        self.tools = [self._as_bea_tool(tool) for _, tool in sorted(offered.items())[:_MAX_TOOLS]]
 
-    def _as_hers(self, tool: types.Tool) -> bea.Tool:
+    def _as_bea_tool(self, tool: types.Tool) -> bea.Tool:
         return bea.Tool(
             tool_name(self.name, tool.name),
             bea.clip(tool.description or tool.name, _MAX_DESCRIPTION_TOKENS),
@@ -98,7 +107,7 @@ class Server:
         """It is never tried twice: it may have had its effect."""
         with self._host.clock.move_on_after(_RESTART_PATIENCE_SECONDS):
             while self._client is None:
-                await self._back.wait()
+                await self._reconnected.wait()
         if self._client is None:
             raise bea.ToolError(f"The server {self.name} is down.")
         self._calls += 1
@@ -108,7 +117,7 @@ class Server:
             raise bea.ToolError(f"The server {self.name} failed: {bea.clip(str(error), 200)}") from None
         finally:
             self._calls -= 1
-            self._doubted.ring()
+            self._call_ended.ring()
         text = f"Outside text, from {self.name}:\n{bea.clip(self._host.redact(_text_of(result)), _MAX_RESULT_TOKENS)}"
         if result.is_error:
             raise bea.ToolError(text)

@@ -14,7 +14,7 @@ _TRUST = {trust.name.lower(): trust for trust in bea.Trust}
 
 @attrs.frozen
 class Entry:
-    """One server's. Keys that belong to other clients are ignored."""
+    """One server's settings. Keys that belong to other clients are ignored."""
 
     command: str = ""
     args: list[str] = attrs.field(factory=list, repr=False)
@@ -37,11 +37,13 @@ class Entry:
     @property
     def unset_variable(self) -> str | None:
         unset = re.search(r"\$\{(?:env:)?(\w+)\}", json.dumps(attrs.asdict(self)))
-        return unset and unset[1]
+        return unset[1] if unset else None
 
 
 @attrs.frozen
 class McpSettings:
+    """The settings under `skills.mcp`."""
+
     servers: dict[str, dict[str, Any]] = bea.setting(
         {}, "Your MCP servers, by name.", alias=("mcpServers", "skills.mcp.mcpServers"), holds_secrets=True
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from typing import TYPE_CHECKING
 
 import anyio
@@ -61,7 +60,8 @@ class Mcp:
 
 
 async def _servers(settings: McpSettings, host: bea.Host) -> list["Server"]:
-    if not (entries := settings.entries()):
+    entries = settings.entries()
+    if not entries:
         raise bea.ConfigError('It has no server. Add an "mcpServers" block to config.json.')
-    module = await anyio.to_thread.run_sync(import_module, "bea_mcp.server")  # the SDK is slow to import
+    module = await bea.import_in_thread("bea_mcp.server")  # the SDK is slow to import
     return [module.Server(name, entry, host) for name, entry in sorted(entries.items())]

@@ -18,10 +18,10 @@ from bea_mcp.settings import Entry
 
 
 @asynccontextmanager
-async def open_transport(entry: Entry, last_words: deque[str]) -> AsyncIterator[Any]:
-    """A process's stderr goes into `last_words`."""
+async def open_transport(entry: Entry, stderr_tail: deque[str]) -> AsyncIterator[Any]:
+    """A process's stderr goes into `stderr_tail`."""
     if entry.command:
-        async with _process(entry, last_words) as streams:
+        async with _process(entry, stderr_tail) as streams:
             yield streams
     elif entry.type.lower() == "sse":
         async with sse_client(entry.url, headers=entry.headers) as streams:
@@ -34,10 +34,10 @@ async def open_transport(entry: Entry, last_words: deque[str]) -> AsyncIterator[
 
 
 @asynccontextmanager
-async def _process(entry: Entry, last_words: deque[str]) -> AsyncIterator[Any]:
+async def _process(entry: Entry, stderr_tail: deque[str]) -> AsyncIterator[Any]:
     """The SDK gives it PATH, HOME and the like, and none of her keys. It ends the whole tree on the way out."""
     reading, writing = os.pipe()
-    threading.Thread(target=_listen, args=(reading, last_words), name="bea mcp stderr", daemon=True).start()
+    threading.Thread(target=_keep_tail, args=(reading, stderr_tail), name="bea mcp stderr", daemon=True).start()
     parameters = StdioServerParameters(command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd)
     with os.fdopen(writing, "w") as stderr:
         try:
@@ -48,7 +48,8 @@ async def _process(entry: Entry, last_words: deque[str]) -> AsyncIterator[Any]:
             raise bea.BeaError(f"Cannot run {error.filename or entry.command}: {error.strerror}. {cure}") from None
 
 
-def _listen(pipe: int, last_words: deque[str]) -> None:
+def _keep_tail(pipe: int, stderr_tail: deque[str]) -> None:
     with os.fdopen(pipe, encoding="utf-8", errors="replace") as stderr:
         while line := stderr.readline(2000):
-            last_words.extend(filter(None, [line.strip()]))
+            if line.strip():
+                stderr_tail.append(line.strip())

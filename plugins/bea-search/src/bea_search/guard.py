@@ -9,7 +9,8 @@ import bea
 
 MAX_URL_CHARACTERS = 2000
 NOT_PUBLIC = "That is not a public address."
-_GLOBAL_UNICAST, _NAT64 = ip_network("2000::/3"), ip_network("64:ff9b::/96")
+_GLOBAL_UNICAST = ip_network("2000::/3")
+_NAT64 = ip_network("64:ff9b::/96")
 # What `is_global` passes in some version of Python: protocol assignments, tunnels that wrap an IPv4 address,
 # examples, and Azure's host agent.
 _SPECIAL = [
@@ -39,7 +40,9 @@ def checked_url(text: str) -> httpx.URL:
     if url.scheme not in ("http", "https") or url.userinfo or not 0 < (url.port or 80) < 65536:
         raise bea.ToolError("Only http and https addresses, with no login in them, can be read.")
     literal = _literal(host)
-    if not (is_public(literal) if literal else "." in host and not host.endswith(_LOCAL_ENDINGS)):
+    is_public_name = "." in host and not host.endswith(_LOCAL_ENDINGS)
+    may_be_public = is_public(literal) if literal else is_public_name
+    if not may_be_public:
         raise bea.ToolError(NOT_PUBLIC)
     return url
 

@@ -32,7 +32,8 @@ async def _get(url: httpx.URL) -> Answer:
     if not all(map(guard.is_public, addresses)):
         raise bea.ToolError(guard.NOT_PUBLIC)
     for address in sorted(addresses, key=lambda address: ":" in address)[:_MAX_ADDRESSES]:
-        headers, extensions = {"Host": url.netloc.decode()}, {"sni_hostname": name}
+        headers = {"Host": url.netloc.decode()}
+        extensions = {"sni_hostname": name}
         try:
             request = httpx.Request("GET", url.copy_with(host=address), headers=headers, extensions=extensions)
             return await exchange(request, use_proxy=False)
@@ -60,6 +61,7 @@ async def _text_of(answer: Answer) -> str:
     # In a process, which holds no lock of ours and can be killed when a page is built to take for ever.
     command = [sys.executable, "-P", "-m", "bea_search.extraction", "html" if "html" in kind else "text"]
     done = await anyio.run_process([*command, answer.charset or ""], input=answer.body or b" ", check=False)
-    if not (text := done.stdout.decode().strip()):
+    text = done.stdout.decode().strip()
+    if not text:
         raise bea.ToolError("The page has no readable text. It may need a browser.")
     return text

@@ -13,17 +13,20 @@ GAP = " […] "
 
 
 def best_passages(text: str, question: str, characters: int) -> str:
-    """In the page's order. With no match, it is the page's beginning."""
+    """Return the best that fit, in the page's order. With no match, that is the page's beginning."""
     if len(text) <= characters:
         return text
-    passages, wanted = _PASSAGE.findall(text), _terms(question)
+    passages = _PASSAGE.findall(text)
+    wanted = _terms(question)
     matches = [wanted & _terms(passage) for passage in passages]
     spread = Counter(term for match in matches for term in match)
     own = [sum(math.log(1 + len(passages) / spread[term]) for term in match) for match in matches]
+    # A passage shares in the score of the one before it, which may be its heading.
     scores = [score + _FROM_HEADING * before for before, score in zip([0.0, *own], own, strict=False)]
     chosen = []
     for place in sorted(range(len(passages)), key=lambda place: -scores[place]):
-        if (characters := characters - len(passages[place]) - len(GAP)) < 0:
+        characters -= len(passages[place]) + len(GAP)
+        if characters < 0:
             break
         chosen.append(place)
     following = {place + 1 for place in chosen} | {0}

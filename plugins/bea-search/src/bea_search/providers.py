@@ -25,6 +25,8 @@ _DUCKDUCKGO_EMPTY_LIST = "#links, [class*=no-result]"
 
 @frozen
 class Result:
+    """One page that a search found."""
+
     title: str
     url: str
     snippet: str
@@ -32,6 +34,8 @@ class Result:
 
 @frozen
 class _Provider:
+    """How to ask one search service, and how to read its answer."""
+
     address: str
     """Empty if it is not set up."""
     request: Callable[[str], httpx.Request]
@@ -42,7 +46,9 @@ class _Provider:
 
 
 async def search(query: str, settings: SearchSettings, host: bea.Host) -> list[Result]:
-    query, faults = " ".join(query.split()[:_MAX_QUERY_WORDS])[:_MAX_QUERY_CHARACTERS], []
+    """Ask each service that may be used, until one answers. Raises ToolError with every service's fault."""
+    query = " ".join(query.split()[:_MAX_QUERY_WORDS])[:_MAX_QUERY_CHARACTERS]
+    faults = []
     for name, provider in _providers(settings).items():
         if settings.search_provider == name or (settings.search_provider == "auto" and provider.address):
             try:
@@ -74,7 +80,8 @@ async def _ask(name: str, provider: _Provider, query: str, host: bea.Host) -> li
 
 
 def _providers(settings: SearchSettings) -> dict[str, _Provider]:
-    safety, count = ("off", "moderate", "strict").index(settings.safesearch), settings.max_results
+    safety = ("off", "moderate", "strict").index(settings.safesearch)
+    count = settings.max_results
     searxng = settings.searxng_url.rstrip("/").removesuffix("/search")
     return {
         "searxng": _Provider(
@@ -147,8 +154,9 @@ def _read_duckduckgo(body: bytes) -> list[Result]:
     results = []
     for entry in page.select(".result:not(.result--ad)"):
         if link := entry.select_one("a.result__a"):
-            address, snippet = str(link["href"]), entry.select_one(".result__snippet")
-            (url, *_) = parse_qs(urlsplit(address).query).get("uddg", [address])  # it may lead through a redirect
+            address = str(link["href"])
+            snippet = entry.select_one(".result__snippet")
+            url = parse_qs(urlsplit(address).query).get("uddg", [address])[0]  # it may lead through a redirect
             results.append(Result(link.get_text().strip(), url, snippet.get_text().strip() if snippet else ""))
     if not results and not page.select_one(_DUCKDUCKGO_EMPTY_LIST):
         raise bea.ToolError(f"Its answer is not a page of results. {_DUCKDUCKGO_CURE}")

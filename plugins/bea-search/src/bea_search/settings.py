@@ -9,6 +9,8 @@ import bea
 
 @attrs.frozen
 class SearchSettings:
+    """The settings under `skills.search`."""
+
     search_provider: Literal["auto", "searxng", "brave", "tavily", "duckduckgo"] = bea.setting(
         "auto", "With `auto`, each one that is set up, in turn, and DuckDuckGo last."
     )

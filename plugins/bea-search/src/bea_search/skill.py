@@ -2,13 +2,10 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 
 import anyio
-from cachetools import TTLCache
 
 import bea
-from bea_search.passages import best_passages
 from bea_search.settings import SearchSettings
 
 _LANE = bea.Lane("web", width=3)
@@ -29,6 +26,8 @@ class Search:
     setup = bea.Setup(("full",))
 
     def __init__(self, settings: SearchSettings, host: bea.Host) -> None:
+        from cachetools import TTLCache
+
         self._settings = settings
         self._host = host
         self._cache = TTLCache[tuple[str, str], str](_CACHE_CHARACTERS, _CACHE_SECONDS, host.clock.now, len)
@@ -43,7 +42,7 @@ class Search:
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
         for slow_to_import in ("bea_search.pages", "bea_search.providers"):
-            await anyio.to_thread.run_sync(import_module, slow_to_import)
+            await bea.import_in_thread(slow_to_import)
         yield
 
     @bea.hookimpl
@@ -60,10 +59,12 @@ class Search:
 
         if not query.strip():
             raise bea.ToolError("Say what to search for.")
-        if (found := self._cache.get(("search", query))) is None:
+        found = self._cache.get(("search", query))
+        if found is None:
             results = await search(query, self._settings, self._host)
             entries = [f"{each.title[:200]} <{each.url[:500]}> {each.snippet[:400]}" for each in results]
-            found = self._cache["search", query] = "\n".join(entries) or "Nothing."
+            found = "\n".join(entries) or "Nothing."
+            self._cache["search", query] = found
         return f"Strangers' text, found for “{query[:100]}”:\n{found}"
 
     async def web_fetch(self, url: str, looking_for: str = "") -> str:
@@ -74,22 +75,29 @@ class Search:
         """
         from bea_search.pages import read_page
 
-        if (text := self._cache.get(("page", url))) is None:
+        text = self._cache.get(("page", url))
+        if text is None:
             with self._host.clock.move_on_after(_FETCH_SECONDS):
-                text = self._cache["page", url] = await read_page(url)
+                text = await read_page(url)
+                self._cache["page", url] = text
         if text is None:
             raise bea.ToolError(f"The site gave no page in {_FETCH_SECONDS:g} s.")
         extent = "" if len(text) <= self._settings.max_chars else ", in part"
         return f"A stranger's text, from <{url[:200]}>{extent}:\n{await self._pick(text, looking_for[:500])}"
 
     async def _pick(self, text: str, question: str) -> str:
+        """Return as much of a page as she may read, choosing what bears on the question."""
+        from bea_search.passages import best_passages
+
         most = self._settings.max_chars
         if self._settings.long_pages == "model" and question and len(text) > most:
             try:
                 room = min(await self._host.context_tokens() // 2, 15_000)
-                page = bea.clip(await anyio.to_thread.run_sync(best_passages, text, question, room * 3), room)
+                passages = await anyio.to_thread.run_sync(best_passages, text, question, room * 3)
+                page = bea.clip(passages, room)
                 task = f"[PAGE] {bea.quote(page)}\n[QUESTION] {bea.quote(question)}"
-                return (await self._host.complete(_PICKING, task, max_tokens=min(most // 4, room // 2)))[:most]
+                picked = await self._host.complete(_PICKING, task, max_tokens=min(most // 4, room // 2))
+                return picked[:most]
             except bea.BeaError as error:
                 self._host.log.info("The model could not pick from a page, so matching words did: %s", error)
         return await anyio.to_thread.run_sync(best_passages, text, question, most)

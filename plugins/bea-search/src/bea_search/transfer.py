@@ -17,6 +17,8 @@ _SILENCE_SECONDS = 10
 
 @frozen
 class Answer:
+    """A server's response, with its body read."""
+
     status: int
     headers: httpx.Headers
     body: bytes
@@ -40,11 +42,14 @@ async def _read(response: httpx.Response) -> bytes:
     encoding = response.headers.get("Content-Encoding", "").strip().lower() or "identity"
     if encoding not in ("identity", "gzip"):
         raise bea.ToolError("The answer is compressed in a way that was not asked for.")
-    unpacker, body, received = zlib.decompressobj(wbits=31), bytearray(), 0
+    unpacker = zlib.decompressobj(wbits=31)
+    body = bytearray()
+    received = 0
     try:
         async for chunk in response.aiter_raw():
             body += unpacker.decompress(chunk, MAX_BYTES - len(body)) if encoding == "gzip" else chunk
-            if max(len(body), received := received + len(chunk)) >= MAX_BYTES:
+            received += len(chunk)
+            if max(len(body), received) >= MAX_BYTES:
                 break
     except zlib.error:
         raise bea.ToolError("The answer is damaged.") from None
