@@ -252,7 +252,7 @@ class Whiteboard:
 async def test_a_strangers_skill_can_supply_the_plan_and_the_voice(serving):
     async with serving(Whiteboard) as web:
         assert (await web.read("/plan"))["directive"] == "Paint the fence"
-        assert (await web.read("/status"))["has_voice"]
+        assert await web.read("/audio") == {"available": True}
         assert (await web.post("/audio", files={"file": b"hello"})).json()["transcript"] == "hello"
 
 

@@ -14,7 +14,7 @@ const OUTDATES: Record<string, string[]> = {
   speech: ["/history"],
   amendment: ["/history"],
   handoff: ["/status", "/context"],
-  skill: ["/status", "/skills", "/panels", "/plan", "/memory"],
+  skill: ["/status", "/skills", "/panels", "/plan", "/memory", "/audio"],
   status: ["/skills"],
   forgotten: ["/"],
   "voice.end": ["/status"],

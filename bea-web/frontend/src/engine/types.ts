@@ -9,7 +9,6 @@ export interface Status {
   failure: string | null;
   models: string[];
   active_skills: string[];
-  has_voice: boolean;
   note: string;
   muted: string[];
   window_tokens: number;

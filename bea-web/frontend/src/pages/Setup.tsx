@@ -57,7 +57,7 @@ function Basics({ profile }: { profile: Profile }) {
       </p>
       <Question path="language" />
       <Question path="timezone" />
-      {profile.why && <Question path="budget.daily_usd" suggestion={profile.changes["budget.daily_usd"]} />}
+      <Question path="budget.daily_usd" />
       <Submit>Use this profile</Submit>
     </Form>
   );
@@ -83,10 +83,10 @@ function SkillStep({ skill, paths }: { skill: string; paths: string[] }) {
   );
 }
 
-function Question({ path, suggestion }: { path: string; suggestion?: unknown }) {
+function Question({ path }: { path: string }) {
   const setting = useApi<Setting[]>("/settings").data?.find((each) => each.path === path);
   if (!setting) return null;
-  const now = String(suggestion ?? setting.value ?? "");
+  const now = String(setting.value ?? "");
   return (
     <label>
       {setting.help.replaceAll("`", "")}

@@ -119,7 +119,8 @@ async def converse(runtime: live.Runtime, said: Said, kind: Literal["chat", "voi
             raise not_now(str(error)) from None
         mood = replies[-1].mood if replies else "neutral"
         return Answer("success", Reply("assistant", "\n".join(reply.text for reply in replies), mood))
-    raise HTTPException(f"No answer came in {seconds:g} s. She still has the line: see /history.", status_code=504)
+    she = host.config.persona.capital_subject
+    raise HTTPException(f"No answer came in {seconds:g} s. {she} still has the line: see /history.", status_code=504)
 
 
 router = Router("/", route_handlers=[chat, history], tags=["Chat"])

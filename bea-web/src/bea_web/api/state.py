@@ -11,7 +11,6 @@ from msgspec import Meta, Struct
 import bea
 from bea_web.api.common import VERSION, Done, Host, Runtime, post
 from bea_web.api.window import TurnFigures, recent_turns
-from bea_web.services import VoiceService
 
 Minutes = Annotated[float, Meta(ge=0, le=1_000_000)]
 
@@ -35,7 +34,6 @@ class Status(Struct):
     muted: list[str]
     window_tokens: int
     window_limit: int
-    has_voice: bool
 
 
 class Overview(Struct):
@@ -112,7 +110,6 @@ async def status(host: Host, runtime: Runtime) -> Status:
         list(mind.muted),
         mind.window_tokens,
         mind.window_limit,
-        await host.find(VoiceService) is not None,
     )
 
 

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from litestar import Router, WebSocket, websocket
+from litestar import Router, WebSocket, get, websocket
 from litestar.datastructures import UploadFile
 from litestar.params import FromQuery, MultipartBody
 from msgspec import Struct, structs
@@ -24,6 +24,18 @@ class Recording(Struct):
     """An uploaded audio file."""
 
     file: UploadFile
+
+
+class Hearing(Struct):
+    """Whether a skill offers a voice, so that `/audio` and `/audio/socket` work."""
+
+    available: bool
+
+
+@get("/audio")
+async def hearing(runtime: Runtime) -> Hearing:
+    """It is not a part of `/status`, because the voice takes seconds to start when it is first asked for."""
+    return Hearing(await runtime.host.find(VoiceService) is not None)
 
 
 @post("/audio", request_max_body_size=_MAX_AUDIO_BYTES)
@@ -56,8 +68,9 @@ async def listen(socket: WebSocket[Any, Any, Any], runtime: Runtime, private: Fr
 async def _voice(host: bea.Host) -> VoiceService:
     voice = await host.find(VoiceService)
     if voice is None:
-        raise not_now("That needs her voice. Install bea-voice, and switch the skill voice on.")
+        whose = host.config.persona.possessive
+        raise not_now(f"That needs {whose} voice. Install bea-voice, and switch the skill voice on.")
     return voice
 
 
-router = Router("/", route_handlers=[audio, listen], tags=["Chat"])
+router = Router("/", route_handlers=[hearing, audio, listen], tags=["Chat"])

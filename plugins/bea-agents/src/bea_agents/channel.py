@@ -80,10 +80,9 @@ class Channel:
 
     def post(self, text: str) -> None:
         text = self._host.redact(text)  # before a cut could split a secret
-        persona = self._host.config.persona.name
         for start in range(0, len(text), _MESSAGE_CHARACTERS):
             if not self._host.post(self._conversation, text[start : start + _MESSAGE_CHARACTERS]):
-                self._host.post(self._conversation, f"{persona}'s guard held back what the agent wrote.")
+                self._host.post(self._conversation, "The guard held back what the agent wrote.")
 
     async def _ask(self, question: str, choices: Sequence[str]) -> str | None:
         discord = await self._discord()

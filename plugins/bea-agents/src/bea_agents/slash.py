@@ -16,7 +16,8 @@ def commands(host: bea.Host, settings: AgentsSettings, open_lines: OpenLines) ->
 
     async def run(name: str, used: Invocation) -> str:
         if not settings.allows(used.author):
-            raise bea.BeaError("Agents are only for her owner and skills.agents.allowed_users.")
+            whose = host.config.persona.possessive
+            raise bea.BeaError(f"Agents are only for {whose} owner and skills.agents.allowed_users.")
         options = {key.replace("-", "_"): value for key, value in used.options.items()}
         return str(await getattr(line_commands(used), name)(**options))
 

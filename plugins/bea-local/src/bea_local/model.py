@@ -88,7 +88,7 @@ class EmbeddedModel(Model):
         file = await Store(settings, self._host).gguf(self._name)
         cache = await anyio.to_thread.run_sync(PromptCache, self._host.home, file)
         self._host.status(f"loading {self._name}")
-        with showing(self._host, "Loading her model") as advance:
+        with showing(self._host, f"Loading {self._host.config.persona.possessive} model") as advance:
             advance(0, 1)
             threads = settings.threads or default_threads()
             llama = await Llama.start(file, cache.folder, settings.context_tokens, threads)

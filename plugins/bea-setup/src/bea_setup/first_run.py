@@ -6,7 +6,7 @@ import bea
 from bea_setup.local_servers import models_that_call_tools
 from bea_setup.profiles import LOCAL_SERVERS
 from bea_setup.wizard.interview import Interview, say
-from bea_setup.wizard.model import LOCAL_ADDRESS, QUESTION
+from bea_setup.wizard.model import LOCAL_ADDRESS, model_question
 
 _HER_OWN = "embedded"
 
@@ -25,7 +25,7 @@ async def offer_running_model(host: bea.Host) -> None:
         host.log.info("%s is running at %s. To use it, run `bea setup`.", best, found[best])
         return
     options = {spec: f"running at {url}" for spec, url in found.items()} | {_HER_OWN: "a small one, to be downloaded"}
-    chosen = Interview({}, interactive=True).choose(QUESTION, options, best)
+    chosen = Interview({}, interactive=True).choose(model_question(host), options, best)
     if chosen != _HER_OWN:
         await host.owner.save({"models.mind": [chosen], LOCAL_ADDRESS: found[chosen]})
         say("Saved. `bea setup` changes it.\n")

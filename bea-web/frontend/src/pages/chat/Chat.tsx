@@ -18,7 +18,7 @@ export function ChatPage() {
   const mode = chosenMode.useValue();
   const status = useStatus();
   const hearing = listening.useValue();
-  const hasVoice = status?.has_voice ?? false;
+  const hasVoice = useApi<{ available: boolean }>("/audio").data?.available ?? false;
   const aside = (
     <div className="row">
       <Choice

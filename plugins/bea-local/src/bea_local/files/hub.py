@@ -87,7 +87,7 @@ class Repository:
                 )
         if target.stat().st_size != file.size or (file.sha256 and file.sha256 != _sha256(target)):
             target.unlink()
-            raise ModelError("outage", f"{file.name} arrived damaged. She will download it again.")
+            raise ModelError("outage", f"{file.name} arrived damaged. It will be downloaded again.")
 
     @property
     def _host(self) -> str | None:
@@ -102,7 +102,9 @@ class Repository:
             if status in (401, 403, 404):  # the hub does not tell a private repository from a missing one
                 cure = "Check the name. A gated or private model needs HF_TOKEN."
                 raise ModelError("refused", f"The hub does not give out {self.name} (HTTP {status}). {cure}") from None
-            raise ModelError("outage", f"The hub answered HTTP {status} for {self.name}. She will try again.") from None
+            raise ModelError(
+                "outage", f"The hub answered HTTP {status} for {self.name}. It will be tried again."
+            ) from None
         except httpx2.RequestError as error:
             cause = f"Could not download {self.name} from {self._host}: {str(error) or type(error).__name__}."
             cure = "Check the connection; the download goes on where it stopped."
@@ -110,7 +112,7 @@ class Repository:
         except OSError as error:
             if error.errno:  # the disk's, and not the library's complaint about a size
                 raise
-            raise ModelError("outage", f"A file of {self.name} arrived incomplete. She will try again.") from None
+            raise ModelError("outage", f"A file of {self.name} arrived incomplete. It will be tried again.") from None
 
 
 class _GrowingFile(io.BufferedWriter):
@@ -126,7 +128,7 @@ class _GrowingFile(io.BufferedWriter):
         from_thread.check_cancelled()
         if self.tell() + len(chunk) > self._size:
             self.truncate(0)
-            raise ModelError("outage", f"{self._path.name} is longer than the hub says. She will download it again.")
+            raise ModelError("outage", f"{self._path.name} is longer than the hub says. It will be downloaded again.")
         written = super().write(chunk)
         self.flush()  # nothing may be left to write after a cancellation, when another download has the file
         from_thread.run_sync(self._progress, self.tell())

@@ -8,14 +8,18 @@ from bea.llm import Provider
 from bea_setup.local_servers import served_models
 from bea_setup.wizard.interview import Interview, passed, say
 
-QUESTION = "Which model does she think with?"
 LOCAL_ADDRESS = "skills.providers.local_base_url"
 
 
+def model_question(host: bea.Host) -> str:
+    return f"Which model does {host.config.persona.subject} think with?"
+
+
 async def choose_model(
-    owner: bea.Owner, interview: Interview, wanted: str | None, servers: Sequence[str], *, only_local: bool
+    host: bea.Host, interview: Interview, wanted: str | None, servers: Sequence[str], *, only_local: bool
 ) -> dict[str, Any]:
     """Return the changes to save, once the model has answered with them."""
+    owner = host.owner
     pool = (await owner.status()).models
     current = pool[0] if pool else None
     has_own_pool = any(view.value for view in owner.settings() if view.path == "models.mind")
@@ -30,7 +34,7 @@ async def choose_model(
     default = next(spec for spec in preferred if spec in options)
     again = False
     while True:
-        spec = wanted or interview.choose(QUESTION, options, default)
+        spec = wanted or interview.choose(model_question(host), options, default)
         changes = _ask_details(owner, interview, spec, providers, again=again)
         if spec in running:
             changes[LOCAL_ADDRESS] = running[spec]

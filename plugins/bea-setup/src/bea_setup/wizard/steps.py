@@ -13,10 +13,11 @@ async def set_up(
     host: bea.Host, interview: Interview, profile: str | None, model: str | None, servers: Sequence[str], download: bool
 ) -> None:
     owner = host.owner
+    persona = host.config.persona
     offered = {each.name: each for each in profiles(host)}
     summaries = {name: each.summary for name, each in offered.items()}
-    chosen = offered[profile or interview.choose("What is she for?", summaries, "solo")]
-    await owner.save(await choose_model(owner, interview, model, servers, only_local=chosen.name == "local"))
+    chosen = offered[profile or interview.choose(f"What is {persona.subject} for?", summaries, "solo")]
+    await owner.save(await choose_model(host, interview, model, servers, only_local=chosen.name == "local"))
     say(f"\n{chosen.why}".rstrip())
     await owner.save(chosen.changes)
     for path in ("language", "timezone", "budget.daily_usd"):
@@ -29,10 +30,11 @@ async def set_up(
             failed.append(name)
     if download:
         await _prepare_skills(owner, chosen)
-    if chosen.name == "stream" and interview.confirm("\nRehearse her voice, face and captions?", default=True):
+    rehearsal = f"\nRehearse {persona.possessive} voice, face and captions?"
+    if chosen.name == "stream" and interview.confirm(rehearsal, default=True):
         await _rehearse(host)
     other_fronts = [f"bea {skill.front}" for skill in owner.skills() if skill.front and not skill.builtin]
-    say(f"\nSaved in {host.home}. Start her with: {' or '.join(['bea', *other_fronts])}")
+    say(f"\nSaved in {host.home}. Start {persona.object} with: {' or '.join(['bea', *other_fronts])}")
     if failed and not interview.interactive:
         raise bea.BeaError(f"These failed their tests, and were left as they were: {', '.join(failed)}.")
 
@@ -91,6 +93,6 @@ async def _rehearse(host: bea.Host) -> None:
         async with host.owner.running():
             say("\n".join(await rehearse(host)))
     except bea.AlreadyRunningError:
-        say("She is running already. Rehearse on her dashboard, or by talking to her.")
+        say(f"{host.config.persona.name} is running already. Rehearse on the dashboard, or in a chat.")
     else:
         say("If something was missing, `bea doctor` gives the cure.")
