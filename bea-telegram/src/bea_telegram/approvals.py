@@ -26,7 +26,7 @@ class Approvals:
         if self._owner_id is None or len(approval.question) > _LONGEST_QUESTION:
             return None
         chat = Chat(self._owner_id)
-        text = f"{self._host.config.persona.name} asks to run {approval.question}"
+        text = f"{self._host.config.persona.name} asks for your approval:\n\n{approval.question}"
         if approval.asked_by:
             text += f"\n\nAsked for by {', '.join(approval.asked_by[:3])}."
         buttons = {"Allow": f"y{approval.id}", "Deny": f"n{approval.id}"}

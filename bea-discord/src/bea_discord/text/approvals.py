@@ -63,7 +63,7 @@ class Approvals:
         parts = [text[start : start + _PAGE_CHARACTERS] for start in range(0, len(text) or 1, _PAGE_CHARACTERS)]
         pages = []
         for number, part in enumerate(parts, 1):
-            heading = f"{self._host.config.persona.name} asks to run"
+            heading = f"{self._host.config.persona.name} asks for your approval"
             if len(parts) > 1:
                 heading += f" (part {number} of {len(parts)})"
             pages.append(f"{heading}:\n```\n{part}\n```")
