@@ -44,5 +44,6 @@ nav:
   - Reference:
       - commands.md
       - reference.md
+      - api.md
       - settings.md
       - benchmarks.md

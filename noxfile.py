@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 import tomllib
 from pathlib import Path
 
@@ -15,7 +14,6 @@ UV = os.environ.get("UV", "uv")
 PROJECT = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))
 MEMBERS = [Path(member) for member in PROJECT["tool"]["uv"]["workspace"]["members"]]
 PACKAGES = [Path("core"), *MEMBERS, Path("examples/bea-irc"), Path()]
-PLUGIN_MODULES = [member.name.replace("-", "_") for member in MEMBERS]
 NODE_PROJECTS = [
     manifest.parent
     for member in MEMBERS
@@ -46,25 +44,9 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def imports(session: nox.Session) -> None:
-    """The core imports no skill, and skills import only public names."""
+    """The core's layers, which plugin builds on which, and no circles."""
     install_checks(session)
-    private = ["bea._contract", "bea._core", "bea._cli", "bea.testing"]
-    rules = {
-        "The core imports no skill": (["bea"], PLUGIN_MODULES),
-        "The engine knows nothing above it": (["bea._core"], ["bea._cli", "bea._builtin", "bea.testing"]),
-        "Built-ins are ordinary plugins": (["bea._builtin"], private),
-        "Plugins import only public names": (
-            PLUGIN_MODULES,
-            [*private, "bea._builtin"],
-        ),
-    }
-    lines = ["[tool.importlinter]", f"root_packages = {['bea', *PLUGIN_MODULES]}"]
-    for name, (sources, forbidden) in rules.items():
-        lines += ["[[tool.importlinter.contracts]]", f"name = {name!r}", "type = 'forbidden'"]
-        lines += [f"source_modules = {sources}", f"forbidden_modules = {forbidden}", "allow_indirect_imports = true"]
-    with tempfile.TemporaryDirectory() as folder:
-        (config := Path(folder, "rules.toml")).write_text("\n".join(lines), encoding="utf-8")
-        session.run("lint-imports", "--no-cache", "--config", str(config))
+    session.run("python", "scripts/import_rules.py")
 
 
 @nox.session

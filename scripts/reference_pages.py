@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 import click
+from api_page import api_page
 
 from bea import SettingView
 from bea._cli.main import build
@@ -50,8 +51,8 @@ def row(view: SettingView, prefix: str) -> str:
     default = "secret" if view.secret else f"`{json.dumps(view.default, ensure_ascii=False)}`"
     choices = ", ".join(f"`{choice}`" for choice in view.schema.get("enum", ()))
     others = ", ".join(f"`{name}`" for name in (*view.aliases, *view.variables, view.flag) if name)
-    cells = (f"`{view.path.removeprefix(prefix)}`", default, view.help + f" One of {choices}." * bool(choices), others)
-    return table_row(*cells)
+    meaning = f"{view.help} One of {choices}." if choices else view.help
+    return table_row(f"`{view.path.removeprefix(prefix)}`", default, meaning, others)
 
 
 def reference_page() -> str:
@@ -85,7 +86,9 @@ def table_row(*cells: str) -> str:
 
 
 if __name__ == "__main__":
-    for page, text in {Path("docs/settings.md"): settings_page(), Path("docs/reference.md"): reference_page()}.items():
+    pages = {"settings.md": settings_page(), "reference.md": reference_page(), "api.md": api_page()}
+    for name, text in pages.items():
+        page = Path("docs", name)
         if "--check" not in sys.argv:
             page.write_text(text, encoding="utf-8", newline="\n")
         elif page.read_text(encoding="utf-8") != text:

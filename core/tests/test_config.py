@@ -79,7 +79,7 @@ def test_a_file_from_a_windows_editor_loads(load, encoding):
         ({"timezone": "Mars/Olympus"}, "timezone must be a name"),
         ({"models": {"mind": ["gpt-5"]}}, "write provider:model"),
         (b'{\n"soul_path": "C:\\Users\\me"}', r"config\.json, line 2.*twice"),
-        (b'{\n"soul_path": "C:\\temp\\new.md"}', r"config\.json, line 2.*twice"),
+        (b'{\n"soul_path": "C:\\temp\\new.md"}', r"config\.json: soul_path has single backslashes.*twice"),
         (b'{"privacy": "strict" "language": "it"}', "line 1, column 22"),
         pytest.param(b"[" * 100_000, "nested too deeply", id="deep"),
     ],

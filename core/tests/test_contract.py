@@ -1,7 +1,10 @@
 """What skills share: typed events, services, and the small helpers."""
 
+import dataclasses
+import json
 import os
 import stat
+from datetime import date, datetime
 from typing import Protocol, runtime_checkable
 
 import anyio
@@ -160,3 +163,31 @@ async def test_a_message_about_her_takes_her_pronouns_or_else_her_name(pronouns,
     async with harness(config={"persona.name": "McBea", "persona.pronouns": pronouns}) as her:
         persona = her.host.config.persona
     assert f"{persona.capital_subject} has {persona.possessive} tea; ask {persona.object}." == expected
+
+
+@dataclasses.dataclass
+class Guest:
+    name: str
+    born: date | None = None
+
+
+async def test_a_tool_takes_and_returns_dates_and_dataclasses():
+    class Party:
+        @bea.hookimpl
+        def tools(self):
+            return [bea.tool(self.invite)]
+
+        async def invite(self, guest: Guest, at: datetime) -> dict:
+            """Invite someone."""
+            return {"guest": guest, "weekday": f"{at:%A}"}
+
+    async with harness(Party) as her:
+        her.model.will(call("invite", guest={"name": "Ana"}, at="Friday"))
+        her.model.will(call("invite", guest={"name": "Ana", "born": "1990-05-17"}, at="2026-12-25T18:30"))
+        await her.hear("Invite Ana")
+        refused, done, _ = await her.journal("call")
+        parameters = her.model.requests[0].tools[-1].parameters["properties"]
+    assert parameters["guest"]["required"] == ["name"]
+    assert parameters["guest"]["properties"]["born"] == {"type": "string", "format": "date"}
+    assert refused.text == 'ERROR: at must be a date and time such as "2026-12-25T18:30".'
+    assert json.loads(done.text) == {"guest": {"name": "Ana", "born": "1990-05-17"}, "weekday": "Friday"}

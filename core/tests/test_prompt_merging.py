@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bea._core.config import prompts
+from bea._core.config import prompt_updates, prompts
 from bea._core.config.home import Home
 
 
@@ -20,9 +20,10 @@ def test_a_new_prompt_is_merged_with_the_owners_edits(tmp_path, monkeypatch, min
     prompts.write_default(soul)
     soul.write_bytes(mine.encode())
     monkeypatch.setattr(prompts, "packaged", lambda name: "a\nb\nC")
-    assert len(list(prompts.bring_up_to_date(Home(tmp_path)))) == 1
+    monkeypatch.setattr(prompt_updates, "packaged", prompts.packaged)
+    assert len(list(prompt_updates.bring_up_to_date(Home(tmp_path)))) == 1
     assert (soul.read_text(), soul.with_name("soul.md.new").exists()) == (result, beside)
-    assert list(prompts.bring_up_to_date(Home(tmp_path))) == []
+    assert list(prompt_updates.bring_up_to_date(Home(tmp_path))) == []
 
 
 lines = st.lists(st.sampled_from("abc"), max_size=8)
@@ -31,4 +32,9 @@ lines = st.lists(st.sampled_from("abc"), max_size=8)
 @settings(derandomize=True, deadline=None, database=None)
 @given(lines, lines)
 def test_a_change_on_one_side_or_on_both_alike_is_kept(old, new):
-    assert prompts.merge(old, old, new) == prompts.merge(old, new, old) == prompts.merge(old, new, new) == new
+    assert (
+        prompt_updates.merge(old, old, new)
+        == prompt_updates.merge(old, new, old)
+        == prompt_updates.merge(old, new, new)
+        == new
+    )

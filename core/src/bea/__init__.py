@@ -39,15 +39,28 @@ from bea._contract.text import clip, estimate_tokens, fold, how_long, printable,
 from bea._contract.tools import Lane, Tool, tool
 from bea._contract.turn import Turn
 from bea._contract.utterance import Clause, Utterance
-from bea._core.config.core import CoreSettings
+from bea._core.config.core import (
+    AttentionSettings,
+    BudgetSettings,
+    ConsciousnessSettings,
+    CoreSettings,
+    GuardSettings,
+    ModelSettings,
+    PersonaSettings,
+    Price,
+    TrustSettings,
+    UpkeepSettings,
+)
 from bea._core.config.describe import SettingView
+from bea._core.config.prompts import PromptName
 from bea._core.host.commands import with_host
 from bea._core.host.doctor import Finding
 from bea._core.host.host import Host
+from bea._core.host.links import ConnectionAttempt
 from bea._core.host.meter import Meter
-from bea._core.host.owner import MindStatus, Owner
+from bea._core.host.owner import MindState, MindStatus, Owner
 from bea._core.host.sandbox import Sandbox, open_sandbox
-from bea._core.host.skill_setup import Setup
+from bea._core.host.skill_setup import ProfileName, Setup
 from bea._core.host.trial.trial import Rehearsal
 from bea._core.journal.database import Storage
 from bea._core.journal.reader import JournalReader
@@ -58,6 +71,7 @@ from bea._core.upkeep.forgetting import Forgetting
 from bea._core.upkeep.preview import ForgettingPreview
 
 hookimpl = HookimplMarker("bea")
+"""Marks a method of a skill as the implementation of the hook that has its name."""
 
 __all__ = [
     "MIXED",
@@ -66,18 +80,23 @@ __all__ = [
     "AlreadyRunningError",
     "Amended",
     "Approval",
+    "AttentionSettings",
     "Author",
     "BeaError",
     "BudgetError",
+    "BudgetSettings",
     "Clause",
     "Clock",
     "ConfigError",
+    "ConnectionAttempt",
+    "ConsciousnessSettings",
     "CoreSettings",
     "DeliveryError",
     "Event",
     "Finding",
     "Forgetting",
     "ForgettingPreview",
+    "GuardSettings",
     "Host",
     "Ignored",
     "Image",
@@ -86,7 +105,9 @@ __all__ = [
     "Lane",
     "Message",
     "Meter",
+    "MindState",
     "MindStatus",
+    "ModelSettings",
     "Mood",
     "OpenApproval",
     "OpenApprovals",
@@ -94,6 +115,10 @@ __all__ = [
     "Outlet",
     "Owner",
     "Perception",
+    "PersonaSettings",
+    "Price",
+    "ProfileName",
+    "PromptName",
     "Rate",
     "RecordedCall",
     "Rehearsal",
@@ -110,7 +135,9 @@ __all__ = [
     "Tool",
     "ToolError",
     "Trust",
+    "TrustSettings",
     "Turn",
+    "UpkeepSettings",
     "Utterance",
     "backoff",
     "clip",

@@ -32,6 +32,8 @@ __all__ = [
 
 @frozen
 class ToolSpec:
+    """A tool as a model is told of it."""
+
     name: str
     description: str
     parameters: Mapping[str, Any]
@@ -40,6 +42,8 @@ class ToolSpec:
 
 @frozen
 class ToolCall:
+    """A model's call of a tool."""
+
     id: str
     name: str
     arguments: str
@@ -91,6 +95,8 @@ class Request:
 
 @frozen
 class Usage:
+    """The tokens of one call."""
+
     input_tokens: int = 0
     """All of the input, cached or not."""
     output_tokens: int = 0
@@ -102,6 +108,8 @@ class Usage:
 
 @frozen
 class Reply:
+    """What a model answered."""
+
     text: str = ""
     calls: tuple[ToolCall, ...] = ()
     usage: Usage | None = None
@@ -123,9 +131,13 @@ class CallDelta:
 
 
 OnDelta = Callable[[CallDelta], Awaitable[None]]
+"""Takes each piece of a tool call as it is written."""
+
 OnText = Callable[[str], Awaitable[None]]
+"""Takes each piece of plain text as it is written."""
 
 Fault = Literal["outage", "rate_limit", "key", "overflow", "mistake", "no_tools", "refused"]
+"""Why a call failed. `ModelError` says what each leads to."""
 
 
 class ModelError(BeaError):
@@ -162,6 +174,8 @@ class ModelError(BeaError):
 
 @frozen
 class ModelInfo:
+    """What a model can do."""
+
     context_tokens: int | None = None
     """Input and output together. None if unknown: the pool then learns it from the first overflow."""
     images: bool = False

@@ -7,7 +7,7 @@ import click
 from bea._contract.errors import ConfigError
 from bea._core.config.describe import describe
 from bea._core.config.home import Home
-from bea._core.config.load import nearest
+from bea._core.config.unknown_keys import nearest
 from bea._core.host.commands import Launch
 
 
@@ -30,13 +30,11 @@ def show(launch: Launch, prefix: str) -> None:
     views = describe(launch.config())
     chosen = [view for view in views if any(key.startswith(prefix.casefold()) for key in (view.path, *view.aliases))]
     if not chosen:
-        raise ConfigError(
-            f"No setting starts with {prefix}. Did you mean {nearest(prefix, [v.path for v in views], 0)}?"
-        )
+        meant = nearest(prefix, [view.path for view in views], 0)
+        raise ConfigError(f"No setting starts with {prefix}. Did you mean {meant}?")
     for view in chosen:
-        click.echo(
-            f"{view.path} = {json.dumps(view.value, ensure_ascii=False)}  " + click.style(f"# {view.help}", dim=True)
-        )
+        comment = click.style(f"# {view.help}", dim=True)
+        click.echo(f"{view.path} = {json.dumps(view.value, ensure_ascii=False)}  {comment}")
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})  # a chat's id may be negative

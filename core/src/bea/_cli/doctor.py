@@ -6,7 +6,7 @@ import anyio
 import click
 
 from bea._contract.errors import BeaError
-from bea._contract.events import PUBLIC
+from bea._contract.events import PUBLIC, Trust
 from bea._contract.text import printable
 from bea._core.config.discovery import skills_called
 from bea._core.host.commands import Launch
@@ -37,7 +37,8 @@ async def _examine(launch: Launch, named: tuple[str, ...]) -> int:
     async with launch.engine() as engine:
         if not named:
             faults += _report("home", await _home(engine))
-            faults += _report("privacy", await _privacy(engine)) + _report("model", await Owner(engine).check())
+            faults += _report("privacy", await _privacy(engine))
+            faults += _report("model", await Owner(engine).check())
         for name in named or [skill.name for skill in launch.skills if engine.config.current.enabled(skill.name)]:
             faults += _report(name, await Owner(engine).check(name))
     return faults
@@ -64,7 +65,7 @@ async def _privacy(engine: Engine) -> list[Finding]:
     if engine.config.core.privacy == "strict":
         return [Finding("Strict: public turns read nothing private.")]
     lines = await engine.journal.reader.read(types=["perception"], limit=5000, newest=True)
-    has_audience = any(line.audience == PUBLIC and line.author and not line.author.trust for line in lines)
+    has_audience = any(line.audience == PUBLIC and line.author and line.trust is Trust.GUEST for line in lines)
     if has_audience and any(line.audience != PUBLIC for line in lines):
         risk = "Private chats share her window with a public place, so she could let something slip."
         return [Finding(f"{risk} Run `bea config set privacy strict`.", "warning")]

@@ -50,20 +50,8 @@ async def budget(host: Host, days: int, as_json: bool) -> None:
         click.echo(json.dumps([attrs.asdict(row) for row in rows], indent=2))
         return
     if rows:
-        table = [
-            (
-                r.day,
-                r.role,
-                r.model,
-                r.calls,
-                f"{r.input_tokens:,}",
-                f"{r.output_tokens:,}",
-                _hit_rate(r),
-                _dollars([r]),
-            )
-            for r in rows
-        ]
-        print_table(("Day (UTC)", "Role", "Model", "Calls", "In", "Out", "Cache hits", "Cost"), table, numbers_from=3)
+        headings = ("Day (UTC)", "Role", "Model", "Calls", "In", "Out", "Cache hits", "Cost")
+        print_table(headings, map(_cells, rows), numbers_from=3)
     today, caps = await host.owner.spend(1), host.config.budget
     tokens = sum(row.input_tokens + row.output_tokens for row in today)
     dollar_cap = f"of ${caps.daily_usd:.2f}" if caps.daily_usd else "(no cap)"
@@ -76,8 +64,10 @@ async def budget(host: Host, days: int, as_json: bool) -> None:
         click.echo(f"The cap is reached. {RAISE_THE_CAP}")
 
 
-def _hit_rate(row: Spend) -> str:
-    return f"{row.cached_tokens / max(1, row.input_tokens):.0%}"
+def _cells(row: Spend) -> list[object]:
+    cache_hits = row.cached_tokens / max(1, row.input_tokens)
+    tokens = [f"{row.input_tokens:,}", f"{row.output_tokens:,}"]
+    return [row.day, row.role, row.model, row.calls, *tokens, f"{cache_hits:.0%}", _dollars([row])]
 
 
 def _dollars(rows: list[Spend]) -> str:
@@ -97,16 +87,21 @@ def _as_json(event: Event) -> dict[str, Any]:
 
 
 def _as_text(event: Event, host: Host) -> str:
+    """On one line. An event with no text shows its data, less the parts that fill a screen."""
+    parts = [f"{host.clock.local(event.ts):%Y-%m-%d %H:%M:%S} {event.type:<10}", event.conversation]
+    if event.audience != PUBLIC:
+        parts.append("(private)")
+    if event.author:
+        parts.append(f"{event.author.name} <{event.author.key}>:")
+    if event.type == "call":
+        parts.append(f"{event.call.name} ->")
     details = {key: value for key, value in event.data.items() if key not in ("briefing", "opaque", "call_opaque")}
-    parts = [
-        f"{host.clock.local(event.ts):%Y-%m-%d %H:%M:%S} {event.type:<10}",
-        event.conversation,
-        "(private)" * (event.audience != PUBLIC),
-        f"{event.author.name} <{event.author.key}>:" if event.author else "",
-        f"{event.call.name} ->" if event.type == "call" else "",
-        event.text or (json.dumps(details, ensure_ascii=False) if details else ""),
-    ]
-    return " ".join(printable(" ".join(filter(None, parts))).splitlines())
+    if event.text:
+        parts.append(event.text)
+    elif details:
+        parts.append(json.dumps(details, ensure_ascii=False))
+    text = printable(" ".join(part for part in parts if part))
+    return " ".join(text.splitlines())
 
 
 COMMANDS = [log, budget]

@@ -3,14 +3,33 @@
 import json
 
 import anyio
+import attrs
 import click
 
 from bea._cli.tables import print_table
 from bea._contract.errors import ConfigError
-from bea._core.config.discovery import skills_called
+from bea._core.config.discovery import Skill, skills_called
 from bea._core.config.home import is_held
-from bea._core.config.load import nearest
+from bea._core.config.load import Config
+from bea._core.config.unknown_keys import nearest
 from bea._core.host.commands import Launch
+
+
+@attrs.frozen
+class _Listing:
+    """One skill, with the fields of `bea plugins list --json`."""
+
+    name: str
+    package: str
+    version: str
+    enabled: bool
+    error: str | None
+
+    @property
+    def state(self) -> str:
+        if self.error:
+            return "failed"
+        return "on" if self.enabled else "off"
 
 
 @click.group()
@@ -27,25 +46,28 @@ def list_(launch: Launch, as_json: bool, with_builtins: bool) -> None:
     config = launch.config()
     failures = anyio.run(_failures, launch) if is_held(config.home.lock("mind")) else {}
     skills = [skill for skill in launch.skills if with_builtins or not skill.builtin]
-    rows = []
-    for skill in skills:
-        enabled, settings = config.current.enabled(skill.name), config.current.skills[skill.name]
-        misconfigured = str(settings) if isinstance(settings, ConfigError) else None
-        error = skill.error or misconfigured or (failures.get(skill.name) if enabled else None) or None
-        rows.append(
-            {"name": skill.name, "package": skill.package, "version": skill.version, "enabled": enabled, "error": error}
-        )
+    listed = [_listing(skill, config.current, failures) for skill in skills]
     if as_json:
-        click.echo(json.dumps(rows, indent=2, ensure_ascii=False))
-    elif not rows:
+        click.echo(json.dumps([attrs.asdict(each) for each in listed], indent=2, ensure_ascii=False))
+    elif not listed:
         click.echo("No skill is installed.")
     else:
-        states = ["failed" if row["error"] else "on" if row["enabled"] else "off" for row in rows]
         table = [
-            (skill.name, state, f"{skill.package} {skill.version}", row["error"] or skill.summary)
-            for skill, row, state in zip(skills, rows, states, strict=True)
+            (each.name, each.state, f"{each.package} {each.version}", each.error or skill.summary)
+            for skill, each in zip(skills, listed, strict=True)
         ]
         print_table(("Skill", "State", "Package", "About"), table)
+
+
+def _listing(skill: Skill, config: Config, failures: dict[str, str]) -> _Listing:
+    enabled = config.enabled(skill.name)
+    settings = config.skills[skill.name]
+    error = skill.error
+    if not error and isinstance(settings, ConfigError):
+        error = str(settings)
+    if not error and enabled:
+        error = failures.get(skill.name)
+    return _Listing(skill.name, skill.package, skill.version, enabled, error or None)
 
 
 @plugins.command()

@@ -54,10 +54,10 @@ def _stop_if_failing_to_start(engine: Engine, fronts: set[str]) -> None:
 
     def notice(events: Sequence[Event]) -> None:
         for event in events:
-            if event.type == "skill" and (name := event.skill) in fronts and not event.seq:
+            if event.type == "skill" and event.skill in fronts and not event.seq:
                 if event.state == "running":
-                    fronts.discard(name)
+                    fronts.discard(event.skill)
                 elif event.state == "failed":
-                    engine.stop(engine.supervisor.runners[name].failure_as(event.text))
+                    engine.stop(engine.supervisor.runners[event.skill].failure_as(event.text))
 
     engine.journal.listen(notice)

@@ -6,6 +6,7 @@ from bea._contract.text import printable
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, numbers_from: int = 99) -> None:
+    """The columns from `numbers_from` on are set to the right. rich is slow to import, so that waits until now."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
@@ -16,4 +17,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, nu
     for row in rows:
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console()
-    (console if console.is_terminal else Console(width=200)).print(table)
+    if not console.is_terminal:  # a file or a pipe has no width to wrap to
+        console = Console(width=200)
+    console.print(table)

@@ -25,6 +25,7 @@ class Clock:
         return anyio.move_on_after(seconds)
 
     async def sleep(self, seconds: float) -> None:
+        """Like `anyio.sleep`, on this clock."""
         with self.move_on_after(seconds):
             await anyio.sleep_forever()
 
@@ -40,6 +41,7 @@ class Signal:
         self._event: anyio.Event | None = None
 
     def ring(self) -> None:
+        """Wake everyone who is waiting now."""
         if self._event is not None:
             self._event.set()
             self._event = None
@@ -51,4 +53,5 @@ class Signal:
         return self._event
 
     async def wait(self) -> None:
+        """Until the next ring."""
         await self.next().wait()

@@ -25,10 +25,19 @@ MAX_IMAGE_BYTES = 5_000_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 Kind = Literal["chat", "voice", "event", "action", "idle"]
+"""What a perception is: a typed line, speech, something that happened, the result of her action, or a lull."""
+
 Amended = Literal["edited", "retracted", "cut_off"]
+"""How a line changed after it was stored."""
+
 Ignored = Literal["imported", "muted", "order", "confirmation"]
+"""Why a stored line never reaches her: it is history, its author is muted, or it was meant for the engine."""
+
 SkillState = Literal["off", "starting", "running", "failed"]
+"""How a skill is doing."""
+
 Outcome = Literal["answered", "silent", "interrupted", "failed", "over budget"]
+"""How a turn ended."""
 
 ADDRESSED = 1.0
 """The priority of a line that is meant for her. Every other line has less."""

@@ -15,6 +15,7 @@ from bea._contract.turn import Turn
 from bea.llm import Provider
 
 hookspec = HookspecMarker("bea")
+"""Declares a hook of a skill's own, for other skills to implement."""
 
 
 @hookspec

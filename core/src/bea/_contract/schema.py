@@ -1,11 +1,17 @@
-"""From a type annotation: its JSON Schema, its description in words, and a checked value of it."""
+"""From a type annotation: its JSON Schema, its description in words, and a checked value of it.
 
+cattrs does the converting. pydantic's TypeAdapter could do all three, but takes twice as long to load, knows no attrs
+class, and writes schemas with titles and references that cost tokens in every request.
+"""
+
+import dataclasses
 import enum
 import json
 import math
 import types
 import typing
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime, time
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,13 +20,21 @@ import cattrs
 from cattrs.errors import CattrsError
 from cattrs.strategies import configure_union_passthrough
 
+_FORMATS: dict[Any, str] = {date: "date", time: "time", datetime: "date-time"}
 _SCALARS: dict[Any, str] = {str: "string", Path: "string", int: "integer", float: "number", bool: "boolean"}
 _WORDS = {"string": "text", "integer": "a whole number", "number": "a number", "boolean": "true or false"}
+_FORMATS_IN_WORDS = {
+    "date": 'a date such as "2026-12-25"',
+    "time": 'a time such as "18:30"',
+    "date-time": 'a date and time such as "2026-12-25T18:30"',
+}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 def json_schema(hint: Any) -> dict[str, Any]:
-    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint)
+    """As short as it can be, since a model reads it in every request. Raises TypeError."""
+    origin = typing.get_origin(hint) or hint
+    arguments = typing.get_args(hint)
     if hint is Any:
         return {}
     if origin in (typing.Union, types.UnionType):
@@ -28,6 +42,8 @@ def json_schema(hint: Any) -> dict[str, Any]:
         return options[0] if len(options) == 1 else {"anyOf": options}
     if hint in _SCALARS:
         return {"type": _SCALARS[hint]}
+    if hint in _FORMATS:
+        return {"type": "string", "format": _FORMATS[hint]}
     if origin is Literal or isinstance(hint, enum.EnumType):
         values = list(arguments) or [member.value for member in hint]
         return {"type": _SCALARS[type(values[0])], "enum": values}
@@ -37,26 +53,40 @@ def json_schema(hint: Any) -> dict[str, Any]:
         return {"type": "array", "items": json_schema(arguments[0] if arguments else Any), **bounds}
     if origin in (dict, Mapping):
         return {"type": "object", "additionalProperties": json_schema(arguments[1] if arguments else Any)}
-    if attrs.has(hint):
-        hints, fields = typing.get_type_hints(hint), attrs.fields(hint)
+    if attrs.has(hint) or dataclasses.is_dataclass(hint):
+        hints = typing.get_type_hints(hint)
+        fields = _fields_of(hint)
         return {
             "type": "object",
-            "properties": {field.name: json_schema(hints[field.name]) for field in fields},
-            "required": [field.name for field in fields if field.default is attrs.NOTHING],
+            "properties": {name: json_schema(hints[name]) for name in fields},
+            "required": [name for name, is_required in fields.items() if is_required],
         }
-    raise TypeError(f"{hint!r} has no JSON form; use str, int, float, bool, Literal, list, dict or an attrs class")
+    usable = "str, int, float, bool, date, time, datetime, Literal, an enum, list, dict, a dataclass or an attrs class"
+    raise TypeError(f"{hint!r} has no JSON form; use {usable}")
+
+
+def _fields_of(cls: Any) -> dict[str, bool]:
+    """Those of an attrs class or a dataclass, and whether each must be given."""
+    if attrs.has(cls):
+        return {field.name: field.default is attrs.NOTHING for field in attrs.fields(cls)}
+    missing = dataclasses.MISSING
+    return {each.name: each.default is missing and each.default_factory is missing for each in dataclasses.fields(cls)}
 
 
 def in_words(schema: Mapping[str, Any]) -> str:
+    """What a value must be, to follow "must be" in a message."""
     if "enum" in schema:
         return "one of " + ", ".join(json.dumps(value) for value in schema["enum"])
     if "anyOf" in schema:
         return " or ".join(map(in_words, schema["anyOf"]))
+    if "format" in schema:
+        return _FORMATS_IN_WORDS[schema["format"]]
     if "items" in schema:
         size = f"{schema['maxItems']} " if "maxItems" in schema else ""
         return f"a list of {size}items, each {in_words(schema['items'])}"
     if "properties" in schema:
-        return "an object with " + ", ".join(f"{k} ({in_words(v)})" for k, v in schema["properties"].items())
+        fields = (f"{name} ({in_words(each)})" for name, each in schema["properties"].items())
+        return f"an object with {', '.join(fields)}"
     if "additionalProperties" in schema:
         return f"an object whose values are each {in_words(schema['additionalProperties'])}"
     words = _WORDS.get(schema.get("type", ""), "anything")
@@ -64,7 +94,9 @@ def in_words(schema: Mapping[str, Any]) -> str:
         return f"{words} from {schema['minimum']:g} to {schema['maximum']:g}"
     if "minimum" in schema:
         return f"{words}, at least {schema['minimum']:g}"
-    return f"{words}, at most {schema['maximum']:g}" if "maximum" in schema else words
+    if "maximum" in schema:
+        return f"{words}, at most {schema['maximum']:g}"
+    return words
 
 
 def convert(value: Any, hint: Any) -> Any:
@@ -87,7 +119,8 @@ def _text(value: Any, _: Any) -> str:
 
 
 def _number(value: Any, _: Any) -> float:
-    if isinstance(value, bool) or not math.isfinite(number := float(value)):
+    number = float(value)
+    if isinstance(value, bool) or not math.isfinite(number):
         raise ValueError(value)
     return number
 
@@ -95,13 +128,15 @@ def _number(value: Any, _: Any) -> float:
 def _whole_number(value: Any, _: Any) -> int:
     if isinstance(value, bool) or (isinstance(value, float) and not value.is_integer()):
         raise ValueError(value)
-    if abs(number := int(value)) >= 2**64:  # no id is larger, and sums with floats would overflow
+    number = int(value)
+    if abs(number) >= 2**64:  # no id is larger, and sums with floats would overflow
         raise ValueError(value)
     return number
 
 
 def _choice(value: Any, hint: Any) -> Any:
-    return {str(choice).casefold(): choice for choice in typing.get_args(hint)}[str(value).strip().casefold()]
+    choices = {str(choice).casefold(): choice for choice in typing.get_args(hint)}
+    return choices[str(value).strip().casefold()]
 
 
 def _sequence(value: Any, hint: Any) -> Any:
@@ -112,7 +147,8 @@ def _sequence(value: Any, hint: Any) -> Any:
     if not isinstance(value, list | tuple):
         raise ValueError(value)
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    hints = arguments if origin is tuple and ... not in arguments else [arguments[0]] * len(value)
+    has_fixed_size = origin is tuple and ... not in arguments
+    hints = arguments if has_fixed_size else [arguments[0] for _ in value]
     items = [_converter.structure(item, item_hint) for item, item_hint in zip(value, hints, strict=True)]
     return items if origin is list else tuple(items)
 
@@ -129,3 +165,5 @@ _converter.register_structure_hook(int, _whole_number)
 _converter.register_structure_hook(bool, lambda value, _: _TRUTH[str(value).strip().casefold()])
 _converter.register_structure_hook_func(_made_from(Literal), _choice)
 _converter.register_structure_hook_func(_made_from(list, tuple, Sequence), _sequence)
+_converter.register_structure_hook_func(lambda hint: hint in _FORMATS, lambda value, hint: hint.fromisoformat(value))
+_converter.register_unstructure_hook_func(lambda hint: hint in _FORMATS, lambda value: value.isoformat())

@@ -13,6 +13,8 @@ MASK = "********"
 
 @attrs.frozen
 class Declaration:
+    """What `setting` was given."""
+
     help: str = ""
     aliases: tuple[str, ...] = ()
     env: tuple[str, ...] = ()
@@ -83,7 +85,9 @@ def settings_of(cls: type, prefix: str = "") -> Iterator[Setting]:
     """Every setting of the class. A field that is itself an attrs class is a section."""
     hints = _type_hints(cls)
     for attribute in attrs.fields(cls):
-        hint, path, default = hints[attribute.name], prefix + attribute.name, attribute.default
+        hint = hints[attribute.name]
+        path = prefix + attribute.name
+        default = attribute.default
         if attrs.has(hint):
             yield from settings_of(hint, path + ".")
             continue

@@ -1,7 +1,7 @@
 """Making values fit to store, or refusing them to whoever gave them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -60,6 +60,9 @@ def _depth(data: dict[str, Any]) -> int:
     level: list[Any] = [data]
     while level:
         depth += 1
-        inside = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
-        level = [item for item in inside if isinstance(item, dict | list)]
+        level = [item for container in level for item in _items_of(container) if isinstance(item, dict | list)]
     return depth
+
+
+def _items_of(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
+    return container.values() if isinstance(container, dict) else container

@@ -41,7 +41,7 @@ class Tool:
     name: str = field(validator=validators.matches_re(re.compile(r"[a-zA-Z0-9_-]{1,64}")))
     description: str
     parameters: Mapping[str, Any]
-    run: Callable[[Arguments, Turn], Awaitable[str]]
+    run: Callable[[Mapping[str, Any], Turn], Awaitable[str]]
     trust: Trust = field(default=Trust.GUEST, kw_only=True)
     approval: bool = field(default=False, kw_only=True)
     lane: Lane | None = field(default=None, kw_only=True)
@@ -73,12 +73,12 @@ def tool(
         private: it is safe in a strict private turn, because nothing that it is given reaches anyone else.
         reaches: calling it answers someone, as `send_message` does.
     """
-    shape = _shape_of(getattr(function, "__func__", function), inspect.ismethod(function))
+    signature = _signature_of(getattr(function, "__func__", function), inspect.ismethod(function))
     return Tool(
         name or function.__name__,
-        shape.description,
-        shape.schema,
-        partial(_run, function, shape),
+        signature.description,
+        signature.schema,
+        partial(_run, function, signature),
         trust=trust,
         approval=approval,
         lane=Lane(lane) if isinstance(lane, str) else lane,
@@ -89,7 +89,9 @@ def tool(
 
 
 @frozen
-class _Shape:
+class _Signature:
+    """What a function's signature and docstring say, as a model is told it."""
+
     description: str
     schema: dict[str, Any]
     hints: dict[str, Any]
@@ -97,52 +99,60 @@ class _Shape:
 
 
 @lru_cache(maxsize=1024)  # the hook is asked before every step
-def _shape_of(function: Callable[..., Any], bound: bool) -> _Shape:
-    parameters = list(inspect.signature(function).parameters.values())[bound:]
-    declared, hints = typing.get_type_hints(function), {}
+def _signature_of(function: Callable[..., Any], bound: bool) -> _Signature:
+    parameters = list(inspect.signature(function).parameters.values())
+    if bound:
+        del parameters[0]
+    hers = [parameter for parameter in parameters if parameter.name != "turn"]
+    annotations = typing.get_type_hints(function)
+    hints = {parameter.name: annotations.get(parameter.name, str) for parameter in hers}
     doc = docstring_parser.parse(inspect.getdoc(function) or "")
-    notes = {note.arg_name: note.description for note in doc.params if note.description}
-    properties, required = {}, []
-    for parameter in parameters:
-        if parameter.name != "turn":
-            hint = hints[parameter.name] = declared.get(parameter.name, str)
-            properties[parameter.name] = json_schema(hint)
-            if parameter.name in notes:
-                properties[parameter.name]["description"] = " ".join(notes[parameter.name].split())
-            if parameter.default is parameter.empty:
-                required.append(parameter.name)
-            elif parameter.default not in (None, ""):
-                properties[parameter.name]["default"] = plain(parameter.default)
-    schema = {"type": "object", "properties": properties, "required": required}
-    return _Shape((doc.description or "").strip(), schema, hints, len(hints) < len(parameters))
+    notes = {note.arg_name: note.description for note in doc.params}
+    schema = {
+        "type": "object",
+        "properties": {each.name: _property(each, hints[each.name], notes.get(each.name)) for each in hers},
+        "required": [each.name for each in hers if each.default is each.empty],
+    }
+    return _Signature((doc.description or "").strip(), schema, hints, wants_turn=len(hers) < len(parameters))
 
 
-async def _run(function: Callable[..., Any], shape: _Shape, arguments: Arguments, turn: Turn) -> str:
-    call = partial(function, **_checked(arguments, shape), **({"turn": turn} if shape.wants_turn else {}))
+def _property(parameter: inspect.Parameter, hint: Any, note: str | None) -> dict[str, Any]:
+    schema = json_schema(hint)
+    if note:
+        schema["description"] = " ".join(note.split())
+    if parameter.default not in (parameter.empty, None, ""):
+        schema["default"] = plain(parameter.default)
+    return schema
+
+
+async def _run(function: Callable[..., Any], signature: _Signature, arguments: Arguments, turn: Turn) -> str:
+    checked = _checked(arguments, signature)
+    if signature.wants_turn:
+        checked["turn"] = turn
     if inspect.iscoroutinefunction(function):
-        result = await call()
+        result = await function(**checked)
     else:
-        result = await anyio.to_thread.run_sync(call, abandon_on_cancel=True)
+        result = await anyio.to_thread.run_sync(partial(function, **checked), abandon_on_cancel=True)
     if result is None or isinstance(result, str):
         return result or "ok"
     return json.dumps(plain(result), ensure_ascii=False)
 
 
-def _checked(arguments: Arguments, shape: _Shape) -> dict[str, Any]:
+def _checked(arguments: Arguments, signature: _Signature) -> dict[str, Any]:
     checked = {}
     for name, value in arguments.items():
-        if name not in shape.hints:
-            raise ToolError(f"There is no argument {name}. There are: {', '.join(shape.hints) or 'none'}.")
+        if name not in signature.hints:
+            raise ToolError(f"There is no argument {name}. There are: {', '.join(signature.hints) or 'none'}.")
         if value is not None:  # models write null for what they mean to leave out
             try:
-                checked[name] = convert(value, shape.hints[name])
+                checked[name] = convert(value, signature.hints[name])
             except ValueError:
-                raise ToolError(f"{name} must be {in_words(shape.schema['properties'][name])}.") from None
-    if missing := [name for name in shape.schema["required"] if name not in checked]:
+                raise ToolError(f"{name} must be {in_words(signature.schema['properties'][name])}.") from None
+    if missing := [name for name in signature.schema["required"] if name not in checked]:
         raise ToolError(f"Missing: {', '.join(missing)}.")
     return checked
 
 
 def checked_arguments(function: Callable[..., Any], arguments: Arguments) -> dict[str, Any]:
     """The arguments as the plain function's types, or a ToolError that says what is wrong."""
-    return _checked(arguments, _shape_of(function, False))
+    return _checked(arguments, _signature_of(function, False))

@@ -26,13 +26,15 @@ class View:
 
 @frozen
 class Turn:
-    """Attributes:
-    audience: what anything written in this turn must be stored under.
-    conversation: that of its most pressing line.
-    causes: the lines that it has read, most pressing first.
-    trust: the lowest among those who addressed her; guest if nobody did.
-    briefing_tokens: about how much one briefing may say. The rest is cut.
-    window_start: perceptions before this seq are no longer in her window word for word.
+    """The turn that a tool or a briefing is called in.
+
+    Attributes:
+        audience: what anything written in this turn must be stored under.
+        conversation: that of its most pressing line.
+        causes: the lines that it has read, most pressing first.
+        trust: the lowest among those who addressed her; guest if nobody did.
+        briefing_tokens: about how much one briefing may say. The rest is cut.
+        window_start: perceptions before this seq are no longer in her window word for word.
     """
 
     id: str
@@ -51,7 +53,9 @@ class Turn:
     @property
     def readable(self) -> tuple[str, ...] | None:
         """The same as a list, for queries. None means every audience."""
-        return tuple(filter(None, (PUBLIC, self._view.conversation))) if self._view.strict else None
+        if not self._view.strict:
+            return None
+        return (PUBLIC, self._view.conversation) if self._view.conversation else (PUBLIC,)
 
     def perception(self, text: str, *, kind: Kind = "action", **more: Any) -> Perception:
         """A later consequence of this turn, addressed to her with its conversation, audience and trust."""

@@ -22,7 +22,7 @@ class Clause:
 
 
 class Utterance:
-    """Iterate over it to get each clause as soon as it is written. Every outlet gets all of them."""
+    """A spoken line. Iterate over it to get each clause as soon as it is written. Every outlet gets all of them."""
 
     def __init__(self, mood: Mood, room: str | None = None, turn: str = "") -> None:
         self.id = new_id()
@@ -38,6 +38,7 @@ class Utterance:
 
     @property
     def audience(self) -> str:
+        """Who may hear it."""
         return self.room or PUBLIC
 
     @property

@@ -1,5 +1,6 @@
 """Time that stands still until the test moves it."""
 
+import math
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -12,7 +13,7 @@ NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 
 
 class MovableClock(Clock):
-    """It starts on a Monday at noon, UTC, unless told otherwise. `Harness.advance` moves it."""
+    """A clock for tests. It starts on a Monday at noon, UTC, unless told otherwise. `Harness.advance` moves it."""
 
     def __init__(self, start: datetime = NOON) -> None:
         self._now = start.timestamp()
@@ -20,12 +21,15 @@ class MovableClock(Clock):
         self._polls: dict[anyio.CancelScope, float] = {}
 
     def now(self) -> float:
+        """The time to which the test has moved it."""
         return self._now
 
     def move_on_after(self, seconds: float) -> AbstractContextManager[anyio.CancelScope]:
+        """A scope that is cancelled once the test has moved the clock that far."""
         return self._timer(seconds, self._deadlines)
 
     async def poll(self, seconds: float) -> None:
+        """Like a sleep, but a long `advance` wakes it only once, at the end."""
         with self._timer(seconds, self._polls):
             await anyio.sleep_forever()
 
@@ -33,13 +37,17 @@ class MovableClock(Clock):
         """Stop at each deadline on the way, and let everything that it wakes `settle`."""
         end = self._now + seconds
         await settle()
-        while (due := min(self._deadlines.values(), default=end + 1)) <= end:
-            self._now = max(self._now, due)
+        while self._next_deadline <= end:
+            self._now = max(self._now, self._next_deadline)
             self._fire(self._deadlines)
             await settle()
         self._now = end
         self._fire(self._polls)
         await settle()
+
+    @property
+    def _next_deadline(self) -> float:
+        return min(self._deadlines.values(), default=math.inf)
 
     @contextmanager
     def _timer(self, seconds: float, timers: dict[anyio.CancelScope, float]) -> Iterator[anyio.CancelScope]:

@@ -24,10 +24,8 @@ def run_bea(
     timeout: float = 100,
 ) -> subprocess.CompletedProcess[str]:
     """Run it to its end, with only those `plugins` and none of your own keys."""
-    command, data = (
-        [sys.executable, "-m", "bea", *map(str, arguments)],
-        input.encode() if isinstance(input, str) else input,
-    )
+    command = [sys.executable, "-m", "bea", *map(str, arguments)]
+    data = input.encode() if isinstance(input, str) else input
     done = subprocess.run(
         command, input=data, env=_environment(home, plugins, environment), capture_output=True, timeout=timeout
     )
@@ -64,10 +62,12 @@ class Process:
 
     @property
     def log(self) -> str:
+        """What it has written to stderr."""
         self._log.seek(0)
         return self._log.read().decode()
 
     def tell(self, text: str, **fields: object) -> None:
+        """Send one line, with any more fields of a stdio perception."""
         assert self.popen.stdin
         self.popen.stdin.write(json.dumps({"text": text, **fields}).encode() + b"\n")
         self.popen.stdin.flush()
@@ -88,6 +88,7 @@ class Process:
         return self._collect(timeout)
 
     def kill(self) -> None:
+        """End it as a crash would."""
         self.popen.kill()
         self._collect(10)
 

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import bea
-from bea._contract.settings import settings_of
 from bea.llm import ToolSpec
 from bea.testing._harness import Harness, harness, resolve_skills
 from bea.testing._model import text_of
@@ -24,8 +23,10 @@ _POOL_THREADS = re.compile(r"AnyIO worker|asyncio_\d|ThreadPoolExecutor")  # the
 async def check_conformance(
     skill: type | str | Mapping[str, type], *beside: type | str, config: Mapping[str, Any] | None = None
 ) -> None:
-    """Raises AssertionError unless the skill starts, offers valid tools, survives ten switches, leaves no task, thread
-    or open file behind, and shows its secret settings in no log, event or prompt.
+    """Check what every skill must do, or raise AssertionError.
+
+    It must start, offer valid tools, survive ten switches, leave no task, thread or open file behind, and show its
+    secret settings in no log, event or prompt.
 
     Args:
         skill: as for `harness`.
@@ -34,10 +35,10 @@ async def check_conformance(
     """
     (subject,) = resolve_skills((skill,))
     name, switch = subject.name, f"skills.{subject.name}.enabled"
-    declared = settings_of(subject.settings_class, f"skills.{name}.") if subject.settings_class else ()
-    secrets = [str(value) for each in declared if each.declared.secret and (value := (config or {}).get(each.path))]
+    config = config or {}
+    secrets = [str(config[each.path]) for each in subject.settings if each.declared.secret and config.get(each.path)]
     with _logged() as log:
-        async with harness(skill, *beside, config={**(config or {}), switch: False}) as her:
+        async with harness(skill, *beside, config={**config, switch: False}) as her:
             tasks = asyncio.all_tasks()
             await _switch(her, name, on=True)
             await her.hear("Hello!")
@@ -91,13 +92,17 @@ def _logged() -> Iterator[list[str]]:
     lines: list[str] = []
 
     class Collector(logging.Handler):
+        """Keeps the lines."""
+
         def emit(self, record: logging.LogRecord) -> None:
             if record.name.partition(".")[0] == bea.__name__ or record.levelno >= logging.WARNING:
                 lines.append(self.format(record))
 
-    hers, level = logging.getLogger("bea"), logging.getLogger("bea").level
+    hers = logging.getLogger("bea")
+    level = hers.level
     hers.setLevel(logging.DEBUG)
-    logging.getLogger().addHandler(collector := Collector())
+    collector = Collector()
+    logging.getLogger().addHandler(collector)
     try:
         yield lines
     finally:

@@ -69,7 +69,9 @@ class Harness:
         `private=True`, in `test:<name>`. Other arguments are those of Perception.
         """
         who = bea.Author("test", author, author) if isinstance(author, str) else author or self.host.owner.author
-        usual = f"test:{who.id}" if more.get("private") else "test:lobby" if author else STAGE
+        usual = "test:lobby" if author else STAGE
+        if more.get("private"):
+            usual = f"test:{who.id}"
         more.setdefault("addressed", more.get("private", False))
         events = await self.host.perceive(bea.Perception(text, conversation or usual, who, **more))
         await self.settle()
@@ -93,6 +95,7 @@ class Harness:
             raise self._engine.failure
 
     async def advance(self, seconds: float) -> None:
+        """Move the clock, and let her deal with everything that comes due on the way."""
         if not isinstance(self.clock, MovableClock):
             raise TypeError("Only a MovableClock can be advanced.")
         await self.clock.advance(seconds, self.settle)
@@ -116,6 +119,7 @@ class Harness:
         await self.settle()
 
     async def journal(self, *types: str) -> list[bea.Event]:
+        """The stored events, or only those of some types."""
         return await self.host.journal.read(types=types, limit=1_000_000)
 
     def skill(self, name: str) -> Any:
@@ -123,9 +127,11 @@ class Harness:
         return self._engine.supervisor.runners[name].instance
 
     def status(self, name: str) -> bea.SkillStatus:
+        """How that skill is doing."""
         return self._engine.supervisor.runners[name].status
 
     def host_of(self, name: str) -> bea.Host:
+        """A host as that skill is given one."""
         return bea.Host(self._engine, name)
 
 

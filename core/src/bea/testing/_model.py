@@ -11,18 +11,23 @@ from bea._contract.text import estimate_tokens
 from bea.llm import CallDelta, Model, ModelError, ModelInfo, OnDelta, Reply, Request, ToolCall, Usage
 
 Answer = Union[ToolCall, Sequence[ToolCall], str, Reply, Exception, Callable[[Request], "Answer | Awaitable[Answer]"]]  # noqa: UP007
+"""One step of a `ScriptedModel`'s script."""
+
 _CHUNK = 7
 
 
 def call(tool: str, /, **arguments: Any) -> ToolCall:
+    """A scripted answer that calls that tool."""
     return ToolCall(f"call_{new_id()}", tool, json.dumps(arguments, ensure_ascii=False))
 
 
 def speak(message: str, mood: str = "neutral") -> ToolCall:
+    """A scripted answer that she says aloud."""
     return call("speak", mood=mood, message=message)
 
 
 def send(conversation: str, text: str, **more: Any) -> ToolCall:
+    """A scripted answer that she writes in that conversation."""
     return call("send_message", conversation=conversation, text=text, **more)
 
 
@@ -39,8 +44,8 @@ class ScriptedModel(Model):
     (async, if it likes) that returns one of these.
 
     Attributes:
-        otherwise: the answer when the script has run out. By default she stays silent, and a chore gets its
-            own text back, so that whatever it was shown turns up in what is made of it.
+        otherwise: the answer when the script has run out. By default she stays silent, and a background
+            call gets its own text back, so that whatever it was shown turns up in what is made of it.
         context_tokens: it refuses a longer request, as a provider would.
         usd: the price of each call, or None for unknown.
     """
@@ -70,9 +75,11 @@ class ScriptedModel(Model):
         return text_of(self.requests[-1])
 
     async def prepare(self) -> ModelInfo:
+        """Report the context size and the use of images that the test chose."""
         return ModelInfo(self.context_tokens, self._images)
 
     async def complete(self, request: Request, on_delta: OnDelta) -> Reply:
+        """Keep the request, and stream the next answer of the script."""
         self.requests.append(request)
         tools = "".join(tool.name + tool.description + json.dumps(tool.parameters) for tool in request.tools)
         tokens = estimate_tokens(tools + text_of(request))
@@ -86,16 +93,21 @@ class ScriptedModel(Model):
         return Reply(reply.text, reply.calls, reply.usage or Usage(tokens, written), reply.opaque, reply.truncated)
 
     def price(self, usage: Usage) -> float | None:
+        """The same for every call: `usd`."""
         return self.usd
 
     async def _next(self, request: Request) -> Reply:
         answer: Any = self._script.popleft() if self._script else self.otherwise
         while callable(answer):
-            answer = await answer if inspect.isawaitable(answer := answer(request)) else answer
+            answer = answer(request)
+            if inspect.isawaitable(answer):
+                answer = await answer
         if answer is None:
             answer = call("stay_silent") if request.tools else request.messages[-1].text[-request.max_tokens :]
         if isinstance(answer, Exception):
             raise answer
-        if isinstance(answer, Reply | str):
-            return answer if isinstance(answer, Reply) else Reply(answer)
+        if isinstance(answer, Reply):
+            return answer
+        if isinstance(answer, str):
+            return Reply(answer)
         return Reply(calls=(answer,) if isinstance(answer, ToolCall) else tuple(answer))

@@ -28,14 +28,12 @@ class ModelServer:
 
     def __init__(
         self,
-        answer: Callable[[Body], ToolCall | Sequence[ToolCall] | str | int] | None = None,
+        answer: Callable[[dict[str, Any]], ToolCall | Sequence[ToolCall] | str | int] | None = None,
         *,
         chunk_seconds: float = 0.0,
     ) -> None:
-        self.answer = answer or (
-            lambda body: speak("Hello there. Good to see you.", "happy") if "tools" in body else "Notes."
-        )
-        self.requests: list[Body] = []
+        self.answer = answer or _usual_answer
+        self.requests: list[dict[str, Any]] = []
         self.arrivals: list[float] = []
         self.departures: list[tuple[float, str]] = []
         self.chunk_seconds = chunk_seconds
@@ -62,16 +60,24 @@ class ModelServer:
         (home / "config.json").write_text(json.dumps(config | more), encoding="utf-8")
 
 
+def _usual_answer(body: Body) -> ToolCall | str:
+    return speak("Hello there. Good to see you.", "happy") if "tools" in body else "Notes."
+
+
 def _handler(server: ModelServer) -> type[BaseHTTPRequestHandler]:
     class Handler(BaseHTTPRequestHandler):
+        """Takes every POST for a chat completion."""
+
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
         def do_POST(self) -> None:
             content = self.rfile.read(int(self.headers["Content-Length"]))
             server.arrivals.append(time.perf_counter())
-            server.requests.append(body := json.loads(content))
-            if isinstance(answer := server.answer(body), int):
+            body = json.loads(content)
+            server.requests.append(body)
+            answer = server.answer(body)
+            if isinstance(answer, int):
                 self._reply(answer, "application/json", [json.dumps({"error": {"message": f"Status {answer}."}})])
             else:
                 events = [f"data: {json.dumps(chunk)}\n\n" for chunk in _chunks(answer, len(content) // 4)]
@@ -94,16 +100,18 @@ def _handler(server: ModelServer) -> type[BaseHTTPRequestHandler]:
 
 
 def _chunks(answer: ToolCall | Sequence[ToolCall] | str, tokens: int) -> Iterator[Body]:
-    deltas: list[Body] = [{"content": answer}] if isinstance(answer, str) else []
-    calls = [] if isinstance(answer, str) else [answer] if isinstance(answer, ToolCall) else answer
-    for index, call in enumerate(calls):
-        deltas.append(
-            {"tool_calls": [{"index": index, "id": call.id, "function": {"name": call.name, "arguments": ""}}]}
-        )
-        for start in range(0, len(call.arguments), _CHUNK):
-            deltas.append(
-                {"tool_calls": [{"index": index, "function": {"arguments": call.arguments[start : start + _CHUNK]}}]}
-            )
+    if isinstance(answer, str):
+        calls: Sequence[ToolCall] = []
+        deltas: list[Body] = [{"content": answer}]
+    else:
+        calls = [answer] if isinstance(answer, ToolCall) else answer
+        deltas = [{"tool_calls": [piece]} for index, call in enumerate(calls) for piece in _pieces(index, call)]
     yield from ({"choices": [{"index": 0, "delta": delta}]} for delta in deltas)
     end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"}
     yield {"choices": [end], "usage": {"prompt_tokens": tokens, "completion_tokens": 3 * len(deltas)}}
+
+
+def _pieces(index: int, call: ToolCall) -> Iterator[Body]:
+    yield {"index": index, "id": call.id, "function": {"name": call.name, "arguments": ""}}
+    for start in range(0, len(call.arguments), _CHUNK):
+        yield {"index": index, "function": {"arguments": call.arguments[start : start + _CHUNK]}}

@@ -10,6 +10,8 @@ Take = Callable[[str], Awaitable[bea.Event | None]]
 
 
 class Piped:
+    """Answers one line before it reads the next, so that a script gets the answers in order."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
         self._output = Output()
@@ -17,7 +19,9 @@ class Piped:
     async def converse(self, take: Take) -> None:
         async for lines in read_lines():
             for line in lines:
-                if (text := line.decode("utf-8-sig", errors="replace").strip()) and (event := await take(text)):
+                text = line.decode("utf-8-sig", errors="replace").strip()
+                event = await take(text) if text else None
+                if event:
                     with contextlib.suppress(bea.BeaError):  # the line stays owed, and `finish` says why
                         await self._host.reply_to(event)
         await self._host.finish()

@@ -1,12 +1,9 @@
 """The terminal chat. What is still changing is drawn as part of the prompt, so that typing is never garbled."""
 
 import logging
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import anyio
-import attrs
 from prompt_toolkit import PromptSession
 from prompt_toolkit.formatted_text import FormattedText, StyleAndTextTuples
 from prompt_toolkit.history import InMemoryHistory
@@ -27,14 +24,9 @@ _SHOWN_AT_START = 6
 _BAR = 20
 
 
-@attrs.define(eq=False)
-class _Question:
-    approval: bea.Approval
-    answered: anyio.Event = attrs.Factory(anyio.Event)
-    answer: bool = False
-
-
 class Screen:
+    """The terminal when a person is at it."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
         self._speaking: bea.Utterance | None = None
@@ -43,7 +35,7 @@ class Screen:
         """Typed lines that wait for a turn, as while her model loads."""
         self._is_paused = False
         self._progress: dict[str, tuple[str, float]] = {}
-        self._questions: deque[_Question] = deque()
+        self._approvals = bea.OpenApprovals()
         self._history = InMemoryHistory()
         keys = KeyBindings()
         keys.add("c-c")(self._on_ctrl_c)
@@ -81,7 +73,8 @@ class Screen:
                 self._session.app.invalidate()
         finally:
             self._speaking = None
-            self._print(*self._her(utterance.mood, utterance.text), (_DIM, " (cut off)" * utterance.cancelled))
+            cut_off = " (cut off)" if utterance.cancelled else ""
+            self._print(*self._her(utterance.mood, utterance.text), (_DIM, cut_off))
 
     async def show_message(self, message: bea.Message) -> None:
         if message.notice:
@@ -93,7 +86,7 @@ class Screen:
         self._print((_DIM, text))
 
     def notice(self, event: bea.Event) -> None:
-        self._unanswered.difference_update(event.data.get("lines" if event.type == "failure" else "settles", ()))
+        self._unanswered.difference_update(event.lines if event.type == "failure" else event.settles)
         if event.type in ("thinking", "idle"):
             self._thinking = event.type == "thinking"
         elif event.type == "perception" and event.conversation.startswith("terminal:") and event.is_pending:
@@ -104,22 +97,21 @@ class Screen:
             self._progress[event.skill] = (event.text, event.share)
         elif event.type == "failure":
             self._print((_WARNING, event.text))
-        elif event.type == "call" and (name := event.call.name) != "stay_silent":
-            self._print((_DIM, f"  {name} → {bea.clip(' '.join(event.text.split()), 30)}"))
+        elif event.type == "call" and event.call.name != "stay_silent":
+            on_one_line = " ".join(event.text.split())
+            self._print((_DIM, f"  {event.call.name} → {bea.clip(on_one_line, 30)}"))
         elif event.type == "turn" and event.outcome == "silent" and event.settles:
             self._print((_DIM, f"  {self._host.config.persona.name} says nothing."))
-        elif "settles" not in event.data:
+        elif not event.settles:
             return
         self._session.app.invalidate()
 
     async def approve(self, approval: bea.Approval) -> bool:
-        self._questions.append(question := _Question(approval))
-        self._session.app.invalidate()
         try:
-            await question.answered.wait()
-            return question.answer
+            with self._approvals.open(approval) as asked:
+                self._session.app.invalidate()
+                return await asked.wait()
         finally:
-            self._questions.remove(question)
             self._session.app.invalidate()
 
     async def _recall(self) -> None:
@@ -140,12 +132,12 @@ class Screen:
             self._print((_DIM, f"{'you' if event.author else host.config.persona.name} › {event.text}"))
 
     def _answer(self, answer: bool) -> None:
-        if self._questions:
-            self._print((_DIM, f"  {'Allowed' if answer else 'Refused'}: {self._questions[0].approval.question}"))
-            self._questions[0].answer = answer
-            self._questions[0].answered.set()
-        else:
+        if not self._approvals.waiting:
             self._print((_DIM, "Nothing is waiting for your approval."))
+            return
+        approval = self._approvals.waiting[0]
+        self._print((_DIM, f"  {'Allowed' if answer else 'Refused'}: {approval.question}"))
+        self._approvals.answer(approval.id, answer)
 
     def _on_ctrl_c(self, key: KeyPressEvent) -> None:
         if self._speaking or self._thinking:
@@ -160,15 +152,21 @@ class Screen:
         parts: list[tuple[str, str]] = []
         for label, share in self._progress.values():
             if share < 1:
-                parts.append((_DIM, f"{label} {'█' * int(share * _BAR):░<{_BAR}} {share:.0%}\n"))
+                bar = ("█" * int(share * _BAR)).ljust(_BAR, "░")
+                parts.append((_DIM, f"{label} {bar} {share:.0%}\n"))
         if self._speaking:
             parts += [*self._her(self._speaking.mood, self._speaking.text), ("", "\n")]
         elif self._thinking or (self._unanswered and not self._is_paused):
             parts.append((_DIM, f"{self._host.config.persona.name} is thinking…\n"))
-        if self._questions:
-            approval = self._questions[0].approval
+        if self._approvals.waiting:
+            approval = self._approvals.waiting[0]
             asker = f", for {', '.join(approval.asked_by)}" if approval.asked_by else ""
-            parts.append((_WARNING, f"She asks to run {approval.question}{asker}. Type /yes or /no.\n"))
+            parts.append(
+                (
+                    _WARNING,
+                    f"{self._host.config.persona.name} asks to run {approval.question}{asker}. Type /yes or /no.\n",
+                )
+            )
         return [*((style, bea.printable(text)) for style, text in parts), ("bold", "you › ")]
 
     def _her(self, mood: bea.Mood, text: str, note: str = "") -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ import attrs
 
 from bea._contract.clock import Clock
 from bea._contract.events import Author, Event
-from bea._core.config.core import Attention
+from bea._core.config.core import AttentionSettings
 
 _MAX_CONVERSATIONS = 2000
 
@@ -63,7 +63,7 @@ class Threads:
         elif named:
             thread.answers_in_a_row[author.key] = 0
 
-    def is_follow_up(self, conversation: str, author: Author, rules: Attention) -> bool:
+    def is_follow_up(self, conversation: str, author: Author, rules: AttentionSettings) -> bool:
         """Whether a line of theirs goes on with an exchange, so that it need not name her."""
         thread = self._threads.get(conversation)
         if not rules.followup_enabled or thread is None or author.key not in thread.answers_in_a_row:

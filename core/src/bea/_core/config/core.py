@@ -21,7 +21,7 @@ def _zone_names() -> dict[str, str]:
 
 
 @frozen
-class Persona:
+class PersonaSettings:
     """Who she is. The properties are for messages about her, and give her name where no known pronoun fits."""
 
     name: str = setting("Bea", "Her name. `{name}` in the prompts stands for it.")
@@ -59,9 +59,11 @@ class Persona:
 
 
 @frozen
-class Models:
+class ModelSettings:
+    """Which models she asks."""
+
     mind: tuple[str, ...] = setting((), "The `provider:model` pool that she thinks with.")
-    background: tuple[str, ...] = setting((), "The pool for recaps and other chores. Empty uses the mind's.")
+    background: tuple[str, ...] = setting((), "The pool for recaps and other background work. Empty uses the mind's.")
     rotate: bool = setting(False, "Change the mind's model every turn. It spreads rate limits and loses the cache.")
     patience_seconds: float = setting(
         30.0, "How long a model may be silent before she turns to a healthy one of the mind's pool.", minimum=1
@@ -69,7 +71,9 @@ class Models:
 
 
 @frozen
-class Consciousness:
+class ConsciousnessSettings:
+    """How she takes a turn, and how much she reads."""
+
     enabled: bool = setting(True, "Off, she records everything and answers nothing.")
     window: float = setting(0.3, "Seconds of quiet that end a burst of lines.", minimum=0, maximum=60)
     max_window: float = setting(3.0, "Seconds after which a burst is answered even if it goes on.", minimum=0)
@@ -77,13 +81,17 @@ class Consciousness:
     context_max_tokens: int = setting(
         150_000, "The window's ceiling. A model with less context gets less.", minimum=4000, maximum=500_000
     )
-    context_handoff: bool = setting(True, "Fold the cold past into a recap. Off, it just leaves the window.")
+    context_handoff: bool = setting(
+        True, "Fold the oldest part of a full window into a recap. Off, it just leaves the window."
+    )
     dynamic_context_timeout: float = setting(5.0, "Seconds that a skill may take over its briefing.", minimum=0.1)
     correlation_timeout: float = setting(90.0, "Seconds that an HTTP caller waits for her reply.", minimum=1)
 
 
 @frozen
-class Attention:
+class AttentionSettings:
+    """What makes her take a turn."""
+
     enabled: bool = setting(True, "Off, every line counts as addressed to her.")
     trigger_words: tuple[str, ...] = setting((), "Names that address her. Empty uses `persona.name`.")
     hot_names: tuple[str, ...] = setting((), "Other words that draw her attention.")
@@ -116,7 +124,9 @@ class Price:
 
 
 @frozen
-class Budget:
+class BudgetSettings:
+    """What she may spend."""
+
     daily_usd: float = setting(5.0, "Dollars per UTC day. 0 is no cap.", env="BOT_DAILY_BUDGET_USD", minimum=0)
     daily_tokens: int = setting(0, "Tokens per UTC day, in and out. 0 is no cap.", minimum=0)
     owner_reserve: float = setting(0.1, "The share of each cap that only you can spend.", minimum=0, maximum=1)
@@ -125,7 +135,9 @@ class Budget:
 
 
 @frozen
-class Guard:
+class GuardSettings:
+    """What she may not say."""
+
     blocked_terms: tuple[str, ...] = setting(
         (), "Words and phrases that she must never say or write. Commas part them."
     )
@@ -133,7 +145,9 @@ class Guard:
 
 
 @frozen
-class Trusting:
+class TrustSettings:
+    """Who may ask what of her."""
+
     owners: tuple[str, ...] = setting((), "More accounts of yours, as `platform:id`.")
     trusted: tuple[str, ...] = setting((), "Accounts that may mute and pause, as `platform:id`.")
     waive_approval: tuple[str, ...] = setting((), "Tools that need no approval from someone trusted enough.")
@@ -141,13 +155,17 @@ class Trusting:
 
 
 @frozen
-class Upkeep:
+class UpkeepSettings:
+    """What is kept, and for how long."""
+
     backups_kept: int = setting(7, "Daily backups to keep. 0 makes none.", minimum=0)
     retention_days: float = setting(0.0, "Days after which events are deleted. 0 keeps them.", minimum=0)
 
 
 @frozen
 class CoreSettings:
+    """The core's settings, as `host.config`. Each attribute is a key or a section of config.json."""
+
     language: str = setting("auto", "The language that she answers in and listens for, such as `it`, or `auto`.")
     timezone: str = setting("", "Her time zone, such as `Europe/Rome`. Empty is the machine's.")
     privacy: Literal["shared", "strict"] = setting("strict", "Whether public turns may read private conversations.")
@@ -158,14 +176,14 @@ class CoreSettings:
         None, "ProjectBEA's older name for `operating_prompt_path`.", flag="--system-file"
     )
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = setting("INFO", "How much to log.", env="LOG_LEVEL")
-    persona: Persona = Persona()
-    models: Models = Models()
-    consciousness: Consciousness = Consciousness()
-    attention: Attention = Attention()
-    budget: Budget = Budget()
-    guard: Guard = Guard()
-    trust: Trusting = Trusting()
-    upkeep: Upkeep = Upkeep()
+    persona: PersonaSettings = PersonaSettings()
+    models: ModelSettings = ModelSettings()
+    consciousness: ConsciousnessSettings = ConsciousnessSettings()
+    attention: AttentionSettings = AttentionSettings()
+    budget: BudgetSettings = BudgetSettings()
+    guard: GuardSettings = GuardSettings()
+    trust: TrustSettings = TrustSettings()
+    upkeep: UpkeepSettings = UpkeepSettings()
 
     def __attrs_post_init__(self) -> None:
         hours = self.attention.quiet_hours
@@ -180,6 +198,7 @@ class CoreSettings:
         self.zone()
 
     def zone(self) -> ZoneInfo | None:
+        """Her time zone. None is the machine's own."""
         if not self.timezone:
             return None
         try:

@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property
 from importlib import metadata
 from typing import Any
 
@@ -19,12 +19,13 @@ GROUP = "bea.plugins"
 
 @attrs.frozen
 class Skill:
+    """An installed skill, and what its class declares. If it has no class, `error` says why."""
+
     name: str
     cls: type[Any] | None
     package: str = ""
     version: str = ""
     error: str | None = None
-    """Why there is no class."""
 
     @property
     def builtin(self) -> bool:
@@ -60,18 +61,17 @@ class Skill:
 
     def implements(self, hook: str) -> bool:
         """Known from its class, so also while it is not running."""
-        return hook in _hooks_of(self.cls)
+        return hook in self._hooks
 
-
-@lru_cache(maxsize=256)
-def _hooks_of(cls: type | None) -> set[str]:
-    """It is asked before every model call, and looking through a class is slow."""
-    hooks = set()
-    for name in dir(cls):
-        options = getattr(getattr(cls, name, None), "bea_impl", None)
-        if isinstance(options, dict):
-            hooks.add(options.get("specname") or name)
-    return hooks
+    @cached_property
+    def _hooks(self) -> set[str]:
+        """They are asked for before every model call, and looking through a class is slow."""
+        hooks = set()
+        for name in dir(self.cls):
+            options = getattr(getattr(self.cls, name, None), "bea_impl", None)
+            if isinstance(options, dict):
+                hooks.add(options.get("specname") or name)
+        return hooks
 
 
 @cache

@@ -1,7 +1,6 @@
 """config.json as the owner wrote it: parsed with helpful errors, and addressed by dotted path in any letter case."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,11 +12,10 @@ MAX_BYTES = 1_000_000
 MISSING: Any = object()
 
 _BACKSLASH_CURE = 'Write each backslash in a path twice ("C:\\\\Users"), or use forward slashes.'
-# "C:\temp\new" is valid JSON that holds a tab and a newline, which nobody means.
-_LONE_BACKSLASH_IN_PATH = re.compile(rb'"[A-Za-z]:(?:[^"\\\n]|\\\\)*\\[tnrbf]')
 
 
 def read_document(path: Path) -> Document:
+    """A file that is missing or empty is an empty config. Raises ConfigError."""
     try:
         content = path.read_bytes()
     except FileNotFoundError:
@@ -26,9 +24,6 @@ def read_document(path: Path) -> Document:
         raise ConfigError(f"Cannot read {path}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{path} has {len(content):,} bytes; a config may have {MAX_BYTES:,}.")
-    if match := _LONE_BACKSLASH_IN_PATH.search(content):
-        line = content.count(b"\n", 0, match.start()) + 1
-        raise ConfigError(f"{path}, line {line}: a path has single backslashes. {_BACKSLASH_CURE}")
     try:
         document = json.loads(content, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -61,6 +56,7 @@ def _as_written(section: Document, name: str) -> str:
 
 
 def lookup(document: Document, path: str) -> Any:
+    """The value at that path, or MISSING."""
     value: Any = document
     for name in path.split("."):
         if not isinstance(value, dict):

@@ -13,6 +13,8 @@ from bea._contract.plumbing import writing_whole
 
 @frozen
 class Home:
+    """The folder that BEA_HOME names, and the files in it."""
+
     path: Path
 
     @classmethod

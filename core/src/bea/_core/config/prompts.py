@@ -1,18 +1,38 @@
-"""The prompts that come with her, and merging a newer version's into the owner's copies."""
+"""The prompts that come with her, and the owner's copies of them."""
 
-from collections.abc import Iterator
-from difflib import SequenceMatcher
 from importlib import resources
-from itertools import pairwise
 from pathlib import Path
+from typing import Literal
 
-from bea._contract.errors import ConfigError
+import attrs
+
+from bea._contract.errors import BeaError, ConfigError
+from bea._core.config.core import CoreSettings
 from bea._core.config.home import Home, write_atomically
+
+PromptName = Literal["soul", "operating"]
+"""Her two prompts: who she is, and how she works."""
 
 MAX_PROMPT_BYTES = 200_000
 
 
+@attrs.frozen
+class Prompts:
+    """Who she is, and how she works.
+
+    Attributes:
+        short_manual: for a model with a small context.
+        chat_manual: for a model that takes its turns as plain chat.
+    """
+
+    soul: str
+    manual: str
+    short_manual: str
+    chat_manual: str
+
+
 def packaged(name: str) -> str:
+    """The prompt of that name that comes with her."""
     return resources.files("bea").joinpath("prompts", f"{name}.md").read_text(encoding="utf-8").strip()
 
 
@@ -28,49 +48,68 @@ def read_prompt(path: Path) -> str:
         raise ConfigError(f"{path} cannot be read: {error.strerror}.") from None
 
 
-def write_default(path: Path) -> None:
-    """With a record of what it was, for a later merge."""
-    _original(path).parent.mkdir(parents=True, exist_ok=True)
-    for each in (_original(path), path):
-        write_atomically(each, packaged(path.stem) + "\n")
-
-
-def bring_up_to_date(home: Home) -> Iterator[str]:
-    """Says what became of each prompt that this version changed."""
-    for path in (home.prompts / "soul.md", home.prompts / "operating.md"):
-        original, new = _original(path), packaged(path.stem).splitlines()
-        if not (path.exists() and original.exists()) or (old := _lines(original)) == new:
-            continue
-        if (merged := merge(old, _lines(path), new)) is None:
-            write_atomically(beside := path.with_name(f"{path.name}.new"), "\n".join(new) + "\n")
-            yield f"You and this version changed the same lines of {path}. Yours stays; the new text is {beside.name}."
-        else:
-            write_atomically(path, "\n".join(merged) + "\n")
-            yield f"{path} has this version's changes, and any of yours."
-        write_atomically(original, "\n".join(new) + "\n")
-
-
-def merge(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
-    """None if both changed the same lines, in different ways."""
-    edits = sorted(
-        {
-            (start, end, tuple(side[first:last]))
-            for side in (ours, theirs)
-            for kind, start, end, first, last in SequenceMatcher(None, old, side, autojunk=False).get_opcodes()
-            if kind != "equal"
-        }
-    )
-    if any(later[0] < earlier[1] or later[:2] == earlier[:2] for earlier, later in pairwise(edits)):
-        return None
-    merged = list(old)
-    for start, end, lines in reversed(edits):
-        merged[start:end] = lines
-    return merged
-
-
-def _original(path: Path) -> Path:
+def original_of(path: Path) -> Path:
+    """Where the text is kept that the owner's copy began as, for a later merge."""
     return path.parent / ".original" / path.name
 
 
-def _lines(path: Path) -> list[str]:
-    return [line.rstrip() for line in read_prompt(path).splitlines()]
+def write_default(path: Path) -> None:
+    original_of(path).parent.mkdir(parents=True, exist_ok=True)
+    for each in (original_of(path), path):
+        write_atomically(each, packaged(path.stem) + "\n")
+
+
+@attrs.frozen
+class PromptFiles:
+    """The owner's two prompts: the files that the settings name, or else those in her home."""
+
+    _home: Home
+    _core: CoreSettings
+
+    def path(self, name: PromptName) -> Path:
+        named = [self._core.soul_path] if name == "soul" else self._usable_manuals()
+        return next((path for path in named if path and path.is_file()), self._home.prompts / f"{name}.md")
+
+    def paths(self) -> list[Path]:
+        return [self.path("soul"), self.path("operating")]
+
+    def read(self) -> Prompts:
+        """One that is missing is written first."""
+        for path in self.paths():
+            try:
+                if not path.exists():
+                    write_default(path)
+            except OSError as error:
+                raise BeaError(f"Cannot use {path}: {error.strerror}.") from None
+        soul, manual = map(read_prompt, self.paths())
+        return Prompts(soul, manual, packaged("operating-short"), packaged("operating-chat"))
+
+    def save(self, name: PromptName, text: str) -> None:
+        path = self.path(name)
+        if len(text.encode()) >= MAX_PROMPT_BYTES:
+            raise ConfigError(f"A prompt may have {MAX_PROMPT_BYTES:,} bytes. Shorten it.")
+        try:
+            write_atomically(path, text.strip() + "\n")
+        except OSError as error:
+            raise BeaError(f"Cannot save {path}: {error.strerror}.") from None
+
+    def warnings(self) -> list[str]:
+        """About files that are named and not used, as in a config that was brought over from ProjectBEA."""
+        folder = self._home.prompts
+        named = [path for path in (self._core.soul_path, self._core.operating_prompt_path) if path]
+        warnings = [f"{path} does not exist, so she uses the file in {folder}." for path in named if not path.is_file()]
+        projectbeas = [path for path in self._named_manuals() if self._is_projectbeas(path)]
+        if projectbeas:
+            instead = f"so she uses the one in {folder}. `bea import projectbea` brings over its memory."
+            warnings.append(f"{projectbeas[0]} is ProjectBEA's manual, for other tools, {instead}")
+        return warnings
+
+    def _named_manuals(self) -> list[Path]:
+        return [path for path in (self._core.operating_prompt_path, self._core.system_prompt_path) if path]
+
+    def _usable_manuals(self) -> list[Path | None]:
+        return [path for path in self._named_manuals() if not self._is_projectbeas(path)]
+
+    def _is_projectbeas(self, manual: Path) -> bool:
+        """BEA_HOME may be a ProjectBEA folder. Its manual names tools that she does not have."""
+        return manual.parent == self._home.path / "data" / "prompts" and manual.is_file()

@@ -22,7 +22,7 @@ from bea._core.config.prompts import read_prompt
 from bea._core.host.downloads import download
 from bea._core.host.engine import Engine
 from bea._core.host.lines import parse_perception
-from bea._core.host.links import Links, Session
+from bea._core.host.links import ConnectionAttempt, Links
 from bea._core.host.meter import Meter
 from bea._core.host.owner import Owner
 from bea._core.host.progress import Progress
@@ -247,7 +247,7 @@ class Host:
         """A file from Hugging Face, with progress. One that is here already needs no network. Raises BeaError."""
         return await download(self._progress, repository, file, folder)
 
-    async def stay_connected(self, service: str, session: Session) -> NoReturn:
+    async def stay_connected(self, service: str, session: ConnectionAttempt) -> NoReturn:
         """Run `session(connected)` again whenever it ends or raises, with backoff, and show how it stands.
 
         It calls `connected()` once it is. An error's `retry_after` is obeyed, and a ConfigError ends the tries.

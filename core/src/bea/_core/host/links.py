@@ -11,7 +11,9 @@ from bea._contract.errors import ConfigError, explain, root_cause
 from bea._contract.plumbing import backoff
 from bea._core.host.engine import Engine
 
-Session = Callable[[Callable[[], None]], Awaitable[None]]
+ConnectionAttempt = Callable[[Callable[[], None]], Awaitable[None]]
+"""Connects, calls its argument once it has, and runs for as long as the connection lasts."""
+
 """Runs one connection until it ends. It calls its argument once it is connected."""
 
 _LONGEST_WAIT_SECONDS = 60.0
@@ -40,7 +42,7 @@ class Links:
         self._log = logging.getLogger(f"bea.{skill}")
         self._links: list[_Link] = []
 
-    async def keep_up(self, service: str, session: Session) -> NoReturn:
+    async def keep_up(self, service: str, session: ConnectionAttempt) -> NoReturn:
         link = _Link(service, f"Connecting to {service}.")
         self._links.append(link)
         self._show()
@@ -60,7 +62,7 @@ class Links:
             if self._links:
                 self._show()
 
-    async def _run_once(self, link: _Link, session: Session) -> float:
+    async def _run_once(self, link: _Link, session: ConnectionAttempt) -> float:
         """Returns how long the service asked her to stay away."""
         link.up_since = None
         try:

@@ -13,8 +13,8 @@ from bea._contract.errors import AlreadyRunningError
 from bea._contract.events import UNNAMED_OWNER, Author, Event, Trust
 from bea._core.attention.orders import NOTE_MINUTES
 from bea._core.config.describe import SettingView, describe
-from bea._core.config.prompts import bring_up_to_date
-from bea._core.config.store import PromptName
+from bea._core.config.prompt_updates import bring_up_to_date
+from bea._core.config.prompts import PromptName
 from bea._core.host.doctor import Finding, check_skill
 from bea._core.host.engine import Engine
 from bea._core.host.mind_check import check_mind
@@ -27,6 +27,8 @@ from bea._core.upkeep.preview import ForgettingPreview, preview_forgetting
 from bea.llm import Provider
 
 MindState = Literal["idle", "thinking", "speaking", "paused"]
+"""What she is doing."""
+
 _DELIVERY_SECONDS = 60.0
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 ProfileName = Literal["solo", "local", "stream", "full"]
+"""The kinds of use that `bea setup` offers."""
 
 
 @frozen

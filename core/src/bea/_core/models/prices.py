@@ -4,7 +4,7 @@ import math
 
 import attrs
 
-from bea._core.config.core import Budget, Price
+from bea._core.config.core import BudgetSettings, Price
 from bea.llm import Model, Usage
 
 CAUTIOUS = Price(input=5.0, output=25.0, cached=0.5)
@@ -20,7 +20,7 @@ class Cost:
     """Its price is unknown, so this is the cautious one."""
 
 
-def cost_of(usage: Usage, spec: str, model: Model | None, rules: Budget) -> Cost:
+def cost_of(usage: Usage, spec: str, model: Model | None, rules: BudgetSettings) -> Cost:
     """What the provider reports, else the owner's price, else the model's own, else the cautious one."""
     if usage.usd is not None and 0 <= usage.usd < math.inf:
         return Cost(usage.usd)

@@ -9,8 +9,8 @@ import attrs
 from bea._contract.clock import Clock
 from bea._contract.errors import explain
 from bea._contract.events import Event
-from bea._core.config.load import nearest
 from bea._core.config.store import ConfigStore
+from bea._core.config.unknown_keys import nearest
 from bea._core.journal.journal import Journal
 from bea._core.models.budget import Role
 from bea._core.models.defaults import Defaults

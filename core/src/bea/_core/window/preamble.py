@@ -7,8 +7,8 @@ import attrs
 
 from bea._contract.text import clip, estimate_tokens, quote
 from bea._contract.tools import Tool
-from bea._core.config.core import Persona
-from bea._core.config.store import Prompts
+from bea._core.config.core import PersonaSettings
+from bea._core.config.prompts import Prompts
 from bea._core.models.member import Limits
 from bea.llm import ToolSpec
 
@@ -30,7 +30,7 @@ class Instructions:
     """
 
     prompts: Prompts
-    persona: Persona
+    persona: PersonaSettings
     language: str
     rules: Sequence[str]
     compact_rules: Sequence[str]
@@ -72,7 +72,7 @@ def _system_text(instructions: Instructions, is_compact: bool, is_plain_chat: bo
         rules = [clip(rule, _COMPACT_RULE_TOKENS) for rule in instructions.compact_rules]
 
     sections = [soul]
-    if persona.pronouns != Persona().pronouns:
+    if persona.pronouns != PersonaSettings().pronouns:
         sections.append("Your pronouns are {pronouns}.")
     sections.append(manual)
     language = instructions.language.strip()

@@ -18,7 +18,8 @@ from bea._core.config.core import CoreSettings
 from bea._core.config.discovery import Skill
 from bea._core.config.home import Home
 from bea._core.config.load import Config
-from bea._core.config.store import ConfigStore, Prompts
+from bea._core.config.prompts import Prompts
+from bea._core.config.store import ConfigStore
 from bea._core.host.engine import Engine, open_engine
 from bea._core.host.trial.models import Loan
 from bea._core.host.trial.skills import PLATFORM_SKILL, Platform, ToolResult, for_sandbox

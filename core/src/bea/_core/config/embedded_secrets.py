@@ -30,7 +30,8 @@ def take_secrets(block: Any, name: str, taken: dict[str, str], *, secret: bool =
     if not (secret or _SECRET_ADDRESS.search(block)):
         return block
     variable = re.sub(r"\W", "_", name, flags=re.ASCII).upper()
-    variable += "_SECRET" * (not _SECRET_NAME.search(variable))
+    if not _SECRET_NAME.search(variable):
+        variable += "_SECRET"
     taken[variable] = block
     return f"${{{variable}}}"
 
@@ -39,21 +40,34 @@ def _is_secret_argument(before: str, argument: str) -> bool:
     if _SECRET_FLAG.fullmatch(before) and not argument.startswith("-"):
         return True
     named = _NAMED_VALUE.fullmatch(argument)
-    return bool(named and (_SECRET_FLAG.fullmatch if argument.startswith("-") else _SECRET_NAME.search)(named[1]))
+    if named is None:
+        return False
+    if argument.startswith("-"):
+        return bool(_SECRET_FLAG.fullmatch(named[1]))
+    return bool(_SECRET_NAME.search(named[1]))
 
 
 def expand(block: Any, variables: Mapping[str, str | None], secrets: set[str]) -> Any:
     """A reference to a variable that is not set stays as it is. Secret values go into `secrets`."""
 
     def value_of(reference: re.Match[str]) -> str:
-        value = variables.get(reference[1]) or variables.get(reference[1].upper())
-        if value and _SECRET_NAME.search(reference[1]):
-            named = _NAMED_VALUE.fullmatch(value)
-            secrets.update((value, (named[2] if named else value).rpartition(" ")[2]))  # without "TOKEN=" or "Bearer "
-        return value or (reference[0] if reference[2] is None else reference[2])
+        name, fallback = reference.groups()
+        value = variables.get(name) or variables.get(name.upper())
+        if not value:
+            return reference[0] if fallback is None else fallback
+        if _SECRET_NAME.search(name):
+            secrets.update((value, _without_label(value)))
+        return value
 
     if isinstance(block, dict):
         return {key: expand(value, variables, secrets) for key, value in block.items()}
     if isinstance(block, list):
         return [expand(item, variables, secrets) for item in block]
     return _REFERENCE.sub(value_of, block) if isinstance(block, str) else block
+
+
+def _without_label(secret: str) -> str:
+    """Without a "TOKEN=" or a "Bearer " before it."""
+    named = _NAMED_VALUE.fullmatch(secret)
+    value = named[2] if named else secret
+    return value.rpartition(" ")[2]
