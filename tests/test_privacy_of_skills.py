@@ -62,8 +62,8 @@ class EverySkill(StrictPrivacy):
 
     @rule(who=people)
     def donate_in_private(self, who):
-        donor, gift = bea.Author("test", who, f"hush{who}0"), {"donation": {"amount": "5", "currency": "EUR"}}
-        self.run(self.her.hear, "donated 5 EUR", donor, private=True, kind="event", data=gift)
+        donor, gift = bea.Author("test", who, f"hush{who}0"), bea.Gift(5, "EUR")
+        self.run(self.her.hear, "donated 5 EUR", donor, private=True, kind="event", gift=gift)
 
     @rule()
     def take_on_lore(self):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import bea
 from bea._core.config.discovery import discover
 from bea._core.config.home import Home
 from bea._core.upkeep.restoring import restore_backup
@@ -97,3 +98,16 @@ async def test_a_backup_of_format_1_can_be_restored(tmp_path):
     restore_backup(Home(tmp_path), discover(every=True), FORMAT_1, MovableClock().now())
     async with opened(tmp_path) as her:
         assert "Keeps bees" in [fact.text for fact in (await Memories(her.host).person("ben")).facts]
+
+
+@pytest.mark.parametrize("first", ["donations", "social_memory"])
+@pytest.mark.parametrize("line_has_expired", [False, True])
+async def test_totals_that_two_skills_kept_in_format_1_are_counted_once(home, first, line_has_expired):
+    if line_has_expired:
+        with closing(sqlite3.connect(home / "bea.db")) as db, db:
+            assert db.execute("DELETE FROM events WHERE text = 'donated 5.00 EUR'").rowcount == 1
+    async with harness(first, home=home, config={f"skills.{first}.enabled": False}) as her:
+        await her.hear("more", "ben", kind="event", gift=bea.Gift("2.00", "EUR"))
+    async with opened(home) as her:
+        assert [str(donor) for donor in await ledger.donors(her.host, None)] == ['"ben": 7.00 EUR in 2 donations']
+        assert (await Memories(her.host).person("ben")).donated == {"EUR": "7.00"}

@@ -17,7 +17,7 @@ from discord_peer import (
 )
 
 import bea
-from bea.testing import ScriptedModel, send
+from bea.testing import ScriptedModel, run_bea, send
 from bea_discord import Command, Option
 from bea_discord.settings import DiscordSettings
 
@@ -108,6 +108,19 @@ async def test_forget_me_erases_and_lasts_until_undone(discord, online, lines, t
         await discord.slash("forget-me", ANA, undo=True)
         await discord.write("back")
         assert (await lines(her))[-1].text == "back"
+
+
+async def test_restoring_an_older_backup_does_not_undo_forget_me(discord, online, lines, tmp_path):
+    async with online(options={"home": tmp_path}) as her:
+        await discord.write("my birthday is in May")
+        await lines(her)
+        await her.host.owner.backup()
+        await discord.slash("forget-me", ANA)
+    assert run_bea(tmp_path, "restore", plugins="discord").returncode == 0
+    async with online(options={"home": tmp_path}) as her:
+        await discord.write("bea, still there?")
+        await discord.write("hello", BEN)
+        assert [line.text for line in await lines(her)] == ["hello"]
 
 
 async def test_bind_and_modes(discord, online, lines):

@@ -14,7 +14,6 @@ import bea
 from bea.testing import call, harness, send, speak
 from bea_agents.records import Job, Line, Records, Spawned
 from bea_discord.access import Access
-from bea_donations import ledger
 from bea_memory import Memories
 from bea_minecraft.places import Place, Places
 from bea_personas.adoption import adopt
@@ -52,7 +51,7 @@ async def live_a_day(her):
     await her.hear("I have toothache", "ana", private=True)
     her.model.will(call("remember_person", name="ben", note="Keeps bees"), speak("Noted.", "happy"))
     await her.hear("note that ben keeps bees")
-    await her.hear("donated 5.00 EUR", "ben", kind="event", data={"donation": {"amount": "5.00", "currency": "EUR"}})
+    await her.hear("donated 5.00 EUR", "ben", kind="event", gift=bea.Gift("5.00", "EUR"))
     await her.hear("forget me", "gone")
     await her.host.owner.forget("test:gone")
     await her.advance(5)
@@ -70,7 +69,6 @@ async def live_a_day(her):
 
 async def fill_the_rest(her):
     host = her.host
-    await ledger.catch_up(host)
     await Places(host).save("mc.example.org", Place("home", "overworld", (1, 64, -3)))
     await Access(her.host_of("discord").settings, host).note("opted out", 7, "yes")
     await Records(host, Line).add(

@@ -2,7 +2,10 @@
 
 from typing import TYPE_CHECKING, Literal, cast
 
+import anyio
+
 import bea
+from bea_discord import opt_outs
 from bea_discord.settings import DiscordSettings, Mode, Reactivity, id_in
 
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ class Access:
     def __init__(self, settings: DiscordSettings, host: bea.Host) -> None:
         self._host = host
         self._notes: dict[tuple[str, int], str] = {}
+        self._opting = anyio.Lock()
         self._trusted_users = set(map(id_in, settings.allowed_users))
         self._trusted_roles = set(map(id_in, settings.trusted_roles))
         self._allowed_channels = set(map(id_in, settings.allowed_channels))
@@ -41,6 +45,19 @@ class Access:
     async def load(self) -> None:
         rows = await self._host.storage.read(lambda db: db.execute("SELECT * FROM discord_notes").fetchall())
         self._notes = {(kind, id): value for kind, id, value in rows}
+        copied = await anyio.to_thread.run_sync(opt_outs.load, self._host.home)
+        for user, is_out in copied.items():  # after a restore, the copy is the newer of the two
+            await self.note("opted out", user, "yes" if is_out else "")
+        if self._opt_outs() != copied:
+            await anyio.to_thread.run_sync(opt_outs.save, self._host.home, self._opt_outs())
+
+    async def opt_out(self, user: int, is_out: bool) -> None:
+        async with self._opting:
+            await anyio.to_thread.run_sync(opt_outs.save, self._host.home, self._opt_outs() | {user: is_out})
+            await self.note("opted out", user, "yes" if is_out else "")
+
+    def _opt_outs(self) -> dict[int, bool]:
+        return {user: bool(value) for (kind, user), value in self._notes.items() if kind == "opted out"}
 
     async def note(self, kind: Kind, id: int, value: str) -> None:
         if self._notes.get((kind, id)) != value:

@@ -39,7 +39,7 @@ class ChannelEvent:
             "cheer": f"cheered {self.count} bits",
             "reward": f"redeemed “{self.what}” for {self.count} points",
         }[self.kind]
-        dollars = {"amount": str(Decimal(self.count).scaleb(-2)), "currency": "USD"}
+        gift = bea.Gift(Decimal(self.count).scaleb(-2), "USD") if self.kind == "cheer" else None
         return bea.Perception(
             f"{deed}: {self.message}" if self.message else deed,
             settings.conversation,
@@ -48,5 +48,5 @@ class ChannelEvent:
             kind="event",
             addressed=self.kind != "follow",
             salience=_FOLLOW_SALIENCE,
-            data={"donation": dollars} if self.kind == "cheer" else {},
+            gift=gift,
         )

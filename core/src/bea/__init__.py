@@ -29,6 +29,7 @@ from bea._contract.events import (
     SkillState,
     Trust,
 )
+from bea._contract.gift import Gift
 from bea._contract.hookspecs import hookspec
 from bea._contract.moods import MOODS, Mood, mood_named
 from bea._contract.outlet import Message, Outlet, Rate
@@ -63,6 +64,7 @@ from bea._core.host.sandbox import Sandbox, open_sandbox
 from bea._core.host.skill_setup import ProfileName, Setup
 from bea._core.host.trial.trial import Rehearsal
 from bea._core.journal.database import Storage
+from bea._core.journal.gifts import GiftLedger, ReceivedGift
 from bea._core.journal.reader import JournalReader
 from bea._core.models.background_calls import TooLongError
 from bea._core.models.budget import Spend
@@ -96,6 +98,8 @@ __all__ = [
     "Finding",
     "Forgetting",
     "ForgettingPreview",
+    "Gift",
+    "GiftLedger",
     "GuardSettings",
     "Host",
     "Ignored",
@@ -120,6 +124,7 @@ __all__ = [
     "ProfileName",
     "PromptName",
     "Rate",
+    "ReceivedGift",
     "RecordedCall",
     "Rehearsal",
     "Sandbox",

@@ -200,7 +200,7 @@ def test_an_amount_is_kept_exactly_or_refused(amount):
         line = Donation(source="test", name="", amount=amount, currency="EUR").perception()
     except ValueError as error:
         line, refusal = None, str(error)
-    assert Decimal(line.data["donation"]["amount"]) == Decimal(amount) if line else "amount" in refusal
+    assert line.gift.amount == Decimal(amount) if line else "amount" in refusal
 
 
 @pytest.mark.parametrize("currency", ["€", "", "12"])

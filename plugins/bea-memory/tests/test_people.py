@@ -20,7 +20,7 @@ async def test_everyone_is_tallied_and_four_things_earn_a_card(her):
     await her.chat("hi", "hi again", who="passer")
     await her.chat("hello", who="friend", private=True)
     for amount in (2.5, "0.10"):
-        await her.hear("a gift", "donor", kind="event", data={"donation": {"amount": amount, "currency": "eur"}})
+        await her.hear("a gift", "donor", kind="event", gift=bea.Gift(amount, "eur"))
     for days_ago in (9, 5, 1):
         await her.heard_once("evening", "regular", days_ago=days_ago)
     for who in ("staff1", "staff2"):

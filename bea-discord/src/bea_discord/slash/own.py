@@ -102,7 +102,7 @@ class OwnCommands:
 
     async def forget_me(self, invocation: Invocation) -> str:
         undo = invocation.options.get("undo", False)
-        await self._access.note("opted out", int(invocation.author.id), "" if undo else "yes")
+        await self._access.opt_out(int(invocation.author.id), not undo)
         if self._calls.current:
             self._calls.current.update_people()
         if undo:

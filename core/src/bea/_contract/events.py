@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from attrs import field, frozen
 
+from bea._contract.gift import Gift
 from bea._contract.moods import Mood, mood_named
 from bea._contract.storable import whole_characters
 
@@ -44,6 +45,9 @@ ADDRESSED = 1.0
 
 UNNAMED_OWNER = "Owner"
 """What the owner is called until they give a name."""
+
+GIFT_KEY = "donation"
+"""Where in its `extra` a perception's gift is stored."""
 
 FAILED_CALL = "ERROR: "
 """How the result of a tool call that failed begins."""
@@ -198,6 +202,14 @@ class Event:
     def extra(self) -> Mapping[str, Any]:
         """The `data` that a skill gave with its perception."""
         return self._get("extra", {})
+
+    @property
+    def gift(self) -> Gift | None:
+        """The money that came with the line."""
+        try:
+            return Gift(**self.extra[GIFT_KEY])
+        except (KeyError, TypeError, ValueError):
+            return None
 
     # Edits, deletions and lines that were cut off
 

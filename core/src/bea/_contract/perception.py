@@ -18,6 +18,7 @@ from bea._contract.events import (
     check_name,
     new_id,
 )
+from bea._contract.gift import Gift
 from bea._contract.storable import to_json, to_seconds, whole_characters
 
 MAX_IMAGES = 4
@@ -37,6 +38,7 @@ class Perception:
         salience: 0 to 1, how much an unaddressed line matters here. At 0 it starts no turn, even the owner's.
         ts: when it happened, if not now: a datetime, or seconds since 1970.
         place: what people call the conversation, such as "#general".
+        gift: money that the author gave with it, for the ledger of gifts.
         imported: history for her memory. It is never answered and never enters the window.
         data: JSON of the skill's own, kept in the event under `extra`.
         audience: follows from `private`. Set it, and `trust`, only to carry over those of an earlier turn.
@@ -53,6 +55,7 @@ class Perception:
     ts: float | None = field(default=None, converter=to_seconds, kw_only=True)
     place: str = field(default="", converter=whole_characters, kw_only=True)
     images: tuple[Image, ...] = field(default=(), kw_only=True)
+    gift: Gift | None = field(default=None, kw_only=True)
     imported: bool = field(default=False, kw_only=True)
     data: Mapping[str, Any] = field(factory=dict, converter=to_json, kw_only=True)
     audience: str = field(
@@ -74,6 +77,8 @@ class Perception:
             raise ValueError(f"salience must be a number from 0 to 1, not {self.salience!r}")
         if not isinstance(self.images, tuple | list) or not all(isinstance(each, Image) for each in self.images):
             raise TypeError("images must be a tuple of bea.Image")
+        if not isinstance(self.gift, Gift | None):
+            raise TypeError(f"gift must be a bea.Gift or None, not {type(self.gift).__name__}")
         if len(self.text) > MAX_TEXT_CHARACTERS:
             raise ValueError(f"a line may have {MAX_TEXT_CHARACTERS:,} characters, not {len(self.text):,}")
         if len(self.images) > MAX_IMAGES:

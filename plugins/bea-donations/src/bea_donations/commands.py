@@ -18,7 +18,8 @@ def donations() -> None:
 @bea.with_host
 async def list_(host: bea.Host) -> None:
     """Print each donor's total."""
-    click.echo("\n".join(map(str, await ledger.donors(host, None))) or "Nobody has donated yet.")
+    donors = await ledger.donors(host, None)
+    click.echo("\n".join(map(str, donors)) or "Nobody has donated yet.")
 
 
 @donations.command()
@@ -27,16 +28,17 @@ async def list_(host: bea.Host) -> None:
 async def test(host: bea.Host, message: str) -> None:
     """Send her a donation that counts for nobody."""
     await host.perceive(_pretended(message))
-    click.echo("Sent. She answers it as soon as she is running.")
+    persona = host.config.persona
+    click.echo(f"Sent. {persona.capital_subject} answers it as soon as {persona.subject} is running.")
 
 
 async def rehearse(host: bea.Host) -> str:
+    """For `bea setup`: send a test donation, and report her answer."""
     (donation,) = await host.perceive(_pretended(_REHEARSAL))
     answer = " ".join(said.text for said in await host.reply_to(donation))
-    return f"To a test donation she says: {answer or 'nothing'}"
+    return f"To a test donation {host.config.persona.subject} says: {answer or 'nothing'}"
 
 
 def _pretended(message: str) -> bea.Perception:
-    return Donation(
-        source="test", name="Rehearsal", amount=5, currency="EUR", message=message, counts=False
-    ).perception()
+    donation = Donation(source="test", name="Rehearsal", amount=5, currency="EUR", message=message, counts=False)
+    return donation.perception()

@@ -24,7 +24,8 @@ def _amount(value: object) -> Decimal:
 
 
 def _currency(value: object) -> str:
-    if not re.fullmatch(r"[A-Z]{3,10}", code := _text(value).upper()):
+    code = _text(value).upper()
+    if not re.fullmatch(r"[A-Z]{3,10}", code):
         raise ValueError('"currency" must be a code, such as EUR')
     return code
 
@@ -46,7 +47,13 @@ def _message(value: object) -> str:
 
 @attrs.frozen(kw_only=True)
 class Donation:
-    """Raises ValueError. `account` is the donor's `platform:id`, if the source knows it."""
+    """A donation as a source reports it. A field that cannot be used raises ValueError.
+
+    Attributes:
+        verb: what the donor did, to go before the amount.
+        account: the donor's `platform:id`, if the source knows it.
+        counts: false for a test, which stays out of the ledger.
+    """
 
     source: str
     id: str = attrs.field(default="", converter=_text)
@@ -54,7 +61,7 @@ class Donation:
     amount: Decimal = attrs.field(converter=_amount)
     currency: str = attrs.field(converter=_currency)
     message: str = attrs.field(default="", converter=_message)
-    deed: str = "donated"
+    verb: str = "donated"
     account: str = ""
     counts: bool = True
 
@@ -62,13 +69,15 @@ class Donation:
         # Anyone can type any name, so a name never stands for an account on another platform.
         account = self.account if self.account and not _EMAIL.search(self.account) else ""
         platform, _, id = (account or f"donor:{self.name.casefold()}").partition(":")
-        gift = {"amount": f"{self.amount:f}", "currency": self.currency}
+        text = f"{self.verb} {self.amount:f} {self.currency}"
+        if self.message:
+            text += f": {self.message}"
         return bea.Perception(
-            f"{self.deed} {gift['amount']} {self.currency}" + f": {self.message}" * bool(self.message),
+            text,
             f"donations:{self.source}",
             bea.Author(platform, id, self.name),
             id=self.id or secrets.token_hex(8),
             kind="event",
             addressed=True,
-            data={"donation": gift} if self.counts else {},
+            gift=bea.Gift(self.amount, self.currency) if self.counts else None,
         )

@@ -7,6 +7,8 @@ import bea
 
 @attrs.frozen
 class DonationsSettings:
+    """Each source is on once its secret or token is set."""
+
     secret: str = bea.setting("", "What a caller of /webhook/donation must give.", env="DONATION_SECRET", secret=True)
     kofi_token: str = bea.setting("", "Ko-fi's verification token.", env="KOFI_TOKEN", secret=True)
     host: str = bea.setting("127.0.0.1", "The address that the webhooks listen on.")

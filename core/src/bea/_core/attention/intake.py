@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Ignored, Trust
+from bea._contract.events import GIFT_KEY, MAX_TEXT_CHARACTERS, Event, Ignored, Trust
 from bea._contract.perception import Perception
 from bea._core.attention.confirmations import Confirmations
 from bea._core.attention.names import Names
@@ -84,7 +84,10 @@ class Intake:
         else:
             priority = prioritise(line, self._situation(line))
             data |= {"priority": priority.value, "reason": priority.reason, "pending": priority.addressed}
-        optional = {"place": line.place, "images": len(line.images), "extra": dict(line.data), "settles": settles}
+        extra = dict(line.data)
+        if line.gift:
+            extra[GIFT_KEY] = line.gift.as_json()
+        optional = {"place": line.place, "images": len(line.images), "extra": extra, "settles": settles}
         return Event(
             "perception",
             self._secrets.redact(line.text),

@@ -113,4 +113,28 @@ MIGRATIONS: list[Migration] = [
         ON CONFLICT (day, role, model) DO UPDATE SET unpriced_calls = unpriced_calls + 1;
     END;
     """,
+    """
+    -- The ledger of gifts. It outlives retention. An entry with no seq was carried over from elsewhere.
+    CREATE TABLE gifts (
+        seq INTEGER UNIQUE,
+        ts REAL NOT NULL,
+        audience TEXT NOT NULL,
+        account TEXT NOT NULL,
+        name TEXT NOT NULL,
+        amount TEXT NOT NULL,
+        currency TEXT NOT NULL
+    );
+    CREATE INDEX gifts_by_account ON gifts (account);
+    CREATE VIEW gifts_in_events AS
+    SELECT seq, ts, audience, author, author_name, amount, iif(currency GLOB '*[^A-Z]*', '', currency) FROM (
+        SELECT *, json_extract(data, '$.extra.donation.amount') AS amount,
+            upper(coalesce(json_extract(data, '$.extra.donation.currency'), '')) AS currency
+        FROM events WHERE type = 'perception' AND author IS NOT NULL
+    ) WHERE amount GLOB '[0-9]*' AND amount NOT GLOB '*[^0-9.]*' AND amount NOT GLOB '*.*.*';
+    INSERT INTO gifts SELECT * FROM gifts_in_events;
+    CREATE TRIGGER events_give AFTER INSERT ON events WHEN instr(new.data, '"donation"')
+    BEGIN
+        INSERT INTO gifts SELECT * FROM gifts_in_events WHERE seq = new.seq;
+    END;
+    """,
 ]

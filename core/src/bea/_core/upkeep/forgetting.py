@@ -125,6 +125,7 @@ def forget(db: "Database", home: Home, skills: Sequence[Skill], request: ForgetR
     traces = find_traces(db, request.authors)
     forgetting = forgetting_of(traces, request.authors, home)
     remove(db, skills, forgetting)
+    db.execute(f"DELETE FROM gifts WHERE account {rows.AMONG}", [rows.listed(request.authors)])
     if traces.audience_by_seq:
         _clear_thoughts(db, traces)
         void_recaps(db, traces.first_seq_by_audience(), now)

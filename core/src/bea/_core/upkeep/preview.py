@@ -9,6 +9,7 @@ from bea._contract.text import clip, quote
 from bea._core.config.discovery import Skill
 from bea._core.config.home import Home
 from bea._core.config.store import ConfigStore
+from bea._core.journal.gifts import GiftLedger
 from bea._core.journal.journal import Journal
 from bea._core.journal.rows import AMONG, listed
 from bea._core.upkeep.forgetting import check_accounts, forgetting_of, skills_taking_part
@@ -56,6 +57,9 @@ def _preview(db: "Database", home: Home, skills: Sequence[Skill], authors: Colle
     if hers:
         summary.append(f"Her lines to or about them: {len(hers):,}")
         summary += [f"  {quote(clip(text, 40))}" for text in hers[:_EXAMPLES]]
+
+    if gifts := GiftLedger(db).read(accounts=authors):
+        summary.append(f"Gifts in the ledger: {len(gifts):,}")
 
     forgetting = forgetting_of(traces, authors, home)
     previews = [skill.declares("preview_forget") for skill in skills_taking_part(db, skills)]

@@ -18,6 +18,8 @@ _CURE = "Copy the JWT again from your StreamElements account page, and set STREA
 
 
 class StreamElements:
+    """A connection to the gateway, which turns its tips into perceptions."""
+
     def __init__(self, settings: DonationsSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
@@ -29,17 +31,19 @@ class StreamElements:
 
     async def _listen(self, resume: str, connected: Callable[[], None]) -> str | None:
         """Returns the token with which to resume, if the server hands her over."""
-        query = f"?{urlencode({'reconnect_token': resume})}" * bool(resume)
-        async with connect(self._settings.streamelements_url + query, close_timeout=1) as socket:
+        url = self._settings.streamelements_url
+        if resume:
+            url += f"?{urlencode({'reconnect_token': resume})}"
+        async with connect(url, close_timeout=1) as socket:
             async for frame in socket:
                 message = json.loads(frame, parse_float=Decimal)
                 match message.get("type"):
                     case "welcome" if not resume:  # resuming brings the subscriptions back
                         for topic in _TOPICS:
                             await socket.send(json.dumps(self._subscription(topic)))
-                    case "response" if error := message.get("error"):
-                        cure = _CURE * (error == "err_unauthorized")
-                        raise bea.BeaError(f"StreamElements answered {error}. {cure}")
+                    case "response" if message.get("error"):
+                        cure = _CURE if message["error"] == "err_unauthorized" else ""
+                        raise bea.BeaError(f"StreamElements answered {message['error']}. {cure}")
                     case "response":
                         connected()
                     case "message" if message.get("topic") in _TOPICS:

@@ -14,11 +14,20 @@ import bea
 from bea_donations.donation import Donation
 from bea_donations.settings import DonationsSettings
 
-_OPEN, _PING, _JOINED, _LEFT, _EVENT, _ERROR = "0", "2", "40", "41", "42", "44"
+# How each kind of Socket.IO packet starts.
+_OPEN = "0"
+_PING = "2"
+_JOINED = "40"
+_LEFT = "41"
+_EVENT = "42"
+_ERROR = "44"
+
 _REFUSED = "Streamlabs refuses the token. Copy the Socket API token from its API settings, and set STREAMLABS_TOKEN."
 
 
 class Streamlabs:
+    """A connection to its socket, which turns its donations into perceptions."""
+
     def __init__(self, settings: DonationsSettings, host: bea.Host) -> None:
         self._settings = settings
         self._host = host
@@ -31,7 +40,10 @@ class Streamlabs:
         except InvalidStatus as error:
             raise bea.BeaError(_REFUSED if error.response.status_code in (401, 403) else str(error)) from None
         async with socket, anyio.create_task_group() as tasks:
-            while not (packet := await socket.recv(decode=True)).startswith(_LEFT):
+            while True:
+                packet = await socket.recv(decode=True)
+                if packet.startswith(_LEFT):
+                    break
                 if packet.startswith(_OPEN):
                     tasks.start_soon(self._ping, socket, json.loads(packet[1:])["pingInterval"] / 1000)
                 elif packet.startswith(_JOINED):
@@ -51,10 +63,11 @@ class Streamlabs:
         if name != "event" or event.get("type") != "donation" or event.get("for") not in (None, "", "streamlabs"):
             return
         for gift in event["message"]:
+            real_id = gift.get("donation_id") or gift.get("id")
             try:
                 donation = Donation(
                     source="streamlabs",
-                    id=gift.get("_id") if gift.get("isTest") else gift.get("donation_id") or gift.get("id"),
+                    id=gift.get("_id") if gift.get("isTest") else real_id,
                     name=gift.get("name") or gift.get("from"),
                     amount=gift.get("amount"),
                     currency=gift.get("currency"),

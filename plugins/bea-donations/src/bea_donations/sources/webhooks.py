@@ -18,16 +18,21 @@ from bea_donations.settings import DonationsSettings
 
 MAX_BODY_BYTES = 64_000
 _READ_SECONDS = 10
-_KOFI_DEEDS = {"Subscription": "subscribed on Ko-fi for", "Shop Order": "bought from the shop for"}
-_KOFI_DEEDS |= {"Commission": "ordered a commission for"}
+_KOFI_VERBS = {
+    "Subscription": "subscribed on Ko-fi for",
+    "Shop Order": "bought from the shop for",
+    "Commission": "ordered a commission for",
+}
 
 
 class _ForbiddenError(Exception):
-    pass
+    """The caller gave a wrong secret, or none."""
 
 
 @asynccontextmanager
 async def serve(settings: DonationsSettings, host: bea.Host) -> AsyncIterator[None]:
+    """Listen for as long as the block lasts."""
+
     def route(path: str, read: Callable[[DonationsSettings, web.Request, bytes], Donation]) -> web.RouteDef:
         async def handle(request: web.Request) -> web.Response:
             try:
@@ -45,7 +50,7 @@ async def serve(settings: DonationsSettings, host: bea.Host) -> AsyncIterator[No
         return web.post(path, handle)
 
     app = web.Application(client_max_size=MAX_BODY_BYTES)
-    app.add_routes([route("/webhook/donation", _generic), route("/webhook/kofi", _kofi)])
+    app.add_routes([route("/webhook/donation", _read_generic), route("/webhook/kofi", _read_kofi)])
     # No access log: the address holds the secret.
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, keepalive_timeout=_READ_SECONDS)
     await runner.setup()
@@ -60,7 +65,7 @@ async def serve(settings: DonationsSettings, host: bea.Host) -> AsyncIterator[No
         await runner.cleanup()
 
 
-def _generic(settings: DonationsSettings, request: web.Request, body: bytes) -> Donation:
+def _read_generic(settings: DonationsSettings, request: web.Request, body: bytes) -> Donation:
     bearer = request.headers.get("Authorization", "").removeprefix("Bearer ")
     _check(settings.secret, request.query.get("secret") or request.headers.get("X-Donation-Secret") or bearer)
     given = _object(body)
@@ -78,7 +83,7 @@ def _generic(settings: DonationsSettings, request: web.Request, body: bytes) -> 
     )
 
 
-def _kofi(settings: DonationsSettings, request: web.Request, body: bytes) -> Donation:
+def _read_kofi(settings: DonationsSettings, request: web.Request, body: bytes) -> Donation:
     given = _object(parse_qs(body.decode(errors="replace")).get("data", ["{}"])[0])
     _check(settings.kofi_token, str(given.get("verification_token")))
     return Donation(
@@ -88,7 +93,7 @@ def _kofi(settings: DonationsSettings, request: web.Request, body: bytes) -> Don
         amount=given.get("amount"),
         currency=given.get("currency"),
         message=given.get("message") if given.get("is_public") is True else "",  # so she cannot read it out
-        deed=_KOFI_DEEDS.get(str(given.get("type")), "donated"),
+        verb=_KOFI_VERBS.get(str(given.get("type")), "donated"),
     )
 
 

@@ -1,14 +1,14 @@
 """A person as one reader may know them. Nothing here is stored, so no card can hold what its reader may not see."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterable
+from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
 import bea
 from bea_memory.index.words import fold
 from bea_memory.people.links import linked
-from bea_memory.people.tallies import total
 from bea_memory.records import Account, Person, Readable
 from bea_memory.store import notes
 from bea_memory.store.sql import AMONG, Db, column, listed, visible
@@ -28,7 +28,6 @@ class _Tally(NamedTuple):
     days: int
     first_seen: float
     last_seen: float
-    donated: str
     chosen: int
     alone: int
 
@@ -37,14 +36,14 @@ def person(db: Db, account: str, readable: Readable) -> Person | None:
     seen, audiences = visible(readable)
     keys = linked(db, account)
     query = f"""
-        SELECT account, name, lines, days, first_seen, last_seen, donated, chosen, {_ALONE}
+        SELECT account, name, lines, days, first_seen, last_seen, chosen, {_ALONE}
         FROM memory_tallies AS tally WHERE account {AMONG} AND {seen} ORDER BY last_seen DESC
     """
     tallies = [_Tally(*row) for row in db.conn.execute(query, [bea.PUBLIC, bea.MIXED, listed(keys), *audiences])]
     if not tallies:
         return None
     accounts = [_account([t for t in tallies if t.account == key]) for key in dict.fromkeys(t.account for t in tallies)]
-    donated = total(*(json.loads(tally.donated) for tally in tallies))
+    donated = _totals(bea.GiftLedger(db).read(audiences=readable, accounts=keys))
     earned = {
         "donated": bool(donated),
         "talked one to one": any(tally.alone for tally in tallies),
@@ -84,13 +83,26 @@ def named(db: Db, who: str, readable: Readable) -> list[Person]:
 
 def everyone(db: Db, limit: int, *, carded: bool) -> list[Person]:
     """The most recently seen first."""
-    may_have_card = "WHERE chosen OR donated != '{}' OR days >= ? OR audience != ?" if carded else ""
-    query = f"SELECT account FROM memory_tallies {may_have_card} GROUP BY account ORDER BY max(last_seen) DESC"
-    return people(db, column(db, query, *([_REGULAR_DAYS, bea.PUBLIC] if carded else [])), None, limit, carded=carded)
+    query = "SELECT account FROM memory_tallies WHERE {} GROUP BY account ORDER BY max(last_seen) DESC"
+    if carded:  # most of a busy chat cannot have one, and need not be looked at
+        donors = {gift.account for gift in bea.GiftLedger(db).read()}
+        may_have_card = f"chosen OR account {AMONG} OR days >= ? OR audience != ?"
+        accounts = column(db, query.format(may_have_card), listed(donors), _REGULAR_DAYS, bea.PUBLIC)
+    else:
+        accounts = column(db, query.format("true"))
+    return people(db, accounts, None, limit, carded=carded)
 
 
 def choices(found: Iterable[Person]) -> str:
     return ", ".join(bea.quote(each.keys[0]) for each in found)
+
+
+def _totals(gifts: Iterable[bea.ReceivedGift]) -> dict[str, str]:
+    """By currency."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    for gift in gifts:
+        sums[gift.currency] += gift.amount
+    return {currency: f"{amount:f}" for currency, amount in sums.items()}
 
 
 def _account(tallies: list[_Tally]) -> Account:

@@ -1,18 +1,13 @@
 """Counting everyone."""
 
-import json
-import re
-from collections.abc import Mapping, Sequence
-from decimal import Decimal
-from typing import Any
+from collections.abc import Sequence
 
 import bea
 from bea_memory.index.words import fold
 from bea_memory.store.follower import Follower
 from bea_memory.store.lines import is_memory
-from bea_memory.store.sql import Db, column
+from bea_memory.store.sql import Db
 
-_AMOUNT = re.compile(r"\d{1,15}(\.\d{1,8})?", re.ASCII)
 _COUNT = """
     INSERT INTO memory_tallies VALUES (:account, :audience, :name, :folded, 1, 1, :day, :ts, :ts, '{}', 0)
     ON CONFLICT DO UPDATE SET
@@ -27,16 +22,14 @@ _COUNT = """
 
 
 def follower(host: bea.Host) -> Follower:
+    """It counts each new line for its author."""
+
     def count(db: Db, lines: Sequence[bea.Event], amended: Sequence[bea.Event]) -> None:
         for line in lines:
             if line.author and is_memory(line):
                 who = {"account": line.author.key, "name": line.author.name, "folded": fold(line.author.name)}
                 when = {"ts": line.ts, "day": host.clock.local(line.ts).toordinal()}
                 db.conn.execute(_COUNT, who | when | {"audience": line.audience})
-                if line.data["kind"] == "event" and isinstance(
-                    gift := line.data.get("extra", {}).get("donation"), dict
-                ):
-                    _add_donation(db, line.author.key, line.audience, gift)
 
     return Follower(host, "tallied", count)
 
@@ -47,19 +40,3 @@ def choose(db: Db, account: str, name: str, audience: str, ts: float) -> None:
         INSERT INTO memory_tallies VALUES (?, ?, ?, ?, 0, 0, 0, ?, ?, '{}', 1) ON CONFLICT DO UPDATE SET chosen = 1
     """
     db.conn.execute(query, [account, audience, name, fold(name), ts, ts])
-
-
-def total(*donations: Mapping[str, str]) -> dict[str, str]:
-    sums: dict[str, Decimal] = {}
-    for each in donations:
-        for currency, amount in each.items():
-            sums[currency] = sums.get(currency, Decimal()) + Decimal(amount)
-    return {currency: f"{amount:f}" for currency, amount in sums.items()}
-
-
-def _add_donation(db: Db, account: str, audience: str, gift: Mapping[str, Any]) -> None:
-    amount, currency = str(gift.get("amount")), re.sub(r"[^A-Z]", "", str(gift.get("currency") or "").upper())[:10]
-    where = "WHERE account = ? AND audience = ?"
-    (before,) = column(db, f"SELECT donated FROM memory_tallies {where}", account, audience)
-    after = total(json.loads(before), {currency: amount if _AMOUNT.fullmatch(amount) else "0"})
-    db.conn.execute(f"UPDATE memory_tallies SET donated = ? {where}", [json.dumps(after), account, audience])

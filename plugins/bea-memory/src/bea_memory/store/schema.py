@@ -1,6 +1,25 @@
 """The tables. Each skill can be the only one loaded, so all three declare these scripts and each may run twice."""
 
-MIGRATIONS = [
+import json
+from collections.abc import Callable
+from decimal import Decimal
+
+import bea
+from bea_memory.store.sql import Db, state
+
+
+def _hand_totals_to_the_ledger(db: Db) -> None:
+    """Format 1 summed gifts in the column `donated`, which nothing writes now. Some outlived their lines."""
+    query = "SELECT account, name, audience, first_seen, donated FROM memory_tallies WHERE donated != '{}'"
+    gifts = [
+        bea.ReceivedGift(account, name, audience, ts, Decimal(amount), currency)
+        for account, name, audience, ts, donated in db.conn.execute(query)
+        for currency, amount in json.loads(donated).items()
+    ]
+    bea.GiftLedger(db).carry_over(gifts, through=state(db, "tallied"))
+
+
+MIGRATIONS: list[str | Callable[[Db], None]] = [
     """
     CREATE TABLE IF NOT EXISTS memory_state (key TEXT PRIMARY KEY, value NOT NULL);
 
@@ -136,4 +155,5 @@ MIGRATIONS = [
     )
     WHERE last_seen NOT BETWEEN 0 AND 32503680000;
     """,
+    _hand_totals_to_the_ledger,
 ]

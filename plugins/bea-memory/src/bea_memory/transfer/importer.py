@@ -1,6 +1,7 @@
 """Storing what an import reads, in batches."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 from functools import partial
 from itertools import islice
 
@@ -28,7 +29,8 @@ class Card:
     chosen: bool = True
     lines: int = 0
     """Those that were counted but not kept."""
-    donated: str = "{}"
+    donated: Decimal = Decimal()
+    """What they gave, in an unknown currency."""
 
 
 @frozen
@@ -96,12 +98,14 @@ def _write(batch: list[Record], report: Report, db: Db) -> None:
 
 
 def _write_card(db: Db, card: Card, report: Report) -> None:
-    query = "INSERT OR IGNORE INTO memory_tallies VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?)"
+    query = "INSERT OR IGNORE INTO memory_tallies VALUES (?, ?, ?, ?, ?, 0, 0, ?, ?, '{}', ?)"
     new = 0
     for place, (account, name) in enumerate(card.names.items()):
-        lines, donated = (0, "{}") if place else (card.lines, card.donated)
-        row = [account, card.audience, name, fold(name), lines, card.ts, card.ts, donated, card.chosen]
+        is_first = place == 0  # which gets the person's totals
+        row = [account, card.audience, name, fold(name), card.lines if is_first else 0, card.ts, card.ts, card.chosen]
         new += db.conn.execute(query, row).rowcount
+        if is_first:
+            bea.GiftLedger(db).carry_over([bea.ReceivedGift(account, name, card.audience, card.ts, card.donated, "")])
     if new and len(card.names) > 1:  # a second run must not undo the owner's unlinking
         links.link(db, *card.names)
         report.linked.append(list(card.names))

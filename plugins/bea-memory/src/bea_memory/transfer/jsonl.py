@@ -81,10 +81,10 @@ def _record(host: bea.Host, raw: bytes) -> Record:
     )
     if given.get("hers") is True or given.get("event") is True:
         return attrs.evolve(line, author=None, data={"hers": given.get("hers") is True})
-    if isinstance(gift := given.get("donation"), dict):
-        line = attrs.evolve(
-            line, kind="event", data={"donation": {key: str(gift.get(key, "")) for key in ("amount", "currency")}}
-        )
+    donation = given.get("donation")
+    if isinstance(donation, dict):
+        gift = bea.Gift(donation.get("amount", ""), donation.get("currency") or "")
+        line = attrs.evolve(line, kind="event", gift=gift)
     return attrs.evolve(line, author=_author(account, line.author.name)) if account and line.author else line
 
 
@@ -109,8 +109,8 @@ def _exported(line: bea.Event) -> dict[str, Any]:
         row["hers" if is_hers(line) else "event"] = True
     if line.audience != bea.PUBLIC:
         row |= {"private": True, "audience": line.audience}
-    if line.data.get("kind") == "event" and (gift := line.data.get("extra", {}).get("donation")):
-        row["donation"] = gift
+    if line.gift:
+        row["donation"] = line.gift.as_json()
     return row | {"text": line.text, "ts": _iso(line.ts)}
 
 

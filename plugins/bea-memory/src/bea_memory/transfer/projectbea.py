@@ -1,6 +1,5 @@
 """Reading ProjectBEA's bea.db."""
 
-import json
 import re
 import shutil
 import sqlite3
@@ -8,6 +7,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -205,7 +205,7 @@ class Archive:
         rosters = [self._roster.get(each, {}) for each in identities]
         counted = sum(each.get("message_count") or 0 for each in rosters) - sum(self._lines[i] for i in identities)
         given = sum(each.get("donation_total") or 0 for each in rosters)
-        donated = json.dumps({"": f"{given:.2f}"} if given else {})  # it kept no currency
+        donated = Decimal(f"{given:.2f}")
         ts = _ts(person, "created_at")
         return Card(names or {account: name}, bea.MIXED, ts, bool(account), max(0, counted), donated)
 
