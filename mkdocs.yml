@@ -38,6 +38,7 @@ nav:
   - Extending her:
       - tutorial.md
       - plugins.md
+      - architecture.md
       - mind.md
       - journal.md
       - development.md

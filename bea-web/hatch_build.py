@@ -12,6 +12,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class BuildPages(BuildHookInterface):
+    """Builds the dashboard's pages for the wheel."""
+
     @property
     def frontend(self) -> Path:
         return Path(self.root, "frontend")

@@ -33,6 +33,8 @@ NOISE = np.random.default_rng(0).integers(-6000, 6000, FRAME_BYTES * 25, dtype=n
 
 
 class Stopwatch:
+    """Stands in for her ears and mouth, and notes when each frame passes."""
+
     def __init__(self) -> None:
         self.heard: dict[int, list[float]] = collections.defaultdict(list)
         self.pulled: list[float] = []

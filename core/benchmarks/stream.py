@@ -21,6 +21,8 @@ HOURS, CACHE_SECONDS, BURST_SECONDS, LONGEST_BURST = 8, 300, 0.3, 3.0
 
 
 class Meter:
+    """Stands in for the model, and counts what each request would cost."""
+
     def __init__(self, clock: bea.Clock) -> None:
         self.clock, self.dice = clock, random.Random(2)
         self.calls = self.uncached = self.size = 0

@@ -14,8 +14,6 @@ from bea._core.host.engine import Engine
 ConnectionAttempt = Callable[[Callable[[], None]], Awaitable[None]]
 """Connects, calls its argument once it has, and runs for as long as the connection lasts."""
 
-"""Runs one connection until it ends. It calls its argument once it is connected."""
-
 _LONGEST_WAIT_SECONDS = 60.0
 _LONGEST_ASKED_WAIT_SECONDS = 3600.0
 _HEALTHY_SECONDS = 30.0

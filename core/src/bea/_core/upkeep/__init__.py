@@ -1,1 +1,1 @@
-"""What keeps her going unattended: backups, retention, forgetting, notices."""
+"""What keeps her going unattended: backups, retention and forgetting."""
