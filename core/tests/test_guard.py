@@ -72,7 +72,7 @@ async def test_a_post_waits_out_a_pause_and_holds_up_no_order(her):
     await her.host.owner.pause()
     her.host.post("test:lobby", "Follow the channel!")
     await her.settle()
-    assert (her.sent, await her.host.objection("Hi.")) == ([], "she is paused")
+    assert (her.sent, await her.host.objection("Hi.")) == ([], "everything is paused")
     await her.hear("/note be brief", conversation="test:lobby")
     assert len(her.sent) == 1
     await her.host.owner.pause(False)

@@ -26,7 +26,7 @@ async def test_on_8000_tokens_a_minute_she_keeps_most_of_them_and_says_so_once()
         assert len(her.model.requests) == 26, "one refusal is enough to learn from"
         assert her.model.requests[-1].max_tokens == 500
         (notice,) = notices(her)
-        assert "allows 8,000 tokens a minute. She keeps each request to 6,000 tokens" in notice
+        assert "allows 8,000 tokens a minute. Each request is kept to 6,000 tokens" in notice
 
 
 async def test_an_ordinary_rate_limit_that_names_the_allowance_lowers_the_cap_too():
@@ -53,4 +53,4 @@ async def test_a_named_context_is_taken_whole_and_forgotten_after_an_hour():
             await her.advance(wait)
         assert [request.max_tokens for request in her.model.requests] == [4096, 1024, 1024, 4096]
         (notice,) = notices(her)
-        assert "She keeps each request to 8,192 tokens" in notice
+        assert "Each request is kept to 8,192 tokens" in notice

@@ -70,7 +70,7 @@ async def test_a_dead_key_is_told_to_the_owner_once(her):
     her.model.otherwise = ModelError("key", "The key was refused.")
     await her.hear("hi")
     await her.advance(3600)
-    assert notices(her) == ["She cannot use test:mind. The key was refused."]
+    assert notices(her) == ["test:mind cannot be used. The key was refused."]
 
 
 async def test_at_the_cap_a_human_gets_one_notice_a_bot_none_and_the_owner_has_a_reserve(tmp_path):

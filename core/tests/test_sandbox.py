@@ -91,7 +91,7 @@ async def test_a_safe_skills_tool_runs_unless_it_needs_approval():
             await sandbox.hear(line(sandbox))
             await sandbox.take_turn()
         assert (done, her.approvals) == (["free"], [])
-        with pytest.raises(bea.ConfigError, match="has a tool free already"):
+        with pytest.raises(bea.ConfigError, match="is a tool free already"):
             async with bea.open_sandbox(her.host, stand_ins=[ToolSpec("free", "Again.", {})]):
                 pass
 

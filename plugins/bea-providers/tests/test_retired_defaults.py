@@ -53,7 +53,7 @@ async def test_she_moves_down_the_list_and_says_so_once(config, on_groq, server)
         await her.until(lambda: len(her.spoken) == 2)
         assert (asked(server), her.spoken) == ([DEFAULT, SECOND, THIRD, THIRD], ["Hello.", "Hello."])
         assert await notices(her) == [
-            f"groq:{DEFAULT} is no longer served, so she now uses groq:{THIRD}. To choose another, run `bea setup`."
+            f"groq:{DEFAULT} is no longer served, so groq:{THIRD} is used instead. To choose another, run `bea setup`."
         ]
 
 

@@ -38,7 +38,7 @@ async def _ask(launch: Launch, text: str) -> None:
         stop_on_signals(engine)
         (line,) = await engine.intake.perceive(Perception(text, "ask:main", Owner(engine).author))
         tasks.start_soon(_stand_in, engine)
-        for said in await reply_to(line, engine.journal.reader, engine.mind):
+        for said in await reply_to(line, engine.journal.reader, engine.mind, engine.config.core.persona):
             if said.type == "speech" or said.conversation == line.conversation:
                 click.echo(printable(said.text))
         if engine.awake:
@@ -54,4 +54,5 @@ async def _stand_in(engine: Engine) -> None:
                 await engine.wake(perceiving=False)
         with anyio.move_on_after(_LOOK_SECONDS):
             await engine.until_stopped()
-            raise BeaError("Stopped. She will answer when she next runs.")
+            persona = engine.config.core.persona
+            raise BeaError(f"Stopped. {persona.capital_subject} will answer when {persona.subject} next runs.")

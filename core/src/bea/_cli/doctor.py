@@ -67,9 +67,9 @@ async def _privacy(engine: Engine) -> list[Finding]:
     lines = await engine.journal.reader.read(types=["perception"], limit=5000, newest=True)
     has_audience = any(line.audience == PUBLIC and line.author and line.trust is Trust.GUEST for line in lines)
     if has_audience and any(line.audience != PUBLIC for line in lines):
-        risk = "Private chats share her window with a public place, so she could let something slip."
+        risk = "Private chats share one window with a public place, so the model could let something slip."
         return [Finding(f"{risk} Run `bea config set privacy strict`.", "warning")]
-    return [Finding("Shared: she reads every conversation in one window.")]
+    return [Finding("Shared: every conversation is read in one window.")]
 
 
 def _report(subject: str, findings: list[Finding]) -> int:

@@ -32,6 +32,7 @@ _COMMANDS = [
     *moderation.COMMANDS,
     *upkeep.COMMANDS,
 ]
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # at Python's 700, the collector takes a fifth of the time of her imports
 _HELP = "Run Bea and talk to her in the terminal. Her state is in the folder that BEA_HOME names."
 
 
@@ -39,6 +40,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         skills = discover()
         gc.freeze()  # or each full collection would walk every imported module, in the middle of a turn

@@ -19,11 +19,11 @@ _MAIN = "terminal:main"
 _PRIVATE = "terminal:private"
 _HELP = """\
 /private TEXT        say it off the stage
-/image FILE [TEXT]   show her a picture
-/note TEXT           steer her without it being read out
+/image FILE [TEXT]   show {her} a picture
+/note TEXT           steer {her} without it being read out
 /mute WHO [MINUTES]  and /unmute WHO
-/pause, /resume      silence her everywhere
-/quit                or Ctrl-D; Ctrl-C stops her line first"""
+/pause, /resume      silence {her} everywhere
+/quit                or Ctrl-D; Ctrl-C stops {hers} line first"""
 
 
 class Terminal:
@@ -72,20 +72,22 @@ class Terminal:
         command = word.lower()
         rest = text[len(word) :].strip()
         owner = self._host.owner.author
+        persona = self._host.config.persona
+        not_heard = f"{persona.capital_subject} did not get that"
         try:
             if command == "/help":
-                await self._screen.show_note(_HELP)
+                await self._screen.show_note(_HELP.format(her=persona.object, hers=persona.possessive))
             elif command in ("/quit", "/exit"):
                 self._host.stop()
             elif command == "/private" and rest:
                 return (await self._host.perceive(bea.Perception(rest, _PRIVATE, owner, private=True)))[0]
             elif command.startswith("/") and difflib.get_close_matches(command, ["/private"], cutoff=0.7):
-                await self._screen.show_note("She did not get that. To say it off the stage, type /private TEXT.")
+                await self._screen.show_note(f"{not_heard}. To say it off the stage, type /private TEXT.")
             else:
                 text, images = await _with_image(rest) if command == "/image" else (text, ())
                 return (await self._host.perceive(bea.Perception(text, _MAIN, owner, images=images)))[0]
         except (ValueError, OSError, bea.StorageError) as error:
-            await self._screen.show_note(f"She did not get that: {error}")
+            await self._screen.show_note(f"{not_heard}: {error}")
         return None
 
 

@@ -41,7 +41,7 @@ class Priority:
 
 def prioritise(line: Perception, situation: Situation) -> Priority:
     if situation.bot_had_enough:
-        return Priority(0.0, "a bot that she has answered enough")
+        return Priority(0.0, "a bot that was answered enough")
     addressed = {
         "for her": line.addressed,
         "named": situation.named and line.author is not None,

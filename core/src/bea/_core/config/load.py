@@ -124,7 +124,7 @@ class Sources:
         except RuntimeError:
             raise ConfigError(f"{place} begins with the home folder of a user who does not exist.") from None
         except OSError as error:
-            raise ConfigError(f"{place} is not a path that she can use: {error.strerror}.") from None
+            raise ConfigError(f"{place} is not a path that can be used: {error.strerror}.") from None
         return path
 
     def _expanded(self, setting: Setting, block: Any, secrets: set[str]) -> Any:

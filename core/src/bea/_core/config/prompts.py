@@ -97,10 +97,10 @@ class PromptFiles:
         """About files that are named and not used, as in a config that was brought over from ProjectBEA."""
         folder = self._home.prompts
         named = [path for path in (self._core.soul_path, self._core.operating_prompt_path) if path]
-        warnings = [f"{path} does not exist, so she uses the file in {folder}." for path in named if not path.is_file()]
+        warnings = [f"{path} does not exist, so the file in {folder} is used." for path in named if not path.is_file()]
         projectbeas = [path for path in self._named_manuals() if self._is_projectbeas(path)]
         if projectbeas:
-            instead = f"so she uses the one in {folder}. `bea import projectbea` brings over its memory."
+            instead = f"so the one in {folder} is used. `bea import projectbea` brings over its memory."
             warnings.append(f"{projectbeas[0]} is ProjectBEA's manual, for other tools, {instead}")
         return warnings
 

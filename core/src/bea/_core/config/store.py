@@ -78,7 +78,7 @@ class ConfigStore:
                     await self.reload()
                 except BeaError as error:
                     self._stamp = stamp
-                    complain(f"{error} She keeps her last good settings meanwhile.")
+                    complain(f"{error} The last good settings apply meanwhile.")
 
     def setting(self, key: str) -> Setting:
         """By its path or an older key."""

@@ -63,7 +63,7 @@ class Sink:
     async def say(self, text: str, mood: Mood, room: str | None) -> None:
         """Speak given words, with no model."""
         if self._moderation.paused:
-            raise BeaError("She is paused.")
+            raise BeaError("Everything is paused. `bea resume` ends the pause.")
         if mood not in MOODS:
             raise ValueError(f"mood must be one of {', '.join(MOODS)}, not {mood!r}")
         if room is not None:
@@ -114,7 +114,7 @@ class Sink:
     async def objection(self, text: str) -> str | None:
         """For text that a skill shows by its own means."""
         objection = self._guard.own_objection(text) or await self._guard.skills.objection(text)
-        return "she is paused" if self._moderation.paused else objection
+        return "everything is paused" if self._moderation.paused else objection
 
     async def flush(self, seconds: float, skill: str | None = None, turn: str | None = None) -> None:
         """Wait until the outlets, or that skill's, have what was said, or what that turn said."""

@@ -58,6 +58,6 @@ class SkillGuards:
 
     def _report(self, name: str) -> None:
         self._notices.tell(
-            f"Her lines are held back while the skill {name} cannot check them. `bea plugins list` shows why. "
+            f"All lines are held back while the skill {name} cannot check them. `bea plugins list` shows why. "
             f"To go on without its check, run `bea plugins disable {name}`."
         )

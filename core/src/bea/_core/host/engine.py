@@ -81,7 +81,7 @@ class Engine(Stages):
         try:
             await anyio.to_thread.run_sync(partial(self._lock.acquire, timeout=patience))
         except filelock.Timeout:
-            cure = "Talk to her with `bea ask`, or set BEA_HOME to run a second one."
+            cure = "Use `bea ask`, or set BEA_HOME to run a second one."
             raise AlreadyRunningError(f"Bea is already running in {self.config.home.path}. {cure}") from None
         self.awake = True
         await self.journal.catch_up()

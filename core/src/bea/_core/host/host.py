@@ -125,7 +125,7 @@ class Host:
 
     async def reply_to(self, line: Event) -> list[Event]:
         """Wait for the turn that answers a perceived line, and return its speech and messages. Raises BeaError."""
-        return await reply_to(line, self.journal, self._engine.mind)
+        return await reply_to(line, self.journal, self._engine.mind, self.config.persona)
 
     # Telling
 

@@ -10,6 +10,7 @@ from bea._contract.errors import BeaError, explain
 from bea._contract.events import Author
 from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
+from bea._core.config.core import PersonaSettings
 from bea._core.host.doctor import Finding
 from bea._core.host.engine import Engine
 from bea._core.host.trial.opening import open_trial
@@ -29,7 +30,7 @@ async def check_mind(engine: Engine, owner: Author) -> list[Finding]:
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(_show_progress)
         try:
-            finding = _judge(await _take_turn(engine, owner))
+            finding = _judge(await _take_turn(engine, owner), engine.config.core.persona)
         except (BeaError, OSError) as error:
             finding = Finding(explain(error), "fault")
         tasks.cancel_scope.cancel()
@@ -47,18 +48,18 @@ async def _show_progress() -> None:
     while True:
         await anyio.sleep(_PROGRESS_SECONDS)
         waited += _PROGRESS_SECONDS
-        log.info("Waiting for her test turn (%d s). A local model first has to load, and to read her prompt.", waited)
+        log.info("Waiting for the test turn (%d s). A local model first has to load, and to read the prompt.", waited)
 
 
-def _judge(turn: Rehearsal) -> Finding:
+def _judge(turn: Rehearsal, persona: PersonaSettings) -> Finding:
     models = [event.model for event in turn.events if event.type == "cost"]
-    model = models[-1].removesuffix(":") if models else "Her model"
+    model = models[-1].removesuffix(":") if models else "The model"
     answer = " ".join(line.text for line in turn.said)
     if not answer:
         return Finding(f"{model} cannot take a turn: {_why_silent(turn)} {_CURE}", "fault")
     if _is_echo(answer):
         return Finding(f"{model} cannot take a turn: it only echoes what it is sent, {_show(answer)}. {_CURE}", "fault")
-    return Finding(f"{model} answers. She said {_show(answer)}")
+    return Finding(f"{model} answers. {persona.capital_subject} said {_show(answer)}")
 
 
 def _why_silent(turn: Rehearsal) -> str:
@@ -67,11 +68,11 @@ def _why_silent(turn: Rehearsal) -> str:
     if turn.failure:
         return turn.failure
     if calls and calls[-1].call.name == "stay_silent":
-        return "it chose silence when she was asked her name."
+        return "it chose silence when it was asked for a name."
     if calls:
         return f"it called {calls[-1].call.name}, got {_show(calls[-1].text)}, and never answered."
     if texts:
-        return f"it wrote {_show(texts[-1])}, which is no answer that she can give."
+        return f"it wrote {_show(texts[-1])}, which is no answer that can be delivered."
     return "its reply was empty."
 
 

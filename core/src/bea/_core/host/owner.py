@@ -191,7 +191,7 @@ class Owner:
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
-            raise AlreadyRunningError("Bea is running. Stop her, and try again.") from None
+            raise AlreadyRunningError("Bea is running. Stop the program, and try again.") from None
         try:
             yield
         finally:

@@ -4,22 +4,23 @@ from contextlib import aclosing
 
 from bea._contract.errors import BeaError
 from bea._contract.events import Event
+from bea._core.config.core import PersonaSettings
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.mind import Mind
 from bea._core.models.budget import RAISE_THE_CAP
 
 _OUTCOMES = ("turn", "failure", "unowed", "pause", "amendment")
-_PAUSED = "She is paused, and will answer after `bea resume`."
 
 
-async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Event]:
+async def reply_to(line: Event, journal: JournalReader, mind: Mind, persona: PersonaSettings) -> list[Event]:
     """Her speech and messages in the turn that settles the line. Raises BeaError if none will come soon."""
     if line.ignored == "order":
         return await _confirmation(line, journal)
     if not line.is_pending:
         return []
+    paused = f"{persona.capital_subject} is paused, and will answer after `bea resume`."
     if mind.is_stopped:
-        raise BeaError(_PAUSED)
+        raise BeaError(paused)
     async with aclosing(journal.follow(line.seq, types=_OUTCOMES)) as pages:
         async for page in pages:
             for event in page:
@@ -30,9 +31,9 @@ async def reply_to(line: Event, journal: JournalReader, mind: Mind) -> list[Even
                         raise BeaError(f"The budget is spent for now. {RAISE_THE_CAP}")
                     return await journal.read(turn=event.turn, types=["speech", "message"]) if event.turn else []
                 if event.type == "failure" and line.seq in event.lines:
-                    raise BeaError(f"{event.text} She will answer when she can.")
+                    raise BeaError(f"{event.text} {persona.capital_subject} will answer when {persona.subject} can.")
                 if event.type == "pause" and event.paused:
-                    raise BeaError(_PAUSED)
+                    raise BeaError(paused)
     return []
 
 

@@ -135,7 +135,7 @@ class Stages:
         recorder = Recorder(journal, self.window, self.lanes, self.playback, clock)
         runner = TurnRunner(frames, planner, self.pools, recorder, self.threads, config)
 
-        failure_notices = FailureNotices(current, journal, self.sink, self.secrets, self.notices, clock)
+        failure_notices = FailureNotices(current, journal, self.sink, self.secrets, self.notices, config, clock)
         recovery = Recovery(runner, frames, recorder, failure_notices, self.guard.skills, journal, config, clock)
 
         feed = InboxFeed(self.inbox, journal, self.moderation, config, clock)

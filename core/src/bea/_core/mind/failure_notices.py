@@ -6,6 +6,7 @@ from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, BudgetError, StorageError
 from bea._contract.events import MIXED, Event, Trust
 from bea._core.config.secrets import Secrets
+from bea._core.config.store import ConfigStore
 from bea._core.expression.sink import Sink
 from bea._core.journal.journal import Journal
 from bea._core.journal.notices import Notices
@@ -24,8 +25,16 @@ class FailureNotices:
     """The owner is told the cause. Other people are told only that there is one."""
 
     def __init__(
-        self, current: CurrentTurn, journal: Journal, sink: Sink, secrets: Secrets, notices: Notices, clock: Clock
+        self,
+        current: CurrentTurn,
+        journal: Journal,
+        sink: Sink,
+        secrets: Secrets,
+        notices: Notices,
+        config: ConfigStore,
+        clock: Clock,
     ) -> None:
+        self._config = config
         self._current = current
         self._notices = notices
         self._journal = journal
@@ -59,7 +68,8 @@ class FailureNotices:
                 self._sink.tell(line, f"I can't answer just now: {why}. I'll reply as soon as I can.", cause="outage")
 
     def report_break(self, error: BeaError) -> None:
-        self._notices.tell(f"{error} She goes on from what was heard when a model is back.", key="broke off")
+        she = self._config.core.persona.capital_subject
+        self._notices.tell(f"{error} {she} goes on from what was heard when a model is back.", key="broke off")
 
     def give_up(self, cause: str, lines: Sequence[Event]) -> None:
         """Settle the lines as failed, and tell their authors and the owner."""
@@ -67,7 +77,8 @@ class FailureNotices:
             return
         seqs = [line.seq for line in lines]
         what = "a message" if len(lines) == 1 else f"{len(lines)} messages"
-        report = self._secrets.redact(f"She gave up on {what} in {lines[0].conversation}. {cause}")
+        she = self._config.core.persona.capital_subject
+        report = self._secrets.redact(f"{she} gave up on {what} in {lines[0].conversation}. {cause}")
         self._journal.post(Event("failure", report, data={"lines": seqs, "settles": seqs}, audience=MIXED))
         self._notices.tell(report, key=f"gave up {cause}")
         for line in _last_in_each_conversation(filter(is_from_a_person, lines)):

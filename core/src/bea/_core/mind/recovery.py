@@ -69,7 +69,8 @@ class Recovery:
         if isinstance(self.failure, StorageError):
             await self._journal.append(Event("started"))
         if not await self._guards.are_ready():
-            raise BeaError(f"She is waiting for the check of the skill {self._guards.absent()[0]}.")
+            she = self._config.core.persona.capital_subject
+            raise BeaError(f"{she} is waiting for the check of the skill {self._guards.absent()[0]}.")
 
     async def _run(self, turn: RunningTurn) -> None:
         try:
@@ -100,11 +101,11 @@ class Recovery:
     def _see_to_the_rest(self, turn: RunningTurn, conclusion: Conclusion) -> None:
         """The lines that a finished turn did not settle get another, unless that is hopeless."""
         steps = self._config.core.consciousness.burst_steps
-        cause = f"Nothing that her model wrote in {steps} steps could be delivered. `bea log` shows what it tried."
+        cause = f"Nothing that the model wrote in {steps} steps could be delivered. `bea log` shows what it tried."
         self.notices.give_up(cause, conclusion.hopeless)
         turn.input.settled |= {line.seq for line in conclusion.hopeless}
         out_of_tries = self._frames.put_back_after_failed_try(turn, at_once=True)
-        self.notices.give_up("Her model answered others, and had no words for these.", out_of_tries)
+        self.notices.give_up("The model answered others, and had no words for these.", out_of_tries)
 
     def _put_back_after(self, error: Exception, turn: RunningTurn) -> None:
         """While a model is down, lines wait for as long as it takes. A try that was paid for counts against them."""

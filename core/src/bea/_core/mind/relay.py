@@ -80,7 +80,7 @@ class Relay:
         """The owner has their approval channel. A trusted person is also asked where they are."""
 
         def show(code: str) -> None:
-            text = f"She asks to run {question}\nAnswer `yes {code}` or `no {code}`."
+            text = f"Approval is needed to run {question}\nAnswer `yes {code}` or `no {code}`."
             self._sink.post(turn.conversation, turn.audience, text, "confirmation")
 
         approval = Approval(question, turn.conversation, askers_of(turn))

@@ -86,7 +86,7 @@ class ModelCaller:
 
     def _fall_back_to_plain_chat(self, member: Member) -> None:
         member.fall_back_to_plain_chat(self._clock.now())
-        log.info("%s calls no tools, so her turns reach it as plain chat.", member.name)
+        log.info("%s calls no tools, so turns reach it as plain chat.", member.name)
 
     async def _call_within_budget(
         self, member: Member, model: Model, order: Order, request: Request, estimate: int, time_limits: TimeLimits

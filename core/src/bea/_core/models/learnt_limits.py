@@ -22,7 +22,7 @@ class LearntLimit:
     """The allowance, if the limit comes from a rate and not from the model's context."""
 
     def explain(self, model: str) -> str:
-        kept = f"She keeps each request to {self.tokens:,} tokens, and tries a larger one after an hour."
+        kept = f"Each request is kept to {self.tokens:,} tokens, and a larger one is tried after an hour."
         if self.tokens_per_minute:
             cure = "For longer memory and fewer waits, raise the plan or add a model to models.mind."
             return f"{model} allows {self.tokens_per_minute:,} tokens a minute. {kept} {cure}"

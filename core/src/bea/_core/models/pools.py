@@ -167,7 +167,7 @@ class Pools:
         if isinstance(error, BrokenOffError):
             search.was_tried = True
         if search.order.job.reached_someone:
-            message = f"Her answer broke off. {member.name}: {member.error}"
+            message = f"The answer broke off. {member.name}: {member.error}"
             retry_at = min(each.rests_until for each in search.members)
             raise NoModelError(message, "my model broke off in the middle", retry_at, was_tried=True) from None
 
@@ -182,13 +182,13 @@ class Pools:
         if member.learnt:
             self._notices.tell(member.learnt.explain(member.name), key=f"limit {member.spec}")
         if member.replaces:
-            change = f"{member.replaces} is no longer served, so she now uses {member.spec}."
+            change = f"{member.replaces} is no longer served, so {member.spec} is used instead."
             self._notices.tell(f"{change} To choose another, run `bea setup`.", key=f"successor {member.spec}")
             member.replaces = ""
 
     def _rest(self, member: Member, error: ModelError) -> None:
         if error.fault == "key":
-            self._notices.tell(f"She cannot use {member.name}. {error}", key=f"key {member.spec}")
+            self._notices.tell(f"{member.name} cannot be used. {error}", key=f"key {member.spec}")
         elif not member.failures:
             log.warning("%s failed: %s", member.name, error)
         member.rest(error, self._clock.now())
@@ -198,7 +198,7 @@ class Pools:
         if not members:
             cure = "Set a key such as OPENAI_API_KEY, set models.mind in config.json, or install bea-local."
             retry_at = self._clock.now() + _NO_MODEL_RETRY_SECONDS
-            return NoModelError(f"She has no model. {cure}", "no model is set up", retry_at)
+            return NoModelError(f"No model is set up. {cure}", "no model is set up", retry_at)
         errors = {member.name: member.error for member in members if member.error}
         causes = " ".join(f"{name}: {error}" for name, error in errors.items())
         is_rate_limit = all(error.fault == "rate_limit" for error in errors.values())

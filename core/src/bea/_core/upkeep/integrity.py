@@ -40,7 +40,7 @@ def check_before_opening(home: Home) -> None:
     elif size <= _SMALL_BYTES:
         check_file(path, may_be_new=not (seal or has_backups))
     elif seal != _fingerprint(path) and not is_held(home.lock("mind")):  # a running Bea has checked it
-        log.warning("Checking %s (%.0f MB), which has changed since her last clean stop…", path, size / 1e6)
+        log.warning("Checking %s (%.0f MB), which has changed since the last clean stop…", path, size / 1e6)
         check_file(path)
 
 

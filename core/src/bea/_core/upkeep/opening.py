@@ -58,7 +58,7 @@ async def _has_tables(storage: Storage) -> bool:
 
 def _how_to_recover(home: Home) -> str:
     if backup := newest_good_backup(home):
-        afresh = f"To start with no past instead, move bea.db and {home.backups.name}/ out of her folder."
+        afresh = f"To start with no past instead, move bea.db and {home.backups.name}/ out of {home.path}."
         return f"`bea restore` brings back the newest good backup, {backup}. {afresh}"
-    afresh = f"To start with no past, move bea.db and any {home.backups.name}/ out of her folder."
+    afresh = f"To start with no past, move bea.db and any {home.backups.name}/ out of {home.path}."
     return f"There is no good backup in {home.backups}. If you have one elsewhere, run `bea restore FILE`. {afresh}"

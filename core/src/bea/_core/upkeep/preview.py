@@ -55,7 +55,7 @@ def _preview(db: "Database", home: Home, skills: Sequence[Skill], authors: Colle
     query = f"SELECT text FROM events WHERE seq {AMONG} AND +type IN ('speech', 'message') ORDER BY seq DESC"
     hers = [text for (text,) in db.execute(query, [seqs])]
     if hers:
-        summary.append(f"Her lines to or about them: {len(hers):,}")
+        summary.append(f"Replies to them, and lines about them: {len(hers):,}")
         summary += [f"  {quote(clip(text, 40))}" for text in hers[:_EXAMPLES]]
 
     if gifts := GiftLedger(db).read(accounts=authors):

@@ -54,7 +54,7 @@ def restore_backup(home: Home, loaded: Sequence[Skill], backup: Path, now: float
         with home.lock("mind").acquire(timeout=0), tempfile.TemporaryDirectory(dir=home.path) as folder:
             return _restore(home, loaded, backup, Path(folder), now)
     except filelock.Timeout:
-        raise BeaError("Bea is running. Stop her, then restore.") from None
+        raise BeaError("Bea is running. Stop the program, then restore.") from None
     except OSError as error:
         raise BeaError(f"Cannot restore {backup}: {error.strerror}.") from None
 
@@ -103,7 +103,7 @@ def _blaming(backup: Path) -> Iterator[None]:
     try:
         yield
     except (ConfigError, StorageError, sqlite3.Error) as error:
-        raise BadBackupError(f"She could not start from {backup}: {str(error).rstrip('.')}.") from None
+        raise BadBackupError(f"Bea could not start from {backup}: {str(error).rstrip('.')}.") from None
 
 
 def _check_settings(unpacked: Path, home: Home, skills: Sequence[Skill]) -> None:

@@ -75,7 +75,7 @@ class Prompter:
         built = build_request(parts.instructions, past, this_turn, parts.moment, limits)
         self._window.preamble_tokens = built.preamble_tokens
         if len(built.request.tools) < len(parts.instructions.tools):
-            self._notices.tell("Her tools do not all fit this model. Use a larger one, or switch some skills off.")
+            self._notices.tell("The tools do not all fit this model. Use a larger one, or switch some skills off.")
         return built
 
     async def briefing(self, turn: Turn, view: View, answer_by: Mapping[str, str]) -> Briefing:

@@ -105,4 +105,4 @@ async def _refuse_taken_names(engine: Engine, stand_ins: Sequence[ToolSpec]) -> 
     names = Counter(tool.name for _, tool in await engine.dispatcher.gather("tools", Tool))
     for spec in stand_ins:
         if names[spec.name] > 1 or spec.name in CORE_TOOL_NAMES:
-            raise ConfigError(f"She has a tool {spec.name} already. Give the stand-in another name.")
+            raise ConfigError(f"There is a tool {spec.name} already. Give the stand-in another name.")
