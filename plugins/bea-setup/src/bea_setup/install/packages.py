@@ -1,11 +1,13 @@
 """Installing and removing the packages of skills."""
 
 import re
+import tempfile
 from collections.abc import Sequence
 from importlib import metadata
+from pathlib import Path
 
 import bea
-from bea_setup.install.installer import install_command, run, uninstall_command
+from bea_setup.install.installer import find_uv, install_command, run, uninstall_command
 from bea_setup.install.origin import Origin, builtin_packages, installed_own_packages, own_packages
 
 
@@ -32,12 +34,26 @@ def install_packages(names: Sequence[str], *, editable: bool, place: str | None)
     if missing := own - installed_own_packages():
         run(install_command(*Origin.at(place).requirements(missing)), "It could not be installed.")
     if others:
-        # With her own version pinned, a plugin that wants another cannot pull the index's `bea` in.
-        arguments = [f"bea=={metadata.version('bea')}"]
-        for name in others:
-            arguments += ["--editable", name] if editable else [name]
-        run(install_command(*arguments), "It could not be installed.")
+        _install_others(others, editable=editable)
     return sorted(installed_skills().keys() - before.keys())
+
+
+def _install_others(names: Sequence[str], *, editable: bool) -> None:
+    # With her own version pinned, a plugin that wants another cannot pull the index's `bea` in.
+    arguments = [_pinned("bea")]
+    for name in names:
+        arguments += ["--editable", name] if editable else [name]
+    with tempfile.TemporaryDirectory() as folder:
+        # She requires her built-in packages by their paths, which uv refuses to follow. Pinned, they stay as they are.
+        if find_uv():
+            overrides = Path(folder, "overrides.txt")
+            overrides.write_text("\n".join(map(_pinned, builtin_packages())), encoding="utf-8")
+            arguments += ["--overrides", overrides.as_uri()]  # uv would split a path at its spaces
+        run(install_command(*arguments), "It could not be installed.")
+
+
+def _pinned(package: str) -> str:
+    return f"{package}=={metadata.version(package)}"
 
 
 def uninstall_packages(names: Sequence[str]) -> list[str]:
