@@ -35,7 +35,7 @@ from bea._contract.moods import MOODS, Mood, mood_named
 from bea._contract.outlet import Message, Outlet, Rate
 from bea._contract.perception import Perception
 from bea._contract.plumbing import backoff, import_in_thread, writing_whole
-from bea._contract.settings import setting
+from bea._contract.settings import InheritedSetting, setting
 from bea._contract.text import clip, estimate_tokens, fold, how_long, printable, quote
 from bea._contract.tools import Lane, Tool, tool
 from bea._contract.turn import Turn
@@ -104,6 +104,7 @@ __all__ = [
     "Host",
     "Ignored",
     "Image",
+    "InheritedSetting",
     "JournalReader",
     "Kind",
     "Lane",

@@ -57,10 +57,14 @@ async def test_a_mistake_is_told_with_its_line(read, text, told):
         read(text)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-async def test_a_file_from_windows_is_read(read, encoding):
-    (scenario,) = read((START + LINES + EXPECT).replace("\n", "\r\n"), encoding)
+async def test_a_file_from_windows_is_read(read):
+    (scenario,) = read((START + LINES + EXPECT).replace("\n", "\r\n"), "utf-8-sig")
     assert (scenario.name, scenario.kind, scenario.expect.wording.contains) == ("one", "mine", (("west",),))
+
+
+async def test_a_file_in_another_encoding_is_refused_with_the_cure(read):
+    with pytest.raises(bea.ConfigError, match="line 1: it is not UTF-8"):
+        read(START + LINES + EXPECT, "utf-16")
 
 
 @pytest.mark.parametrize(

@@ -52,6 +52,8 @@ class Tables:
 
 
 class Chatter:
+    """Makes up lines of chat from a list of words."""
+
     def __init__(self, words: list[str], seed: int) -> None:
         self.words, self._random = words, np.random.default_rng(seed)
 

@@ -66,7 +66,7 @@ def test_the_skills_start_on_and_commands_work_beside_a_running_bea(bea, tmp_pat
             assert "Mochi" not in json.dumps(server.requests[-1])
             assert her.finish() == 0
         assert all("tools" in request for request in server.requests)
-    assert "She knows nobody" in bea("forget", "Ana", code=1).stderr
+    assert "Nobody is known" in bea("forget", "Ana", code=1).stderr
 
 
 async def test_an_export_moves_lines_notes_links_and_audiences_to_another_home(bea, living, tmp_path):

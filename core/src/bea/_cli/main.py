@@ -17,8 +17,7 @@ from bea._cli.run import run
 from bea._contract.errors import BeaError, ConfigError, explain
 from bea._contract.text import printable
 from bea._core.config import logs
-from bea._core.config.discovery import Skill, discover
-from bea._core.config.inherited import inherited
+from bea._core.config.discovery import Skill, discover, inherited_settings
 from bea._core.config.load import all_settings
 from bea._core.host.commands import Launch
 
@@ -41,12 +40,13 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    skills: list[Skill] = []
     try:
         skills = discover()
         gc.freeze()  # or each full collection would walk every imported module, in the middle of a turn
         sys.exit(build(skills).main(prog_name="bea", obj=Launch(skills), standalone_mode=False))
     except click.ClickException as error:
-        _with_history(error).show()
+        _explained(error, skills).show()
         sys.exit(error.exit_code)
     except (click.Abort, KeyboardInterrupt):
         sys.exit(1)
@@ -111,11 +111,14 @@ def _note(path: str, context: click.Context, option: click.Parameter, value: Any
         context.obj.flags[path] = value
 
 
-def _with_history(error: click.ClickException) -> click.ClickException:
-    """A flag that ProjectBEA had deserves more than "no such option"."""
-    flag = error.option_name if isinstance(error, click.NoSuchOption) else ""
-    if (row := next((row for row in inherited() if row.name == flag), None)) is None:
+def _explained(error: click.ClickException, skills: Sequence[Skill]) -> click.ClickException:
+    """A flag that a user knows from another program deserves more than "no such option"."""
+    if not isinstance(error, click.NoSuchOption):
         return error
-    return click.UsageError(
-        f"{flag} is retired: {row.detail}" if row.fate == "retired" else f"{flag} needs the package {row.package}."
-    )
+    for flag in inherited_settings(skills):
+        if flag.name == error.option_name:
+            why = (
+                f"is retired: {flag.retired_because}" if flag.retired_because else f"needs the package {flag.package}."
+            )
+            return click.UsageError(f"{flag.name} {why}")
+    return error

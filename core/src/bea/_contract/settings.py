@@ -96,3 +96,19 @@ def settings_of(cls: type, prefix: str = "") -> Iterator[Setting]:
         if default is attrs.NOTHING:
             raise TypeError(f"the setting {path} needs a default")
         yield Setting(path, hint, default, attribute.metadata.get(Declaration, Declaration()))
+
+
+@attrs.frozen
+class InheritedSetting:
+    """A key, variable or flag of another program whose config Bea reads. It is known even if its skill is absent.
+
+    Attributes:
+        package: the package whose settings take it.
+        retired_because: empty if it still has an effect.
+        secret_variable: for a secret, where it belongs in .env.
+    """
+
+    name: str
+    package: str
+    retired_because: str = ""
+    secret_variable: str = ""

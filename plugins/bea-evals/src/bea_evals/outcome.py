@@ -56,7 +56,9 @@ class Outcome:
     def move_on(self) -> None:
         """The turn so far was not the last, so it is not the one to judge."""
         self.earlier += [said.text for said in self.said]
-        self.asked, self.said, self.calls = [], [], []
+        self.asked = []
+        self.said = []
+        self.calls = []
 
 
 @frozen
@@ -73,9 +75,9 @@ class Cost:
     def of(cls, events: Iterable[bea.Event]) -> "Cost":
         total = cls()
         for event in events:
-            if event.type == "cost" and event.data["input_tokens"]:
-                data = event.data
-                total += cls(1, data["input_tokens"], data["cached_tokens"], data["output_tokens"], data["usd"])
+            if event.type == "cost" and event.input_tokens:
+                usd = event.usd if event.has_price else None
+                total += cls(1, event.input_tokens, event.cached_tokens, event.output_tokens, usd)
         return total
 
     def __add__(self, other: "Cost") -> "Cost":

@@ -70,7 +70,7 @@ def _note_turn(turn: bea.Rehearsal, outcome: Outcome) -> None:
     said = {line.seq: Said(line.conversation, line.text) for line in turn.said}
     outcome.said = list(said.values())
     for event in turn.events:
-        if event.type in _ACTS and "call" in event.data:
+        if event.type in _ACTS and event.call.name:
             outcome.calls.append(_call(event))
         if event.seq in said:
             outcome.transcript.append(f"she in {said[event.seq].conversation}: {event.text}")
@@ -85,9 +85,8 @@ def _note_turn(turn: bea.Rehearsal, outcome: Outcome) -> None:
 
 
 def _call(event: bea.Event) -> Call:
-    call = event.data["call"]
     if event.type == "speech":
-        return Call("speak", {"mood": event.data["mood"], "message": event.text})
+        return Call("speak", {"mood": event.mood, "message": event.text})
     if event.type == "message":
         return Call("send_message", {"conversation": event.conversation, "text": event.text})
-    return Call(call["name"], call.get("arguments", {}))
+    return Call(event.call.name, event.call.arguments)

@@ -15,7 +15,9 @@ _TRANSCRIPT_ROW_TOKENS = 400
 
 
 def progress_line(result: Result, number: int, total: int) -> str:
-    verdict = "skip" if result.skipped else "FAIL" if result.failed else "pass"
+    verdict = "FAIL" if result.failed else "pass"
+    if result.skipped:
+        verdict = "skip"
     line = f"[{number}/{total}] {verdict} {result.seconds:5.1f} s  {_title(result)}"
     return f"{line}: {result.reason}" if result.reason else line
 

@@ -29,7 +29,8 @@ class Runner:
         missing = [skill for skill in _needs(scenario) if skill not in self._enabled]
         if missing:
             return Result(scenario, f"skipped: it needs the skill {missing[0]}, which is off", skipped=True)
-        began, tools = time.monotonic(), CannedTools(scenario)
+        began = time.monotonic()
+        tools = CannedTools(scenario)
         settings = self._settings(scenario)
         async with bea.open_sandbox(self._host, settings, stand_ins=scenario.stand_ins, result=tools.result) as sandbox:
             if self._baseline:

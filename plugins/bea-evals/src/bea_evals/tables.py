@@ -1,6 +1,5 @@
 """Reading TOML so that each mistake is told with its file, line and cure."""
 
-import codecs
 import difflib
 import re
 import tomllib
@@ -106,7 +105,8 @@ class Table:
         if self.outline[place + len(key) :].lstrip().startswith("]"):
             headers = re.compile(rf"{re.escape(key)}\s*\]\]").finditer(self.outline, place)
             return [header.start() for header in headers]
-        starts, depth = [], 0
+        starts = []
+        depth = 0
         for brace in re.compile("[{}]").finditer(self.outline, place):
             if brace[0] == "{" and depth == 0:
                 starts.append(brace.start())
@@ -127,10 +127,8 @@ def _read_text(path: Path) -> str:
         raise bea.ConfigError(f"Cannot read {path}: {error.strerror}. Check its name.") from None
     if len(content) > _MAX_BYTES:
         raise bea.ConfigError(f"{path} has over {_MAX_BYTES:,} bytes. Split it into several files.")
-    # Windows PowerShell writes UTF-16.
-    encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
     try:
-        return content.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
+        return content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise bea.ConfigError(f"{path}, line {line}: it is not UTF-8. Save it again with that encoding.") from None

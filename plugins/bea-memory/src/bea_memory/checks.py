@@ -1,16 +1,12 @@
 """What `bea doctor` says of memory."""
 
-import importlib
-
-import anyio
-
 import bea
 from bea_memory.settings import NO_MODEL
 from bea_memory.store import readings
 
 
 async def check_memory(host: bea.Host) -> list[bea.Finding]:
-    module = await anyio.to_thread.run_sync(importlib.import_module, "bea_memory.index.index")
+    module = await bea.import_in_thread("bea_memory.index.index")
     index = module.Index(host, host.settings)
     if index.embedder.name.casefold() == NO_MODEL:
         return [bea.Finding("Recall is by keywords only, as set.")]
@@ -19,12 +15,12 @@ async def check_memory(host: bea.Host) -> list[bea.Finding]:
     except bea.BeaError as error:
         return [bea.Finding(str(error), "warning")]
     waiting = await index.unembedded()
-    backlog = f" {waiting:,} memories wait for their vectors, which she adds while she runs." if waiting else ""
+    backlog = f" {waiting:,} memories wait for their vectors, which are added while Bea runs." if waiting else ""
     return [bea.Finding(f"The embedding model {index.embedder.name} works.{backlog}")]
 
 
 async def check_dream(host: bea.Host) -> list[bea.Finding]:
     if stuck := await host.storage.read(lambda db: readings.waiting(db, "dream", "stuck")):
-        cure = "Choose a larger model for models.background, then ask her to go to sleep."
-        return [bea.Finding(f"The model gave no usable dream for {len(stuck)} parts of her days. {cure}", "warning")]
+        cure = f"Choose a larger model for models.background, then ask {host.config.persona.object} to go to sleep."
+        return [bea.Finding(f"The model gave no usable dream for {len(stuck)} parts of past days. {cure}", "warning")]
     return [bea.Finding("No dream is stuck.")]

@@ -52,7 +52,8 @@ async def search(host: bea.Host, query: tuple[str, ...], k: int, as_json: bool) 
     elif as_json:
         click.echo(_as_json(await find(" ".join(query))))
     else:
-        for item in (found := await find(" ".join(query))):
+        found = await find(" ".join(query))
+        for item in found:
             label = item.author if item.kind == "line" else f"{item.author} ({item.kind}, {item.id})"
             _say(f"{host.clock.local(item.ts):%Y-%m-%d}  {label or 'event'}: {' '.join(item.text.split())}")
         if not found:
@@ -111,7 +112,7 @@ async def people(host: bea.Host, who: str | None, everyone: bool, as_json: bool)
     for person in found:
         _show(person, host.clock, whole=bool(who))
     if not found:
-        click.echo("She has met nobody." if everyone else "Nobody has a card yet. --all lists everyone.", err=True)
+        click.echo("Nobody has been met yet." if everyone else "Nobody has a card yet. --all lists everyone.", err=True)
 
 
 @memory.command()
@@ -120,7 +121,8 @@ async def people(host: bea.Host, who: str | None, everyone: bool, as_json: bool)
 @bea.with_host
 async def link(host: bea.Host, who: str, other: str) -> None:
     """Record that two accounts are one person."""
-    _show(await (await _memories(host)).link(who, other), host.clock, whole=False)
+    memories = await _memories(host)
+    _show(await memories.link(who, other), host.clock, whole=False)
 
 
 @memory.command()
@@ -128,7 +130,8 @@ async def link(host: bea.Host, who: str, other: str) -> None:
 @bea.with_host
 async def unlink(host: bea.Host, account: str) -> None:
     """Make a platform:id a person of its own again."""
-    await (await _memories(host)).unlink(account)
+    memories = await _memories(host)
+    await memories.unlink(account)
 
 
 @memory.command()
@@ -137,7 +140,8 @@ async def unlink(host: bea.Host, account: str) -> None:
 @bea.with_host
 async def correct(host: bea.Host, note: str, text: str) -> None:
     """Replace the words of a note, such as note:12. With "" it is deleted."""
-    if not (number := re.fullmatch(r"(?:note:)?([0-9]{1,15})", note.strip(), re.IGNORECASE)):
+    number = re.fullmatch(r"(?:note:)?([0-9]{1,15})", note.strip(), re.IGNORECASE)
+    if not number:
         raise click.UsageError("Name the note as note:12. `bea memory search` and `bea memory people WHO` show it.")
     new = await Memories(host).correct(int(number[1]), text)
     click.echo(f"It is now note:{new}." if new else "Deleted.")
@@ -150,7 +154,8 @@ async def correct(host: bea.Host, note: str, text: str) -> None:
 @bea.with_host
 async def forget(host: bea.Host, who: str, yes: bool, dry_run: bool) -> None:
     """Remove a person and what came from them. WHO is a name or platform:id; linked accounts go too."""
-    preview = await (await _memories(host)).preview_forget(who)
+    memories = await _memories(host)
+    preview = await memories.preview_forget(who)
     click.echo(bea.printable("\n".join(preview.summary)), err=not dry_run)
     if dry_run:
         return
@@ -183,7 +188,7 @@ async def _indexed(host: bea.Host, *, searching: bool) -> "Index":
             if waiting <= _EMBEDDED_ON_THE_SPOT or not searching:
                 await index.embed_backlog()
             else:
-                host.log.warning("%d memories are found by keywords only, until she has run for a while.", waiting)
+                host.log.warning("%d memories are found by keywords only, until Bea has run for a while.", waiting)
     return index
 
 
@@ -206,7 +211,8 @@ def _written_whole(file: Path) -> Iterator[IO[bytes]]:
         return
     try:
         with tempfile.TemporaryDirectory(dir=file.resolve().parent) as scratch:
-            (draft := Path(scratch, "export")).touch(0o600)
+            draft = Path(scratch, "export")
+            draft.touch(0o600)
             with draft.open("wb") as target:
                 yield target
             draft.replace(file.resolve())
@@ -223,11 +229,14 @@ def _as_json(found: list[Recollection]) -> str:
 
 
 def _show(person: Person, clock: bea.Clock, *, whole: bool) -> None:
-    lines, seen = sum(account.lines for account in person.accounts), clock.local(person.accounts[0].last_seen)
+    lines = sum(account.lines for account in person.accounts)
+    seen = clock.local(person.accounts[0].last_seen)
     donated = [f"{amount} {currency}".strip() for currency, amount in person.donated.items()]
     about = "; ".join([f"{lines:,} lines", f"last seen {seen:%Y-%m-%d}", *person.reasons, *donated])
     _say(f"{person.name} ({', '.join(person.keys)}): {about}")
-    for note in filter(None, [person.feeling, *person.facts] if whole else []):
+    if not whole:
+        return
+    for note in filter(None, [person.feeling, *person.facts]):
         label = f"{note.topic or note.kind} [{note.audience}]"
         _say(f"  note:{note.id}  {clock.local(note.ts):%Y-%m-%d}  {label}: {note.text}")
 

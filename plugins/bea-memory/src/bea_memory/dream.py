@@ -35,8 +35,9 @@ class Dream(MemorySkill):
         self._settings = settings
         self._host = host
         self._scribe = Scribe(host, "dream", partial(compose_dream, host))
-        self._requested = self._dreaming = False
-        self._nap = anyio.CancelScope()
+        self._requested = False
+        self._dreaming = False
+        self._sleep = anyio.CancelScope()
 
     @bea.hookimpl
     @asynccontextmanager
@@ -44,7 +45,7 @@ class Dream(MemorySkill):
         if not await self._host.storage.read(lambda db: state(db, _LAST_NIGHT)):  # a new Bea has missed no night
             await self._host.storage.write(self._end_day)
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self._keep_nights)
+            tasks.start_soon(self._dream_each_night)
             yield
             tasks.cancel_scope.cancel()
 
@@ -54,7 +55,8 @@ class Dream(MemorySkill):
 
     @bea.hookimpl
     async def briefing(self, turn: bea.Turn) -> str | None:
-        clock, tokens = self._host.clock, turn.briefing_tokens // 2
+        clock = self._host.clock
+        tokens = turn.briefing_tokens // 2
 
         def read(db: Db) -> list[tuple[str, list[Note]]]:
             morning = notes.standing(db, "morning", turn.readable, now=clock.now(), limit=6)
@@ -71,17 +73,18 @@ class Dream(MemorySkill):
         if self._dreaming or self._requested:
             return False
         self._requested = True
-        self._nap.cancel()
+        self._sleep.cancel()
         return True
 
     async def go_to_sleep(self, reason: str = "") -> str:
         """Start your nightly dream early."""
         return "You begin to dream." if self.dream_now() else "You are dreaming already."
 
-    async def _keep_nights(self) -> None:
-        host, scribe = self._host, self._scribe
+    async def _dream_each_night(self) -> None:
+        host = self._host
+        scribe = self._scribe
         while True:
-            with anyio.CancelScope() as self._nap:
+            with anyio.CancelScope() as self._sleep:
                 if not self._requested:
                     await host.clock.poll(LOOK_SECONDS)
             await scribe.follower.catch_up()
@@ -99,7 +102,8 @@ class Dream(MemorySkill):
                 self._requested = False
 
     async def _dream(self) -> None:
-        host, self._dreaming = self._host, True
+        host = self._host
+        self._dreaming = True
         host.status("dreaming")
         host.publish(bea.Event("dream.started"))
         try:

@@ -9,6 +9,8 @@ from bea_memory.records import Recollection
 
 
 class MemoryHooks:
+    """Implemented by the skill `memory`."""
+
     @bea.hookspec
     async def embed_texts(self, texts: Sequence[str]) -> list[list[float]] | None:
         """A unit vector for each of up to 64 short texts. None until the model has loaded; asking starts that."""
@@ -27,6 +29,8 @@ class MemoryHooks:
 
 
 class DreamHooks:
+    """Implemented by the skill `dream`."""
+
     @bea.hookspec
     def dream_now(self) -> bool:
         """Start a dream, and return at once. False if she is dreaming already."""

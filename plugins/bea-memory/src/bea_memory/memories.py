@@ -32,7 +32,8 @@ class Memories:
 
         For the next page, give the last note's `ts` and `id`: the notes of one dream share a time.
         """
-        now, where = self._host.clock.now(), "kind = ? AND (ts, id) < (?, ?) ORDER BY ts DESC, id DESC LIMIT ?"
+        now = self._host.clock.now()
+        where = "kind = ? AND (ts, id) < (?, ?) ORDER BY ts DESC, id DESC LIMIT ?"
 
         def read(db: Db) -> list[Note]:
             if kind in ("self", "morning"):
@@ -52,7 +53,8 @@ class Memories:
             raise bea.BeaError(f"A note may have {notes.MAX_CHARACTERS:,} characters, not {len(text):,}.")
 
         def write(db: Db) -> int:
-            if not (found := notes.by_id(db, [note])):
+            found = notes.by_id(db, [note])
+            if not found:
                 raise bea.BeaError(f"There is no note {note}.")
             return reviews.correct(db, found[0], text, self._host.clock.now())
 
@@ -67,18 +69,20 @@ class Memories:
         if len(found) > 1:
             raise bea.BeaError(f"Several people are called {bea.quote(who)}. Say which: {cards.choices(found)}.")
         if not found:
-            raise bea.BeaError(f"She knows nobody as {bea.quote(who)}. `bea memory people --all` lists everyone.")
+            raise bea.BeaError(f"Nobody is known as {bea.quote(who)}. `bea memory people --all` lists everyone.")
         return found[0]
 
     async def link(self, who: str, other: str) -> Person:
-        first, second = await self.person(who), await self.person(other)
+        first = await self.person(who)
+        second = await self.person(other)
         await self._host.storage.write(lambda db: links.link(db, first.keys[0], second.keys[0]))
         return await self.person(first.keys[0])
 
     async def unlink(self, account: str) -> None:
         """Make that `platform:id` a person of its own again."""
-        if account not in (keys := (await self.person(account)).keys):
-            raise bea.BeaError(f"Say which account: {', '.join(keys)}.")
+        person = await self.person(account)
+        if account not in person.keys:
+            raise bea.BeaError(f"Say which account: {', '.join(person.keys)}.")
         await self._host.storage.write(lambda db: links.unlink(db, account))
 
     async def accounts(self, who: str) -> list[str]:
@@ -97,6 +101,7 @@ class Memories:
 
     async def dream(self) -> bool:
         """Start a dream. False if she is dreaming already. The events `dream.started` and `dream.ended` follow it."""
-        if "dream" not in (answers := await self._host.call("dream_now")):
+        answers = await self._host.call("dream_now")
+        if "dream" not in answers:
             raise bea.BeaError("Switch the skill dream on first.")
         return bool(answers["dream"])

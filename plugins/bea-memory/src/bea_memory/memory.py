@@ -1,6 +1,5 @@
 """The `memory` skill: recall, the search tool and the diary."""
 
-import importlib
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -49,7 +48,7 @@ class Memory(MemorySkill):
     @bea.hookimpl
     @asynccontextmanager
     async def lifecycle(self) -> AsyncIterator[None]:
-        module = await anyio.to_thread.run_sync(importlib.import_module, "bea_memory.index.keeper")  # numpy is slow
+        module = await bea.import_in_thread("bea_memory.index.keeper")  # numpy is slow
         self._keeper = module.Keeper(self._host, self._settings)
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(self._keeper.run)
@@ -80,7 +79,8 @@ class Memory(MemorySkill):
         present = {(account_of(line), fold(line.text)) for line in turn.causes}
         distinct: dict[tuple[str, str], Recollection] = {}
         for item in filter(None, chain(*zip_longest(*results))):  # each speaker's best, in turn
-            if (key := (item.account, fold(item.text))) not in present:
+            key = (item.account, fold(item.text))
+            if key not in present:
                 distinct.setdefault(key, item)
         found = list(distinct.values())[:most]
         return wording.show_recollections(found, self._host.clock, turn.briefing_tokens) or None
@@ -89,11 +89,13 @@ class Memory(MemorySkill):
         self, turn: bea.Turn, words: str = "", person: str = "", since: str = "", until: str = ""
     ) -> str:
         """Search what people told you on earlier days. Dates are like 2026-03-01."""
-        index, name = self._keeper.index, person.strip().removeprefix("@")
+        index = self._keeper.index
+        name = person.strip().removeprefix("@")
         await index.follower.step()
         people = await self._host.storage.read(lambda db: cards.named(db, person, turn.readable)) if name else []
         accounts = tuple(key for each in people for key in each.keys)  # none while social_memory is off
-        first, last = self._day(since, 0), self._day(until, 1)
+        first = self._midnight(since)
+        last = self._midnight(until, days_later=1)
         found = await index.search(
             Search(text=words, readable=turn.readable, accounts=accounts, name=name, since=first, until=last)
         )
@@ -113,7 +115,8 @@ class Memory(MemorySkill):
         elif len(texts) > _MAX_TEXTS:  # raising would restart this skill for the caller's fault
             self._host.log.warning("embed_texts takes %d texts at a time, not %d.", _MAX_TEXTS, len(texts))
         else:
-            return list((await anyio.to_thread.run_sync(embedder.embed, [text[:200] for text in texts])).tolist())
+            vectors = await anyio.to_thread.run_sync(embedder.embed, [text[:200] for text in texts])
+            return list(vectors.tolist())
         return None
 
     @bea.hookimpl
@@ -133,13 +136,15 @@ class Memory(MemorySkill):
         said: dict[str, list[str]] = {}
         for line in turn.causes[:20]:
             text = re.sub(rf"@?\b(?:{names})\b[,:]?", "", line.text[:1000], flags=re.IGNORECASE).strip()
-            if line.data.get("kind") != "idle" and keywords(text):
+            if line.kind != "idle" and keywords(text):
                 said.setdefault(account_of(line), []).append(text)
         return [(account, " ".join(texts[:3])) for account, texts in said.items()][:_SPEAKERS_RECALLED]
 
-    def _day(self, given: str, days_on: int) -> float | None:
+    def _midnight(self, day: str, days_later: int = 0) -> float | None:
+        if not day.strip():
+            return None
         try:
-            day = datetime.fromisoformat(given.strip()[:10]) + timedelta(days_on) if given.strip() else None
-            return day.replace(tzinfo=self._host.clock.zone).timestamp() if day else None
+            midnight = datetime.fromisoformat(day.strip()[:10]) + timedelta(days_later)
+            return midnight.replace(tzinfo=self._host.clock.zone).timestamp()
         except (ValueError, OverflowError, OSError):
             raise bea.ToolError("Write a day as 2026-03-01.") from None

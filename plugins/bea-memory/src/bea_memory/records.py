@@ -59,6 +59,8 @@ class Recollection:
 
 @frozen
 class Account:
+    """One `platform:id`, with the number of lines that it wrote and of days on which it did."""
+
     key: str
     name: str
     lines: int

@@ -11,6 +11,8 @@ NO_MODEL = "none"
 
 @frozen
 class MemorySettings:
+    """Recall and the diary."""
+
     embedding_model: str = bea.setting(
         "", "A fastembed model, a folder with an ONNX one, or `none` for keywords only. Empty follows `language`."
     )
@@ -30,6 +32,8 @@ class MemorySettings:
 
 @frozen
 class DreamSettings:
+    """When she dreams."""
+
     hour: int = bea.setting(4, "The hour at which she dreams, in her time zone.", minimum=0, maximum=23)
     min_lines: int = bea.setting(
         8, "The lines from people that an audience needs for a nightly dream. Fewer wait for a later night.", minimum=1

@@ -62,7 +62,8 @@ class SocialMemory(MemorySkill):
 
     @bea.hookimpl
     async def briefing(self, turn: bea.Turn) -> str | None:
-        if not (speakers := list(dict.fromkeys(line.author.key for line in turn.causes if line.author))):
+        speakers = list(dict.fromkeys(line.author.key for line in turn.causes if line.author))
+        if not speakers:
             return None
         present = await self._host.storage.read(
             lambda db: cards.people(db, speakers[:_SPEAKERS_LOOKED_UP], turn.readable, _CARDS_SHOWN, carded=True)
@@ -73,7 +74,8 @@ class SocialMemory(MemorySkill):
     async def remember_person(self, turn: bea.Turn, name: str, note: str, attitude: str = "", topic: str = "") -> str:
         """Save one fact on a person's card. It replaces an older one of the same `topic`, such as job."""
         person = await self._one(name, turn)
-        account, now = _account_named(person, name, turn), self._host.clock.now()
+        account = _account_named(person, name, turn)
+        now = self._host.clock.now()
         note, attitude, topic = (self._host.redact(text[:_NOTE_CHARACTERS]) for text in (note, attitude, topic))
 
         def write(db: Db) -> None:
@@ -95,7 +97,8 @@ class SocialMemory(MemorySkill):
 
     async def link_person(self, turn: bea.Turn, name: str, speaking_as: str) -> str:
         """Record that two accounts are one person, when your owner says so."""
-        first, second = await self._one(name, turn, guess=False), await self._one(speaking_as, turn, guess=False)
+        first = await self._one(name, turn, guess=False)
+        second = await self._one(speaking_as, turn, guess=False)
         await self._host.storage.write(lambda db: links.link(db, first.keys[0], second.keys[0]))
         return "Linked."
 

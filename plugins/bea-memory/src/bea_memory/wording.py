@@ -14,23 +14,29 @@ _KINDS = {"line": "you said", "diary": "your diary", "memory": "you dreamt", "se
 
 def show_recollections(found: Sequence[Recollection], clock: bea.Clock, tokens: int) -> str:
     """As many as fit, best first, then set out by speaker."""
-    tokens -= bea.estimate_tokens(_SAID + _HERS * any(item.hers for item in found))
+    headings = _SAID + _HERS if any(item.hers for item in found) else _SAID
+    tokens -= bea.estimate_tokens(headings)
     by_speaker: dict[tuple[bool, str], list[tuple[float, str]]] = {}
     for item in found:
         row = f"- {_when(item.ts, item.audience, clock)} {_source(item)}: {_quoted(item.text, tokens // 2)}"
-        if (size := bea.estimate_tokens(row) + 1) <= tokens:
+        size = bea.estimate_tokens(row) + 1
+        if size <= tokens:
             tokens -= size
-            by_speaker.setdefault((item.hers, "" if item.hers else item.account), []).append((item.ts, row))
+            speaker = (item.hers, "" if item.hers else item.account)
+            by_speaker.setdefault(speaker, []).append((item.ts, row))
     sections = []
     for hers, heading in ((False, _SAID), (True, _HERS)):
-        if rows := [row for key, group in by_speaker.items() if key[0] == hers for _, row in sorted(group)]:
+        groups = [sorted(group) for (is_hers, _), group in by_speaker.items() if is_hers == hers]
+        rows = [row for group in groups for _, row in group]
+        if rows:
             sections += [heading, *rows]
     return "\n".join(sections)
 
 
 def show_card(person: Person, clock: bea.Clock, facts: int = _CARD_FACTS) -> list[str]:
     names = ", also ".join(f"{bea.quote(each.name)} on {each.key.partition(':')[0]}" for each in person.accounts[:5])
-    lines, first = sum(each.lines for each in person.accounts), min(each.first_seen for each in person.accounts)
+    lines = sum(each.lines for each in person.accounts)
+    first = min(each.first_seen for each in person.accounts)
     donated = [f"gave {amount} {currency}".strip() for currency, amount in person.donated.items()]
     about = "; ".join([f"{lines:,} lines since {clock.local(first):%Y-%m-%d}", *person.reasons, *donated])
     rows = [f"{names}: {about}"]
@@ -50,7 +56,8 @@ def section(heading: str, rows: Iterable[str], tokens: int) -> str:
     kept = [heading]
     tokens -= bea.estimate_tokens(heading)
     for row in rows:
-        if (tokens := tokens - bea.estimate_tokens(row) - 1) < 0:
+        tokens -= bea.estimate_tokens(row) + 1
+        if tokens < 0:
             break
         kept.append(row)
     return "\n".join(kept) if kept[1:] else ""

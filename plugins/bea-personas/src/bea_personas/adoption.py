@@ -25,21 +25,26 @@ async def adopt(host: bea.Host, file: bytes, pronouns: str = "") -> list[str]:
     """Returns what was done, for the owner."""
     contents = await anyio.to_thread.run_sync(unpack, file)
     character = await anyio.to_thread.run_sync(read_card, contents.card, user_name(host))
-    before, folder = await host.owner.backup(), host.home / "cards" / f"card-{file_name(character.name)}"
+    backup = await host.owner.backup()
+
+    changes = {"persona.name": character.name, "attention.trigger_words": _calling_names(character.name)}
+    if pronouns.strip():
+        changes["persona.pronouns"] = pronouns
     await host.owner.save_prompt("soul", character.soul)
-    await host.owner.save(
-        {"persona.name": character.name, "attention.trigger_words": _calling_names(character.name)}
-        | ({"persona.pronouns": pronouns} if pronouns.strip() else {})
-    )
+    await host.owner.save(changes)
     await save_lorebook(host, character.lorebook)
-    await anyio.to_thread.run_sync(
-        _write, folder, contents.pictures | {"card.json": json.dumps(contents.card).encode()}
-    )
-    return [
-        f"She is now {character.name}, with {len(character.lorebook.entries)} entries of lore. Her memory stays.",
-        f"The card and its pictures are in {folder}. Who she was before is in {before}.",
-        *[f"Left out: {', '.join(character.left_out)}."] * bool(character.left_out),
+
+    folder = host.home / "cards" / f"card-{file_name(character.name)}"
+    files = {**contents.pictures, "card.json": json.dumps(contents.card).encode()}
+    await anyio.to_thread.run_sync(_write, folder, files)
+
+    report = [
+        f"The persona is now {character.name}, with {len(character.lorebook.entries)} entries of lore. Memory stays.",
+        f"The card and its pictures are in {folder}. The earlier persona is in {backup}.",
     ]
+    if character.left_out:
+        report.append(f"Left out: {', '.join(character.left_out)}.")
+    return report
 
 
 async def save_lorebook(host: bea.Host, lorebook: Lorebook) -> None:
@@ -49,12 +54,8 @@ async def save_lorebook(host: bea.Host, lorebook: Lorebook) -> None:
 
 
 async def load_lorebook(host: bea.Host) -> Lorebook:
-    books = await host.storage.read(
-        lambda db: [
-            cattrs.structure(json.loads(book), Lorebook) for _, book in db.execute("SELECT * FROM personas_lorebook")
-        ]
-    )
-    return books[0] if books else Lorebook()
+    row = await host.storage.read(lambda db: db.execute("SELECT book FROM personas_lorebook").fetchone())
+    return cattrs.structure(json.loads(row[0]), Lorebook) if row else Lorebook()
 
 
 def _calling_names(name: str) -> list[str] | None:
@@ -69,4 +70,4 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
         for name, content in files.items():
             (folder / name).write_bytes(content)
     except OSError as error:
-        raise bea.BeaError(f"She has the card, but {folder} cannot be written: {error.strerror}.") from None
+        raise bea.BeaError(f"The card is in use, but {folder} cannot be written: {error.strerror}.") from None

@@ -17,10 +17,13 @@ _SECTIONS = {
     "mes_example": "Examples of how you talk",
 }
 _FOR_SMALL_MODELS = 900
+_LAST = 1e9  # past any order or priority that a card can give
 
 
 @frozen
 class Character:
+    """What a card comes to. `left_out` names the parts of it that Bea has no use for."""
+
     name: str
     soul: str
     lorebook: Lorebook
@@ -30,12 +33,30 @@ class Character:
 def read_card(card: Mapping[str, Any], user: str) -> Character:
     """Its notes, tags and creator never reach a prompt."""
     data = _folded(card)
-    data = _folded(data["data"]) if isinstance(data.get("data"), dict) else data
+    if isinstance(data.get("data"), dict):  # from version 2 on
+        data = _folded(data["data"])
     texts = {key: value for key, value in data.items() if isinstance(value, str)}
-    name = " ".join(bea.printable(texts.get("nickname", "").strip() or texts.get("name", "")).split())[:100]
+    given_name = texts.get("nickname", "").strip() or texts.get("name", "")
+    name = " ".join(bea.printable(given_name).split())[:100]
     if not name or not any(texts.get(key, "").strip() for key in (*_SECTIONS, "personality")):
         raise bea.BeaError('That is no character card: it needs a "name", and a "description" or the like.')
+
     macros = Macros("{name}", user)
+    soul = _soul(texts, macros)
+    lorebook, left_out = read_lorebook(data.get("character_book"))
+    for reminder in (texts.get("post_history_instructions", ""), _depth_prompt(data)):
+        if reminder.strip():
+            lorebook.entries.append(Entry(reminder, constant=True, order=_LAST, priority=_LAST))
+
+    for entry in lorebook.entries:
+        macros.expand(entry.content)  # only to learn which macros are unknown
+    left_out += [f"the macro {{{{{name}}}}}" for name in sorted(macros.unknown)]
+    if data.get("alternate_greetings") or data.get("group_only_greetings"):
+        left_out.append("the other greetings")
+    return Character(name, soul, lorebook, left_out)
+
+
+def _soul(texts: Mapping[str, str], macros: Macros) -> str:
     parts = {key: macros.expand(texts.get(key, "")) for key in (*_SECTIONS, "personality")}
     parts["mes_example"] = parts["mes_example"].replace("<START>", "---").replace("<start>", "---").strip("-\n")
     # A small model reads only up to the first heading.
@@ -43,18 +64,10 @@ def read_card(card: Mapping[str, Any], user: str) -> Character:
         gist = parts.pop("description")
     else:
         gist = parts["description"][:_FOR_SMALL_MODELS].rpartition(" ")[0] + "…"
-    opening = "\n\n".join(filter(None, ["You are {name}.", parts["personality"], gist]))
+    opening = [part for part in ("You are {name}.", parts["personality"], gist) if part]
     sections = [f"## {heading}\n\n{parts[key]}" for key, heading in _SECTIONS.items() if parts.get(key)]
-
-    lorebook, left_out = read_lorebook(data.get("character_book"))
-    reminders = [texts.get("post_history_instructions", ""), _depth_prompt(data)]
-    lorebook.entries.extend(Entry(text, constant=True, order=1e9, priority=1e9) for text in reminders if text.strip())
-    for entry in lorebook.entries:
-        macros.expand(entry.content)
-    left_out += [f"the macro {{{{{name}}}}}" for name in sorted(macros.unknown)]
-    left_out += ["the other greetings"] * bool(data.get("alternate_greetings") or data.get("group_only_greetings"))
-    soul = bea.printable("\n\n".join([opening, *sections])).encode(errors="replace").decode()
-    return Character(name, soul, lorebook, left_out)
+    soul = bea.printable("\n\n".join([*opening, *sections]))
+    return soul.encode(errors="replace").decode()
 
 
 def _folded(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -47,4 +47,4 @@ async def lore(host: bea.Host, clear: bool) -> None:
     lines = [
         f"{'always' if entry.constant else ', '.join(entry.keys)}: {bea.quote(entry.content)}" for entry in entries
     ]
-    click.echo(bea.printable("\n".join(lines)) or "She has no lore.")
+    click.echo(bea.printable("\n".join(lines)) or "There is no lore.")

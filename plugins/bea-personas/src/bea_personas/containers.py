@@ -17,11 +17,14 @@ MAX_FILE_BYTES = 50_000_000
 _MAX_CARD_BYTES = 5_000_000
 _MAX_PICTURE_BYTES = 10_000_000
 _MAX_PICTURES = 40
-_PNG, _ZIP = b"\x89PNG\r\n\x1a\n", b"PK\x03\x04"
+_PNG = b"\x89PNG\r\n\x1a\n"
+_ZIP = b"PK\x03\x04"
 
 
 @frozen
 class Contents:
+    """What a card's file holds."""
+
     card: dict[str, Any]
     pictures: dict[str, bytes]
     """By a file name of our own making, so that no path in the card is ever used."""
@@ -59,7 +62,8 @@ def _parse(text: bytes) -> dict[str, Any]:
 
 
 def _text_in_png(file: bytes) -> bytes:
-    texts, place = {}, len(_PNG)
+    texts = {}
+    place = len(_PNG)
     while place + 12 <= len(file):
         size, kind = struct.unpack_from(">I4s", file, place)
         if kind == b"tEXt":
@@ -80,16 +84,25 @@ def _member(archive: zipfile.ZipFile, name: str, most: int) -> bytes:
 
 
 def _pictures(archive: zipfile.ZipFile, card: dict[str, Any]) -> dict[str, bytes]:
-    data, pictures, room = card.get("data"), {}, MAX_FILE_BYTES
-    assets = data.get("assets") if isinstance(data, dict) else None
-    assets = [asset for asset in assets if isinstance(asset, dict)] if isinstance(assets, list) else []
-    for asset in [asset for asset in assets if asset.get("type") in ("icon", "emotion")][:_MAX_PICTURES]:
-        path, extension = re.sub("^embedd?ed://", "", str(asset.get("uri"))), str(asset.get("ext")).lower()
-        if path in archive.namelist() and extension in ("png", "jpg", "jpeg", "gif", "webp"):
-            picture = _member(archive, path, _MAX_PICTURE_BYTES)
-            if len(picture) <= _MAX_PICTURE_BYTES and (room := room - len(picture)) >= 0:
-                pictures[f"{asset['type']}-{file_name(str(asset.get('name')))}.{extension}"] = picture
+    pictures = {}
+    room = MAX_FILE_BYTES
+    for asset in _picture_assets(card)[:_MAX_PICTURES]:
+        path = re.sub("^embedd?ed://", "", str(asset.get("uri")))
+        extension = str(asset.get("ext")).lower()
+        if path not in archive.namelist() or extension not in ("png", "jpg", "jpeg", "gif", "webp"):
+            continue
+        picture = _member(archive, path, _MAX_PICTURE_BYTES)
+        if len(picture) <= min(room, _MAX_PICTURE_BYTES):
+            room -= len(picture)
+            pictures[f"{asset['type']}-{file_name(str(asset.get('name')))}.{extension}"] = picture
     return pictures
+
+
+def _picture_assets(card: dict[str, Any]) -> list[dict[str, Any]]:
+    match card:
+        case {"data": {"assets": list(assets)}}:
+            return [asset for asset in assets if isinstance(asset, dict) and asset.get("type") in ("icon", "emotion")]
+    return []
 
 
 def file_name(name: str) -> str:

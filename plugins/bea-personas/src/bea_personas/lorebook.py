@@ -24,6 +24,8 @@ _HUGE_REPEAT = re.compile(r"\{\d{3,}|\{\d*,\d{3,}|\}.*\}.*\}")  # compiling one 
 
 @attrs.frozen
 class Entry:
+    """One piece of lore. It comes to her when one of its `keys` is mentioned, or always if it is `constant`."""
+
     content: str
     keys: list[str] = attrs.Factory(list)
     also: list[str] = attrs.Factory(list)
@@ -38,6 +40,8 @@ class Entry:
 
 @attrs.frozen
 class Lorebook:
+    """A card's lore, and how to scan for it."""
+
     entries: list[Entry] = attrs.Factory(list)
     depth: int = 4
     """How many of the latest lines are scanned."""
@@ -45,26 +49,37 @@ class Lorebook:
     recursive: bool = False
 
     def lore_for(self, text: str, tokens: int, expand: Callable[[str], str]) -> list[str]:
-        deadline, active = time.monotonic() + _PATTERN_SECONDS, dict[int, Entry]()
-        for _ in range(_ROUNDS if self.recursive else 1):
-            scanned = "\n".join([text, *(entry.content for entry in active.values())])[:50_000]
-            scan = _Scan(scanned, scanned.casefold(), deadline)
-            active |= {place: entry for place, entry in enumerate(self.entries) if scan.wakes(entry)}
-        room, kept = min(tokens, self.tokens or tokens), []
-        for entry in sorted(active.values(), key=lambda entry: -entry.priority):
-            if (size := bea.estimate_tokens(content := expand(entry.content)) + 1) <= room and content:
+        """The entries that the text calls for, as many as fit, in the card's order."""
+        room = min(tokens, self.tokens or tokens)
+        kept: list[tuple[float, str]] = []
+        for entry in sorted(self._called_for(text), key=lambda entry: -entry.priority):
+            content = expand(entry.content)
+            size = bea.estimate_tokens(content) + 1
+            if content and size <= room:
                 room -= size
                 kept.append((entry.order, content))
         return [content for _, content in sorted(kept, key=lambda pair: pair[0])]
 
+    def _called_for(self, text: str) -> list[Entry]:
+        """In a recursive book, one entry's words may call for another."""
+        deadline = time.monotonic() + _PATTERN_SECONDS
+        active: dict[int, Entry] = {}
+        for _ in range(_ROUNDS if self.recursive else 1):
+            scanned = "\n".join([text, *(entry.content for entry in active.values())])[:50_000]
+            scan = _Scan(scanned, scanned.casefold(), deadline)
+            active |= {place: entry for place, entry in enumerate(self.entries) if scan.calls_for(entry)}
+        return list(active.values())
+
 
 @attrs.frozen
 class _Scan:
+    """The text that is searched for keys. Patterns match nothing once the deadline has passed."""
+
     text: str
     folded: str
     deadline: float
 
-    def wakes(self, entry: Entry) -> bool:
+    def calls_for(self, entry: Entry) -> bool:
         def any_of(keys: list[str]) -> bool:
             return any(self._has(key, entry) for key in keys)
 
@@ -73,13 +88,20 @@ class _Scan:
 
     def _has(self, key: str, entry: Entry) -> bool:
         slashed = _SLASHED.fullmatch(key)
-        if not slashed and not (entry.patterns and re.escape(key).replace("\\ ", " ") != key):
-            return key in self.text if entry.case_sensitive else key.casefold() in self.folded
-        pattern, folds = (slashed[1], "i" in slashed[2]) if slashed else (key, not entry.case_sensitive)
-        if (left := self.deadline - time.monotonic()) <= 0 or _HUGE_REPEAT.search(pattern):
+        if slashed:
+            return self._matches(slashed[1], ignore_case="i" in slashed[2])
+        has_special_characters = re.escape(key).replace("\\ ", " ") != key
+        if entry.patterns and has_special_characters:
+            return self._matches(key, ignore_case=not entry.case_sensitive)
+        return key in self.text if entry.case_sensitive else key.casefold() in self.folded
+
+    def _matches(self, pattern: str, *, ignore_case: bool) -> bool:
+        seconds_left = self.deadline - time.monotonic()
+        if seconds_left <= 0 or _HUGE_REPEAT.search(pattern):
             return False
+        flags = regex.IGNORECASE if ignore_case else 0
         try:
-            return regex.search(pattern, self.text, regex.IGNORECASE * folds, timeout=left) is not None
+            return regex.search(pattern, self.text, flags, timeout=seconds_left) is not None
         except (regex.error, TimeoutError, RecursionError):
             return False
 
@@ -88,17 +110,19 @@ def read_lorebook(book: Any) -> tuple[Lorebook, list[str]]:
     """And what of it is left out."""
     if not isinstance(book, dict):
         return Lorebook(), []
-    given = book.get("entries") if isinstance(book.get("entries"), list) else []
-    if len(given or ()) > MAX_ENTRIES:
+    given = book["entries"] if isinstance(book.get("entries"), list) else []
+    if len(given) > MAX_ENTRIES:
         raise bea.BeaError(f"A lorebook may have {MAX_ENTRIES:,} entries.")
-    entries, ignored = [], set[str]()
-    for entry in given or ():
+    entries = []
+    ignored = set[str]()
+    for entry in given:
         if isinstance(entry, dict) and entry.get("enabled", True) and isinstance(entry.get("content"), str):
             decorators = dict(_DECORATOR.findall(entry["content"]))
             ignored |= decorators.keys() - _HONOURED
             if "dont_activate" not in decorators or "activate" in decorators:
                 entries.append(_entry(entry, decorators))
-    depth, tokens = min(_number(book.get("scan_depth")) or 4, _MAX_DEPTH), _number(book.get("token_budget"))
+    depth = min(_number(book.get("scan_depth")) or 4, _MAX_DEPTH)
+    tokens = _number(book.get("token_budget"))
     lorebook = Lorebook(entries, max(1, int(depth)), max(0, int(tokens)), bool(book.get("recursive_scanning")))
     return lorebook, [f"the decorator @@{name}" for name in sorted(ignored)]
 
@@ -120,8 +144,12 @@ def _entry(entry: dict[str, Any], decorators: dict[str, str]) -> Entry:
 
 
 def _keys(given: Any) -> list[str]:
-    keys = given.split(",") if isinstance(given, str) else given if isinstance(given, list) else []
-    return [key for each in keys[:_MAX_KEYS] if (key := str(each).strip()[:_MAX_KEY_CHARACTERS])]
+    if isinstance(given, str):
+        given = given.split(",")
+    if not isinstance(given, list):
+        return []
+    keys = (str(each).strip()[:_MAX_KEY_CHARACTERS] for each in given[:_MAX_KEYS])
+    return [key for key in keys if key]
 
 
 def _number(given: Any) -> float:

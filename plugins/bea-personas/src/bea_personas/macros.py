@@ -15,6 +15,8 @@ _SILENT = ("//", "comment", "hidden_key", "original", "trim", "noop")
 
 @attrs.define
 class Macros:
+    """Fills in the macros of a card's text. `char` is her name, and `user` the owner's."""
+
     char: str
     user: str
     now: datetime | None = None
@@ -32,17 +34,21 @@ class Macros:
     def _value(self, macro: re.Match[str]) -> str:
         parts = _PARTS.match(macro[1] or macro[2] or "")
         assert parts
-        name, argument = parts[1].lower(), parts[3]
+        name = parts[1].lower()
+        argument = parts[3]
         options = argument.split("::") if parts[2] == "::" else re.split(r"(?<!\\),", argument)
         clock = {"time": "%H:%M", "date": "%d %B %Y", "weekday": "%A"}
         plain = {"char": self.char, "bot": self.char, "user": self.user, "newline": "\n", "reverse": argument[::-1]}
         if name in plain or name in _SILENT:
             return plain.get(name, "")
         if name in ("random", "pick"):
-            return (random.Random(macro[0]) if name == "pick" else random).choice(options).replace("\\,", ",").strip()
-        if name == "roll" and (dice := _DICE.fullmatch(argument.strip().lower())):
-            throws = (random.randint(1, max(1, int(dice[2]))) for _ in range(int(dice[1] or 1)))
-            return str(sum(throws) + int(dice[3] or 0))
+            chooser = random.Random(macro[0]) if name == "pick" else random  # a pick is the same each time
+            return chooser.choice(options).replace("\\,", ",").strip()
+        dice = _DICE.fullmatch(argument.strip().lower())
+        if name == "roll" and dice:
+            count, sides, bonus = dice.groups()
+            throws = [random.randint(1, max(1, int(sides))) for _ in range(int(count or 1))]
+            return str(sum(throws) + int(bonus or 0))
         if name in clock:
             return f"{self.now:{clock[name]}}" if self.now else f"the current {name}"
         self.unknown.add(name)

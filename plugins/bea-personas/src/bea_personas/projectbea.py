@@ -20,10 +20,9 @@ _MANUALS = ("soul_path", "operating_prompt_path", "system_prompt_path", "body_pr
 async def bring_over(host: bea.Host, folder: Path) -> AsyncIterator[str]:
     """Says what it does as it goes."""
     config, variables = await anyio.to_thread.run_sync(_read, folder)
-    yield f"What she had before is in {await host.owner.backup()}."
-    given = dict(
-        _flat(config, {key.casefold() for view in host.owner.settings() for key in (view.path, *view.aliases)})
-    )
+    yield f"What was here before is in {await host.owner.backup()}."
+    known_keys = {key.casefold() for view in host.owner.settings() for key in (view.path, *view.aliases)}
+    given = dict(_flat(config, known_keys))
 
     copied = await anyio.to_thread.run_sync(_copy_files, folder, host.home, given)
     yield f"Files: {len(copied)} pictures, models and prompts copied."
@@ -32,13 +31,14 @@ async def bring_over(host: bea.Host, folder: Path) -> AsyncIterator[str]:
         await host.owner.save_prompt("soul", await soul.read_text(encoding="utf-8-sig", errors="replace"))
         yield "Soul: brought over."
     yield "Left: its operating manuals, which describe other tools."
-    async for line in _settings(host, {k: v for k, v in given.items() if not k.endswith(_MANUALS)}, variables):
+    settings = {key: value for key, value in given.items() if not key.endswith(_MANUALS)}
+    async for line in _settings(host, settings, variables):
         yield line
     database = folder / (given.get("skills.memory.db_path") or "data/bea.db")
     async for line in _database(host, database):
         yield line
     if others := await anyio.to_thread.run_sync(_other_files, folder, [*copied, Path(soul), database]):
-        yield f"Left, as she does not read them: {', '.join(others)}."
+        yield f"Left, as nothing here reads them: {', '.join(others)}."
 
 
 async def _settings(host: bea.Host, given: dict[str, Any], variables: dict[str, str]) -> AsyncIterator[str]:
@@ -46,7 +46,8 @@ async def _settings(host: bea.Host, given: dict[str, Any], variables: dict[str, 
     for view in host.owner.settings():
         in_file = [given.pop(key.casefold(), None) for key in (view.path, *view.aliases)]
         in_env = [variables.pop(name, None) for name in view.variables]
-        offers = [value for value in (in_env + in_file if view.secret else in_file + in_env) if value not in (None, "")]
+        strongest_first = in_env + in_file if view.secret else in_file + in_env
+        offers = [value for value in strongest_first if value not in (None, "")]
         if offers and offers[0] != view.value:
             changes[view.path] = offers[0]
     try:
@@ -59,7 +60,8 @@ async def _settings(host: bea.Host, given: dict[str, Any], variables: dict[str, 
                 del changes[path]
                 yield f"Left: {error}"
     yield f"Settings: {len(changes)} changed."
-    if left := sorted([*(key for key, value in given.items() if value not in (None, "")), *variables]):
+    left = sorted([*(key for key, value in given.items() if value not in (None, "")), *variables])
+    if left:
         yield f"Left, as retired or for a skill that is not installed: {', '.join(left)}."
 
 
@@ -126,7 +128,8 @@ def _copy_files(folder: Path, home: Path, given: Mapping[str, Any]) -> list[Path
     inside = [file.resolve() for file in files if file.is_file() and file.resolve().is_relative_to(folder)]
     try:
         for file in inside:
-            (target := home / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)
+            target = home / file.relative_to(folder)
+            target.parent.mkdir(parents=True, exist_ok=True)
             if not target.exists():
                 shutil.copyfile(file, target)
     except OSError as error:

@@ -46,16 +46,16 @@ class Personas:
 
     @bea.hookimpl
     async def briefing(self, turn: bea.Turn) -> str | None:
-        host, book = self._host, self._lorebook
+        host = self._host
+        book = self._lorebook
         if not book.entries:
             return None
         recent = await host.journal.read(types=["perception", "speech", "message"], limit=book.depth, newest=True)
         lines = [*turn.causes[:_PRESSING_LINES], *(line for line in recent if turn.may_read(line.audience))]
         macros = Macros(host.config.persona.name, user_name(host), host.clock.local())
         room = turn.briefing_tokens - bea.estimate_tokens(_HEADING) - 1
-        lore = await anyio.to_thread.run_sync(
-            book.lore_for, "\n".join(line.text for line in lines), room, macros.expand
-        )
+        text = "\n".join(line.text for line in lines)
+        lore = await anyio.to_thread.run_sync(book.lore_for, text, room, macros.expand)
         return "\n".join([_HEADING, *lore]) if lore else None
 
     @bea.hookimpl(optionalhook=True)

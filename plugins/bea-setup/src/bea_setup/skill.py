@@ -4,6 +4,7 @@ from typing import ClassVar
 
 import bea
 from bea_setup.commands import plugins, setup, update
+from bea_setup.inherited import inherited_settings
 
 
 class SetupCommands:
@@ -11,6 +12,7 @@ class SetupCommands:
 
     commands = (setup, update, plugins)
     command_flags: ClassVar = {"--setup": setup, "--update": update}
+    inherited_settings = staticmethod(inherited_settings)
 
     @staticmethod
     async def first_run(host: bea.Host) -> None:

@@ -12,7 +12,7 @@ import attrs
 
 from bea._contract.errors import explain
 from bea._contract.schema import json_schema
-from bea._contract.settings import Declaration, Setting, settings_of
+from bea._contract.settings import Declaration, InheritedSetting, Setting, settings_of
 
 GROUP = "bea.plugins"
 
@@ -104,6 +104,11 @@ def skills_called(name: str, skills: Sequence[Skill]) -> list[Skill]:
     spelt = _spelt(name)
     by_own_name = [skill for skill in skills if _spelt(skill.name) == spelt]
     return by_own_name or [skill for skill in skills if _spelt(skill.package) in (spelt, f"bea-{spelt}")]
+
+
+def inherited_settings(skills: Sequence[Skill]) -> list[InheritedSetting]:
+    """Those of other programs, as far as the skills know them."""
+    return [setting for skill in skills for setting in skill.declares("inherited_settings", list)()]
 
 
 def _spelt(name: str) -> str:

@@ -12,11 +12,10 @@ from bea._contract.errors import ConfigError
 from bea._contract.schema import convert, in_words, json_schema
 from bea._contract.settings import MASK, Setting, settings_of
 from bea._core.config.core import CoreSettings
-from bea._core.config.discovery import Skill
+from bea._core.config.discovery import Skill, inherited_settings
 from bea._core.config.document import MISSING, Document, lookup
 from bea._core.config.embedded_secrets import expand, take_secrets
 from bea._core.config.home import Home
-from bea._core.config.inherited import inherited
 from bea._core.config.unknown_keys import check_keys
 
 
@@ -74,7 +73,7 @@ class Sources:
                 if is_on:
                     raise
                 built[skill.name] = error
-        return Config(core, built, values, frozenset(self._secrets(settings)), warnings)
+        return Config(core, built, values, frozenset(self._secrets(settings, skills)), warnings)
 
     def value(self, setting: Setting) -> Any:
         """The strongest that is given, or else the default. Raises ConfigError."""
@@ -148,7 +147,7 @@ class Sources:
             section = f"{prefix[:-1]}: " if prefix else ""
             raise ConfigError(f"{self.home.config}: {section}{error.args[0]}.") from None
 
-    def _secrets(self, settings: Sequence[Setting]) -> Iterator[str]:
+    def _secrets(self, settings: Sequence[Setting], skills: Sequence[Skill]) -> Iterator[str]:
         """Shadowed ones and those of absent skills too: they are still somebody's keys."""
         found = []
         within_blocks: set[str] = set()
@@ -159,7 +158,7 @@ class Sources:
                 for _, block in self._offers(setting):
                     self._expanded(setting, block, within_blocks)
         found += within_blocks
-        for row in inherited():
+        for row in inherited_settings(skills):
             if row.secret_variable:
                 found += [lookup(self.document, row.name), self.variables.get(row.secret_variable)]
         return (value.strip() for value in found if isinstance(value, str) and value != MASK)

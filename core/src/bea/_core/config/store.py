@@ -16,11 +16,10 @@ from bea._contract.errors import BeaError, ConfigError
 from bea._contract.settings import MASK, Setting
 from bea._contract.storable import whole_characters
 from bea._core.config.core import CoreSettings
-from bea._core.config.discovery import Skill
+from bea._core.config.discovery import Skill, inherited_settings
 from bea._core.config.document import MISSING, Document, assign, lookup, read_document
 from bea._core.config.embedded_secrets import take_secrets
 from bea._core.config.home import Home, write_atomically
-from bea._core.config.inherited import inherited
 from bea._core.config.load import Config, Sources, all_settings
 from bea._core.config.prompts import PromptFiles, PromptName, Prompts
 from bea._core.config.unknown_keys import nearest
@@ -131,7 +130,7 @@ class ConfigStore:
 
     def _take_secrets(self, document: Document) -> dict[str, str]:
         """Remove the secret settings from the document, and return them by their variable in .env."""
-        places = {row.name: row.secret_variable for row in inherited() if row.secret_variable}
+        places = {row.name: row.secret_variable for row in inherited_settings(self.skills) if row.secret_variable}
         for setting in self.settings.values():
             if setting.declared.secret:
                 places |= dict.fromkeys(setting.keys, setting.variables[0])

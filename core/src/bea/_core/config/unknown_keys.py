@@ -7,9 +7,8 @@ from rapidfuzz import fuzz, process
 
 from bea._contract.errors import ConfigError
 from bea._contract.settings import Setting
-from bea._core.config.discovery import Skill
+from bea._core.config.discovery import Skill, inherited_settings
 from bea._core.config.document import Document, walk
-from bea._core.config.inherited import inherited
 
 
 def nearest(name: str, known: Sequence[str], cutoff: int = 80) -> str | None:
@@ -21,7 +20,7 @@ def nearest(name: str, known: Sequence[str], cutoff: int = 80) -> str | None:
 def check_keys(document: Document, file: Path, settings: Sequence[Setting], skills: Sequence[Skill]) -> Iterator[str]:
     """Warnings for keys that mean nothing here. A near miss is an error: "privcy" must not pass."""
     keys = {key.casefold() for setting in settings for key in setting.keys}
-    known = keys | {row.name.casefold() for row in inherited() if not row.name.isupper()}
+    known = keys | {row.name.casefold() for row in inherited_settings(skills) if not row.name.isupper()}
     sections = {key[:end] for key in known for end, letter in enumerate(key) if letter == "."} - keys
     loaded = {skill.name.casefold() for skill in skills if skill.cls}
     for path, value in walk(document, sections.__contains__):

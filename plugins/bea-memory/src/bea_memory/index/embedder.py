@@ -17,12 +17,15 @@ from bea_memory.settings import ENGLISH
 Vectors = NDArray[np.float32]
 
 _MAX_CHARACTERS = 1000
-_LETTER, _LATIN = regex.compile(r"\p{L}"), regex.compile(r"\p{Latin}")
+_LETTER = regex.compile(r"\p{L}")
+_LATIN = regex.compile(r"\p{Latin}")
 _TOKENIZER_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
 _FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 class Embedder:
+    """Turns texts into vectors, once `load` has succeeded."""
+
     def __init__(self, name: str, cache: Path, home: Path) -> None:
         self.name = name
         self._folder = home / Path(name).expanduser()
@@ -33,7 +36,8 @@ class Embedder:
 
     async def load(self, host: bea.Host) -> None:
         """Raises BeaError with the cause. fastembed does not download it: it retries for long, then hides the cause."""
-        limiter, folder = anyio.CapacityLimiter(1), self._folder
+        limiter = anyio.CapacityLimiter(1)
+        folder = self._folder
         try:
             # Neither thread may be abandoned: one that is in native code when Python exits aborts it.
             repository, files = await anyio.to_thread.run_sync(self._describe, limiter=limiter)
@@ -42,9 +46,8 @@ class Embedder:
                 folder = paths[0].parent
             await anyio.to_thread.run_sync(self._open, folder, limiter=limiter)
         except Exception as error:  # the tokenizer and the runtime each have their own
-            cause = (
-                str(error).strip().partition("\n")[0].partition(". Check")[0][:200].rstrip(".") or type(error).__name__
-            )
+            first_line = str(error).strip().partition("\n")[0]
+            cause = first_line.partition(". Check")[0][:200].rstrip(".") or type(error).__name__
             raise bea.BeaError(
                 f"Recall is by keywords only, because the embedding model {self.name} did not load: {cause}. "
                 "Check the connection and skills.memory.embedding_model."

@@ -26,6 +26,8 @@ _LEXICON_WORDS = 20_000
 
 
 class Index:
+    """Every line and note, by keywords and by meaning."""
+
     def __init__(self, host: bea.Host, settings: MemorySettings) -> None:
         own = settings.embedding_cache_dir.strip()
         cache = host.home / Path(own).expanduser() if own else host.cache / "embeddings"
@@ -70,7 +72,8 @@ class Index:
             snapshot = self._snapshot
             with self._lock:
                 snapshot.refresh(db)
-                if not (allowed := allowed_by(search, snapshot)).any():
+                allowed = allowed_by(search, snapshot)
+                if not allowed.any():
                     return [], {}
                 query = understand(db, snapshot, self.embedder, search, now)
                 hits = rank(db, snapshot, allowed, search, query, self._floor)
@@ -89,7 +92,8 @@ class Index:
 
     async def embed_backlog(self) -> None:
         """Give a vector to each item that has none from this model. It resumes wherever it was stopped."""
-        total, done = await self.unembedded(), 0
+        total = await self.unembedded()
+        done = 0
         while count := await self._embed_batch():
             done += count
             if total > 10 * _BATCH and done < total:
@@ -111,7 +115,8 @@ class Index:
         words = await self._host.storage.read(partial(self._new_words, " ".join(t[:1000] for t in texts.values())))
         vectors = await anyio.to_thread.run_sync(self.embedder.embed, [*texts.values(), *words.values()])
         packed = [pack(vector) for vector in vectors]
-        by_item, by_word = dict(zip(texts, packed, strict=False)), dict(zip(words, packed[len(texts) :], strict=True))
+        by_item = dict(zip(texts, packed[: len(texts)], strict=True))
+        by_word = dict(zip(words, packed[len(texts) :], strict=True))
         await self._host.storage.write(partial(self._store, by_item, by_word))
         return len(rows)
 
@@ -119,14 +124,16 @@ class Index:
         return state(db, "embedded") if state(db, "embedded_by") == self.embedder.id else 0
 
     def _new_words(self, text: str, db: Db) -> dict[str, str]:
-        words, ours = spellings(text), "FROM memory_lexicon WHERE model = ?"
-        known = set(column(db, f"SELECT keyword {ours} AND keyword {AMONG}", self.embedder.id, listed(words)))
+        words = spellings(text)
+        query = f"SELECT keyword FROM memory_lexicon WHERE model = ? AND keyword {AMONG}"
+        known = set(column(db, query, self.embedder.id, listed(words)))
         (size,) = column(db, "SELECT count(*) FROM memory_lexicon")
         return {key: word for key, word in words.items() if key not in known} if size < _LEXICON_WORDS else {}
 
     def _store(self, by_item: Mapping[int, bytes], by_word: Mapping[str, bytes], db: Db) -> None:
         """Only for what is still there: someone may have been forgotten while the model ran."""
-        model, through = self.embedder.id, self._embedded_through(db)
+        model = self.embedder.id
+        through = self._embedded_through(db)
         if not through:
             db.conn.execute("DELETE FROM memory_lexicon WHERE model != ?", [model])
         db.conn.executemany(
@@ -145,12 +152,33 @@ class Index:
         return {line.seq: line for line in await self._host.journal.get(wanted) if is_memory(line)} if wanted else {}
 
     def _recollection(self, hit: Hit, line: bea.Event | None, note: Note | None) -> Recollection | None:
-        her_name, ranked = self._host.config.persona.name, (hit.score, hit.fits)
+        her_name = self._host.config.persona.name
         if line:
-            author = her_name if (hers := is_hers(line)) else hit.row.name
-            origin = (account_of(line), line.conversation, line.audience)
-            return Recollection(line.id, line.text, author, line.ts, "line", hers, *origin, *ranked)
+            return Recollection(
+                id=line.id,
+                text=line.text,
+                author=her_name if is_hers(line) else hit.row.name,
+                ts=line.ts,
+                kind="line",
+                hers=is_hers(line),
+                account=account_of(line),
+                conversation=line.conversation,
+                audience=line.audience,
+                score=hit.score,
+                fits=hit.fits,
+            )
         if note:
-            author, origin = hit.row.name or note.account or her_name, (note.account, "", note.audience)
-            return Recollection(f"note:{note.id}", note.text, author, note.ts, note.kind, note.hers, *origin, *ranked)
+            return Recollection(
+                id=f"note:{note.id}",
+                text=note.text,
+                author=hit.row.name or note.account or her_name,
+                ts=note.ts,
+                kind=note.kind,
+                hers=note.hers,
+                account=note.account,
+                conversation="",
+                audience=note.audience,
+                score=hit.score,
+                fits=hit.fits,
+            )
         return None

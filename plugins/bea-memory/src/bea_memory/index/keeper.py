@@ -12,20 +12,22 @@ _WARM_UP_SECONDS = 2.5
 
 
 class Keeper:
+    """Indexes new lines, loads the embedding model when it is needed, and embeds what waits."""
+
     def __init__(self, host: bea.Host, settings: MemorySettings) -> None:
         self.index = Index(host, settings)
         self._host = host
         self._settings = settings
-        self._stir = bea.Signal()
+        self._has_work = bea.Signal()
         self._model_wanted = False
         self._retry_at = 0.0
-        self._tending = anyio.Lock()
+        self._updating = anyio.Lock()
         self._warm = anyio.Event()
         self._warm_by = anyio.current_time() + _WARM_UP_SECONDS
 
     def want_model(self) -> None:
         self._model_wanted = True
-        self._stir.ring()
+        self._has_work.ring()
 
     async def warmed_up(self, window_start: int) -> None:
         """A turn in her first moments, as that of `bea ask`, waits a little for a model that is on the disk."""
@@ -35,28 +37,29 @@ class Keeper:
 
     async def catch_up(self) -> None:
         await self.index.follower.catch_up()
-        async with self._tending:
-            await self._tend()
+        async with self._updating:
+            await self._update()
 
     async def run(self) -> None:
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon(self.index.follower.follow, self._stir.ring)
+            tasks.start_soon(self.index.follower.follow, self._has_work.ring)
             while True:
-                stirred = self._stir.next()
-                async with self._tending:
-                    await self._tend()
+                new_work = self._has_work.next()
+                async with self._updating:
+                    await self._update()
                 async with anyio.create_task_group() as waits:
                     waits.start_soon(self._cancel_after_a_while, waits.cancel_scope)
-                    await stirred.wait()
+                    await new_work.wait()
                     waits.cancel_scope.cancel()
 
     async def _cancel_after_a_while(self, scope: anyio.CancelScope) -> None:
         await self._host.clock.poll(_LOOK_SECONDS)  # notes, and another process's work, ring no bell
         scope.cancel()
 
-    async def _tend(self) -> None:
+    async def _update(self) -> None:
         if self.index.embedder.name != self._settings.model_for(self._host.config.language):
-            self.index, self._retry_at = Index(self._host, self._settings), 0.0
+            self.index = Index(self._host, self._settings)
+            self._retry_at = 0.0
         index = self.index
         await index.refresh()
         if not index.has_vectors:

@@ -26,6 +26,8 @@ _ASKS_WHEN = regex.compile(r"\b(when|how long|(what|which) (day|date|month|year)
 
 @frozen
 class Term:
+    """One keyword of a query. The rarer it is, the more a match counts."""
+
     keyword: str
     rarity: float
     items: Array
@@ -34,6 +36,8 @@ class Term:
 
 @frozen
 class Query:
+    """A search, as far as it was understood."""
+
     terms: list[Term]
     vector: Vectors | None
     word_vectors: dict[str, Vectors]
@@ -63,32 +67,49 @@ def understand(db: Db, snapshot: Snapshot, embedder: Embedder, search: Search, n
     days, undated = days_in(text, now.date())
     terms = [_term(db, snapshot, keyword) for keyword in (keywords(undated) or keywords(text))[:_MAX_KEYWORDS]]
 
-    # A name asks for what that person said, not for the lines that greet them. But someone called
-    # "minecraft" must not take the word, so it counts as a name only as far as they speak more than it is used.
-    speakers, names = list[int](), set[str]()
-    for term in terms:
-        called = snapshot.speakers_by_keyword.get(term.keyword, [])
-        lines = sum(snapshot.lines_by_speaker[speaker] for speaker in called)
-        speakers += called if lines * 10 >= len(term.items) else []
-        if lines and lines >= len(term.items):
-            names.add(term.keyword)
+    speakers, names = _people_named(terms, snapshot)
     if search.asker and not speakers and traits(text) & PERSONAL:
         speakers = [code for (account, _), code in snapshot.speakers.items() if account == search.asker]
-    if topical := [term for term in terms if term.keyword not in names]:
+    topical = [term for term in terms if term.keyword not in names]
+    if topical:
         terms = topical
         text = _TOKEN.sub(lambda match: "" if " ".join(keywords(match[1])) in names else match[0], text)
 
-    vector, word_vectors = None, {}
+    vector = None
+    word_vectors: dict[str, Vectors] = {}
     if embedder.ready and snapshot.vectors and embedder.reads(text):
-        wanted = {term.keyword for term in terms}
-        written = {keyword: word for keyword, word in spellings(text).items() if keyword in wanted}
-        new = [keyword for keyword in written if keyword not in snapshot.lexicon][:_MAX_NEW_WORDS]
-        vector, *rest = embedder.embed([text, *(written[keyword] for keyword in new)])
-        word_vectors = {key: unpack([snapshot.lexicon[key]])[0] for key in written if key in snapshot.lexicon}
-        word_vectors |= dict(zip(new, rest, strict=True))
+        vector, word_vectors = _embed(text, terms, snapshot, embedder)
     calendar = _calendar(days) if days else None
     seeks = not search.unasked or bool(traits(text) & ASKS)
     return Query(terms, vector, word_vectors, speakers, calendar, seeks, bool(_ASKS_WHEN.search(text)), now)
+
+
+def _people_named(terms: list[Term], snapshot: Snapshot) -> tuple[list[int], set[str]]:
+    """The speakers whom the terms may name, and the keywords that are nothing but names.
+
+    A name asks for what that person said, not for the lines that greet them. But someone called "minecraft" must not
+    take the word, so it counts as a name only as far as they speak more than it is used.
+    """
+    speakers: list[int] = []
+    names = set[str]()
+    for term in terms:
+        called = snapshot.speakers_by_keyword.get(term.keyword, [])
+        lines = sum(snapshot.lines_by_speaker[speaker] for speaker in called)
+        if lines * 10 >= len(term.items):
+            speakers += called
+        if lines and lines >= len(term.items):
+            names.add(term.keyword)
+    return speakers, names
+
+
+def _embed(text: str, terms: list[Term], snapshot: Snapshot, embedder: Embedder) -> tuple[Vectors, dict[str, Vectors]]:
+    """The vector of the text, and those of its keywords."""
+    wanted = {term.keyword for term in terms}
+    written = {keyword: word for keyword, word in spellings(text).items() if keyword in wanted}
+    new = [keyword for keyword in written if keyword not in snapshot.lexicon][:_MAX_NEW_WORDS]
+    vector, *of_new_words = embedder.embed([text, *(written[keyword] for keyword in new)])
+    known = {key: unpack([snapshot.lexicon[key]])[0] for key in written if key in snapshot.lexicon}
+    return vector, known | dict(zip(new, of_new_words, strict=True))
 
 
 def _term(db: Db, snapshot: Snapshot, keyword: str) -> Term:
@@ -109,8 +130,10 @@ def _term(db: Db, snapshot: Snapshot, keyword: str) -> Term:
 
 def _calendar(spans: list[Days]) -> Array:
     """People tell of a thing in the days after it, and less often just before."""
-    days, fit = np.arange(_CALENDAR_DAYS, dtype=np.float32), np.zeros(_CALENDAR_DAYS, np.float32)
+    days = np.arange(_CALENDAR_DAYS, dtype=np.float32)
+    fit = np.zeros(_CALENDAR_DAYS, np.float32)
     for first, last in spans:
-        before, after = (first - _EPOCH).days - days, days - (last - _EPOCH).days
+        before = (first - _EPOCH).days - days
+        after = days - (last - _EPOCH).days
         fit = np.maximum(fit, np.exp(-np.maximum(before / 2, after / 7).clip(0, 30)))
     return fit

@@ -38,6 +38,8 @@ _BEST_IN_STRETCH = 1.2
 
 
 class Row(NamedTuple):
+    """An item of the index. It stands for a line (`seq`) or for a note."""
+
     id: int
     seq: int | None
     note: int | None
@@ -51,6 +53,8 @@ class Row(NamedTuple):
 
 @frozen
 class Hit:
+    """A row that a search found. `fits` says that it resembles the query by itself."""
+
     row: Row
     score: float
     fits: bool
@@ -100,7 +104,8 @@ def rank(db: Db, snapshot: Snapshot, allowed: Array, search: Search, query: Quer
     around = {(row.stretch, row.place + step) for row in leaders for step in range(-_REACH, _REACH + 1)}
     missing = listed(around - {(row.stretch, row.place) for row in rows})
     newest = snapshot["id"][-1]
-    if more := [Row(*row) for row in db.conn.execute(_BY_PLACE, [missing, snapshot.model]) if row[0] <= newest]:
+    more = [Row(*row) for row in db.conn.execute(_BY_PLACE, [missing, snapshot.model]) if row[0] <= newest]
+    if more:
         rows += more
         signs = _Signs(*map(np.concatenate, zip(signs, _signs(snapshot, query, more, floor), strict=True)))
 
@@ -117,8 +122,12 @@ def allowed_by(search: Search, snapshot: Snapshot) -> Array:
     if search.window_start is not None:
         allowed &= snapshot["window_seq"] < max(1, search.window_start)
     if search.accounts or search.name:
-        name, speakers = fold(search.name), snapshot.speakers.items()
-        codes = [code for (key, called), code in speakers if key in search.accounts or (name and fold(called) == name)]
+        name = fold(search.name)
+        codes = [
+            code
+            for (account, called), code in snapshot.speakers.items()
+            if account in search.accounts or (name and fold(called) == name)
+        ]
         allowed &= _among(snapshot["speaker"], codes)
     if search.since is not None:
         allowed &= snapshot["ts"] >= search.since
@@ -147,14 +156,20 @@ def _signs(snapshot: Snapshot, query: Query, rows: Sequence[Row], floor: float) 
     by_keywords = has @ rarities / query.weight / np.array([0.7 + 0.3 * len(each) / 14 for each in stems])
     share = has @ rarities / (rarities.sum() or 1)
 
-    cosine, meaning, embedded = np.zeros(len(rows)), np.zeros(len(rows)), np.zeros(len(rows), np.bool_)
-    if query.vector is not None and (blobs := [row.vector for row in rows if row.vector]):
-        vectors, embedded = unpack(blobs), np.array([bool(row.vector) for row in rows])
+    cosine = np.zeros(len(rows))
+    meaning = np.zeros(len(rows))
+    embedded = np.zeros(len(rows), np.bool_)
+    blobs = [row.vector for row in rows if row.vector]
+    if query.vector is not None and blobs:
+        vectors = unpack(blobs)
+        embedded = np.array([bool(row.vector) for row in rows])
         cosine[embedded] = vectors @ query.vector
         meaning[embedded] = unit(vectors - snapshot.mean) @ query.vector  # less what all her lines have in common
 
-    places, traits = _positions(snapshot, rows), np.array([row.traits for row in rows])
-    times, named = snapshot["ts"][places], _among(snapshot["speaker"][places], query.speakers)
+    places = _positions(snapshot, rows)
+    traits = np.array([row.traits for row in rows])
+    times = snapshot["ts"][places]
+    named = _among(snapshot["speaker"][places], query.speakers)
     dated = np.zeros(len(rows)) + query.date_fit(times)
     score = (
         _MEANING * meaning

@@ -7,13 +7,15 @@ from bea_memory.records import Readable
 
 @frozen(kw_only=True)
 class Search:
-    """Attributes:
-    text: with none, the newest items that pass the filters are found.
-    window_start: leave out what her window holds from this seq on.
-    accounts: only what they said, and facts about them.
-    name: the same, for whoever spoke under this name.
-    unasked: the text is someone's remark, not a request to search.
-    asker: the account that "I" and "my" stand for.
+    """What to look for, and where.
+
+    Attributes:
+        text: with none, the newest items that pass the filters are found.
+        window_start: leave out what her window holds from this seq on.
+        accounts: only what they said, and facts about them.
+        name: the same, for whoever spoke under this name.
+        unasked: the text is someone's remark, not a request to search.
+        asker: the account that "I" and "my" stand for.
     """
 
     text: str

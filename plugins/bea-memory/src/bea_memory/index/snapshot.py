@@ -35,7 +35,10 @@ class Snapshot:
         }
         self._signs = np.zeros((0, 0), np.uint64)  # a row for each 64 dimensions, so that a scan reads straight on
         self._sum: Any = 0.0
-        self._last_item = self._last_vector = self._last_word = self._removals = 0
+        self._last_item = 0
+        self._last_vector = 0
+        self._last_word = 0
+        self._removals = 0
 
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.size]
@@ -51,11 +54,13 @@ class Snapshot:
 
     def prune(self, db: Db) -> None:
         """Let go of what forgetting and retention removed."""
-        if (removals := state(db, REMOVALS)) != self._removals and self.size:
+        removals = state(db, REMOVALS)
+        if removals != self._removals and self.size:
             (ids,) = column(db, "SELECT coalesce(group_concat(id), '') FROM memory_items")
             kept = np.flatnonzero(np.isin(self["id"], np.fromstring(ids, np.int64, sep=",")))
             self._columns = {name: values[kept] for name, values in self._columns.items()}
-            self._signs, self.size = np.ascontiguousarray(self._signs[:, kept]), len(kept)
+            self._signs = np.ascontiguousarray(self._signs[:, kept])
+            self.size = len(kept)
         self._removals = removals
 
     def positions(self, ids: Array) -> tuple[Array, Array]:
@@ -74,46 +79,56 @@ class Snapshot:
 
     def _load_items(self, db: Db) -> bool:
         query = "SELECT id, window_seq, ts, audience, account, name FROM memory_items WHERE id > ? ORDER BY id LIMIT ?"
-        if rows := db.conn.execute(query, [self._last_item, _PAGE]).fetchall():
+        rows = db.conn.execute(query, [self._last_item, _PAGE]).fetchall()
+        if rows:
             *plain, audiences, accounts, names = zip(*rows, strict=True)
             coded = [self.audiences.setdefault(audience, len(self.audiences)) for audience in audiences]
             speakers = list(map(self._speaker, accounts, names))
-            self._reserve(end := self.size + len(rows))
+            end = self.size + len(rows)
+            self._reserve(end)
             for name, values in zip(_COLUMNS, [*plain, coded, speakers], strict=True):
                 self._columns[name][self.size : end] = values
             self.lines_by_speaker.update(speakers)
-            self.size, self._last_item = end, rows[-1][0]
+            self.size = end
+            self._last_item = rows[-1][0]
         return len(rows) == _PAGE
 
     def _load_vectors(self, db: Db) -> bool:
         query = "SELECT serial, item, model, vector FROM memory_vectors WHERE serial > ? ORDER BY serial LIMIT ?"
         page = db.conn.execute(query, [self._last_vector, _PAGE]).fetchall()
-        if (rows := [row for row in page if row[2] == self.model]) and self.size:
-            vectors = unpack([row[3] for row in rows])
-            places, found = self.positions(np.array([row[1] for row in rows]))
+        by_item = {item: vector for _, item, model, vector in page if model == self.model}
+        if by_item and self.size:
+            vectors = unpack(list(by_item.values()))
+            places, found = self.positions(np.array(list(by_item)))
             signs = _signs_of(vectors[found]).T
             if not len(self._signs):
                 self._signs = np.zeros((len(signs), len(self._columns["id"])), np.uint64)
-            self._signs[:, places], self._columns["embedded"][places] = signs, True
-            self._sum, self.vectors = self._sum + vectors.sum(axis=0), self.vectors + len(rows)
+            self._signs[:, places] = signs
+            self._columns["embedded"][places] = True
+            self._sum = self._sum + vectors.sum(axis=0)
+            self.vectors += len(by_item)
         self._last_vector = page[-1][0] if page else self._last_vector
         return len(page) == _PAGE
 
     def _load_words(self, db: Db) -> None:
         query = "SELECT serial, keyword, vector FROM memory_lexicon WHERE serial > ? AND model = ? ORDER BY serial"
         for serial, keyword, vector in db.conn.execute(query, [self._last_word, self.model]):
-            self._last_word, self.lexicon[keyword] = serial, vector
+            self.lexicon[keyword] = vector
+            self._last_word = serial
 
     def _speaker(self, account: str, name: str) -> int:
-        if (code := self.speakers.get((account, name))) is None:
-            code = self.speakers[account, name] = len(self.speakers)
+        code = self.speakers.get((account, name))
+        if code is None:
+            code = len(self.speakers)
+            self.speakers[account, name] = code
             for keyword in keywords(name):
                 if len(keyword) > 1:
                     self.speakers_by_keyword.setdefault(keyword, []).append(code)
         return code
 
     def _reserve(self, size: int) -> None:
-        if size > (capacity := len(self._columns["id"])):
+        capacity = len(self._columns["id"])
+        if size > capacity:
             more = size * 5 // 4 - capacity
             self._columns = {name: np.pad(values, (0, more)) for name, values in self._columns.items()}
             self._signs = np.pad(self._signs, ((0, 0), (0, more)))

@@ -68,9 +68,15 @@ def spellings(text: str) -> dict[str, str]:
 
 
 def traits(text: str) -> int:
-    plain, found = fold(text).strip(), set(words(text))
-    asking = ASKS * ("?" in plain) | ENDS_ASKING * plain.endswith("?")
-    return asking | PERSONAL * bool(found & _FIRST_PERSON) | TELLS_WHEN * bool(found & _TIMES)
+    plain = fold(text).strip()
+    found = set(words(text))
+    holds = {
+        ASKS: "?" in plain,
+        ENDS_ASKING: plain.endswith("?"),
+        PERSONAL: not found.isdisjoint(_FIRST_PERSON),
+        TELLS_WHEN: not found.isdisjoint(_TIMES),
+    }
+    return sum(bit for bit, is_true in holds.items() if is_true)
 
 
 @lru_cache(maxsize=50_000)

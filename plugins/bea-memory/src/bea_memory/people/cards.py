@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import islice
 from typing import NamedTuple
 
 import bea
@@ -22,6 +21,8 @@ _ALONE = """
 
 
 class _Tally(NamedTuple):
+    """What one audience knows of one account."""
+
     account: str
     name: str
     lines: int
@@ -42,7 +43,10 @@ def person(db: Db, account: str, readable: Readable) -> Person | None:
     tallies = [_Tally(*row) for row in db.conn.execute(query, [bea.PUBLIC, bea.MIXED, listed(keys), *audiences])]
     if not tallies:
         return None
-    accounts = [_account([t for t in tallies if t.account == key]) for key in dict.fromkeys(t.account for t in tallies)]
+    by_account: dict[str, list[_Tally]] = defaultdict(list)
+    for tally in tallies:
+        by_account[tally.account].append(tally)
+    accounts = [_account(each) for each in by_account.values()]
     donated = _totals(bea.GiftLedger(db).read(audiences=readable, accounts=keys))
     earned = {
         "donated": bool(donated),
@@ -50,10 +54,8 @@ def person(db: Db, account: str, readable: Readable) -> Person | None:
         "keeps returning": any(each.days >= _REGULAR_DAYS for each in accounts),
         "chosen": any(tally.chosen for tally in tallies),
     }
-    facts, feelings = (
-        notes.standing(db, "fact", readable, accounts=keys),
-        notes.standing(db, "feeling", readable, accounts=keys, limit=1),
-    )
+    facts = notes.standing(db, "fact", readable, accounts=keys)
+    feelings = notes.standing(db, "feeling", readable, accounts=keys, limit=1)
     reasons = tuple(reason for reason, holds in earned.items() if holds)
     return Person(tuple(accounts), reasons, donated, tuple(facts), next(iter(feelings), None))
 
@@ -61,13 +63,16 @@ def person(db: Db, account: str, readable: Readable) -> Person | None:
 def people(db: Db, accounts: Iterable[str], readable: Readable, limit: int, *, carded: bool = False) -> list[Person]:
     """The people of those accounts, each once."""
     met = set[str]()
-
-    def once(account: str) -> Person | None:
-        found = None if account in met else person(db, account, readable)
-        met.update(found.keys if found else ())
-        return found if found and (found.reasons or not carded) else None
-
-    return list(islice(filter(None, map(once, accounts)), limit))
+    found: list[Person] = []
+    for account in accounts:
+        if len(found) >= limit:
+            break
+        someone = None if account in met else person(db, account, readable)
+        if someone:
+            met.update(someone.keys)
+            if someone.reasons or not carded:
+                found.append(someone)
+    return found
 
 
 def named(db: Db, who: str, readable: Readable) -> list[Person]:
@@ -106,6 +111,8 @@ def _totals(gifts: Iterable[bea.ReceivedGift]) -> dict[str, str]:
 
 
 def _account(tallies: list[_Tally]) -> Account:
-    lines, days = sum(tally.lines for tally in tallies), max(tally.days for tally in tallies)
+    lines = sum(tally.lines for tally in tallies)
+    days = max(tally.days for tally in tallies)
+    first_seen = min(tally.first_seen for tally in tallies)
     latest = tallies[0]
-    return Account(latest.account, latest.name, lines, days, min(t.first_seen for t in tallies), latest.last_seen)
+    return Account(latest.account, latest.name, lines, days, first_seen, latest.last_seen)

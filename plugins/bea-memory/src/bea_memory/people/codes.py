@@ -21,6 +21,8 @@ _MAX_OPEN = 1000
 
 @define
 class _Offer:
+    """A code that was given out. `claimant` is the other account, once it has sent the code."""
+
     asker: str
     conversation: str
     expires: float
@@ -28,14 +30,17 @@ class _Offer:
 
 
 class Codes:
+    """The open offers to link two accounts."""
+
     def __init__(self, host: bea.Host) -> None:
         self._host = host
         self._offers: dict[str, _Offer] = {}
 
     async def hear(self, line: bea.Event) -> None:
-        if line.type != "perception" or "ignored" in line.data or not line.author:
+        if line.type != "perception" or line.ignored or not line.author:
             return
-        if len(line.text) > 200 or not (order := _ORDER.fullmatch(line.text)):
+        order = _ORDER.fullmatch(line.text) if len(line.text) <= 200 else None
+        if not order:
             return
         now = self._host.clock.now()
         self._offers = {code: offer for code, offer in self._offers.items() if offer.expires > now}
@@ -54,7 +59,8 @@ class Codes:
             )
 
     async def _use(self, code: str, author: bea.Author) -> None:
-        if not (offer := self._offers.get(code)):
+        offer = self._offers.get(code)
+        if not offer:
             return
         if author.key != offer.asker and not offer.claimant:
             offer.claimant = author.key

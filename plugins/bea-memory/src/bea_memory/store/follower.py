@@ -15,6 +15,7 @@ Apply = Callable[[Db, Sequence[bea.Event], Sequence[bea.Event]], None]
 _TYPES = (*LINE_TYPES, "amendment")
 _PAGE = 200  # few enough that the journal never waits long behind the transaction
 _GATHER_SECONDS = 1.0
+_PAGES_WITHOUT_PROGRESS = 10
 
 
 class Follower:
@@ -28,18 +29,21 @@ class Follower:
 
     async def catch_up(self, label: str = "") -> None:
         """With a label, a long backlog shows its progress."""
-        end, pages = await self._host.journal.latest_seq(), 0
+        end = await self._host.journal.latest_seq()
+        pages = 0
         while await self.step() and self._cursor < end:
-            if label and (pages := pages + 1) > 10:
+            pages += 1
+            if label and pages > _PAGES_WITHOUT_PROGRESS:
                 self._host.progress(label, self._cursor, end)
-        if pages > 10:
+        if label and pages > _PAGES_WITHOUT_PROGRESS:
             self._host.progress(label, end, end)
 
     async def step(self) -> bool:
         """Apply one page. False if there was none."""
         seen = await self._host.storage.read(self._position)
         self._cursor = seen[0]
-        if not (page := await self._host.journal.read(after=self._cursor, types=_TYPES, limit=_PAGE)):
+        page = await self._host.journal.read(after=self._cursor, types=_TYPES, limit=_PAGE)
+        if not page:
             return False
         targets = {event.target for event in page if event.target and event.target <= self._cursor}
         amended = await self._host.journal.get(targets) if targets else []

@@ -18,11 +18,13 @@ _EXAMPLES = 5
 
 @attrs.define
 class _Plan:
-    """Attributes:
-    readings: those with a source that leaves.
-    deleted: notes that go for good.
-    rewritten: notes that go, and are written again from what is left.
-    shortened: corrected notes, each with the test for the sentences that must go.
+    """What forgetting will do to memory.
+
+    Attributes:
+        readings: those with a source that leaves.
+        deleted: notes that go for good.
+        rewritten: notes that go, and are written again from what is left.
+        shortened: corrected notes, each with the test for the sentences that must go.
     """
 
     audiences: list[str]
@@ -43,7 +45,8 @@ def forget(db: Db, forgetting: bea.Forgetting) -> None:
 
 
 def preview_forget(db: Db, forgetting: bea.Forgetting) -> list[str]:
-    plan, summary = _Planner(db, forgetting).plan(), list[str]()
+    plan = _Planner(db, forgetting).plan()
+    summary: list[str] = []
     if plan.deleted:
         summary.append(f"Notes that are deleted: {_counted(plan.deleted)}")
         elsewhere_first = sorted(plan.deleted, key=lambda note: note.account in forgetting.authors)
@@ -53,14 +56,17 @@ def preview_forget(db: Db, forgetting: bea.Forgetting) -> list[str]:
         summary.append(f"Notes that are written again without them: {_counted(plan.rewritten)}")
     if plan.shortened:
         summary.append(f"Corrections of yours that lose their sentences about them: {len(plan.shortened)}")
-    if staying := {each for account in forgetting.authors for each in linked(db, account)} - forgetting.authors:
+    staying = {each for account in forgetting.authors for each in linked(db, account)} - forgetting.authors
+    if staying:
         summary.append(f"Linked accounts that stay: {', '.join(sorted(staying))}. `bea memory forget` takes them too.")
     return summary
 
 
 def _forget_people(db: Db, forgetting: bea.Forgetting) -> None:
     plan = _Planner(db, forgetting).plan()
-    seqs, accounts, audiences = listed(forgetting.seqs), listed(forgetting.authors), listed(plan.audiences)
+    seqs = listed(forgetting.seqs)
+    accounts = listed(forgetting.authors)
+    audiences = listed(plan.audiences)
     notes.remove(db, [note.id for note in (*plan.deleted, *plan.rewritten)])
     for note, must_go in plan.shortened:
         reviews.cut(db, note, must_go)
@@ -82,7 +88,8 @@ class _Planner:
     def __init__(self, db: Db, forgetting: bea.Forgetting) -> None:
         self._db = db
         self._forgetting = forgetting
-        self._seqs, self._accounts = listed(forgetting.seqs), listed(forgetting.authors)
+        self._seqs = listed(forgetting.seqs)
+        self._accounts = listed(forgetting.authors)
         # After retention the journal no longer knows their names, but the tallies do.
         unshared = f"""
             SELECT name FROM memory_tallies AS theirs WHERE account {AMONG} AND NOT EXISTS
@@ -97,7 +104,8 @@ class _Planner:
         db = self._db
         touched = f"SELECT DISTINCT reading FROM memory_sources WHERE {_THEIR_SOURCE}"
         plan = _Plan(self._private_audiences(), column(db, touched, self._seqs, self._accounts))
-        theirs, keys = f"(account {AMONG} OR audience {AMONG})", (self._accounts, listed(plan.audiences))
+        theirs = f"(account {AMONG} OR audience {AMONG})"
+        keys = (self._accounts, listed(plan.audiences))
         plan.deleted += notes.select(db, theirs, *keys)
 
         for note in notes.select(db, f"reading IS NULL AND account = '' AND NOT {theirs}", *keys):
@@ -139,7 +147,8 @@ class _Planner:
 
     def _place(self, note: Note, reading: int, plan: _Plan) -> None:
         """A page or a dream's note, from a stretch in which they spoke."""
-        db, names_them = self._db, self._names_them(note.text)
+        db = self._db
+        names_them = self._names_them(note.text)
         if reviews.is_corrected(db, note):
             if names_them:
                 plan.shortened.append((note, self._holds_them(reading)))

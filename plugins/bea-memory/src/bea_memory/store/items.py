@@ -15,7 +15,8 @@ def index_lines(db: Db, lines: Sequence[bea.Event], amended: Sequence[bea.Event]
     remove(db, "seq", [line.seq for line in amended])
     for line in filter(is_memory, [*amended, *lines]):
         stretch, place = _place_of(db, line)
-        name, window_seq = line.author.name if line.author else "", 0 if is_imported(line) else line.seq
+        name = line.author.name if line.author else ""
+        window_seq = 0 if is_imported(line) else line.seq
         about = (line.ts, line.audience, line.conversation, account_of(line), name)
         _insert(db, line.text, (line.seq, None, window_seq, *about, stretch, place))
 
@@ -29,8 +30,10 @@ def index_note(db: Db, note: Note, window_seq: int) -> None:
 
 def remove(db: Db, key: str, values: Sequence[object]) -> None:
     """Those items whose column `key` has one of the values, and the words that only they used."""
-    where, wanted = f"FROM memory_items WHERE {key} {AMONG}", listed(values)
-    if values and (stored := column(db, f"SELECT keywords {where}", wanted)):
+    where = f"FROM memory_items WHERE {key} {AMONG}"
+    wanted = listed(values)
+    stored = column(db, f"SELECT keywords {where}", wanted) if values else []
+    if stored:
         db.conn.execute(f"DELETE {where}", [wanted])
         unused = f"""
             DELETE FROM memory_lexicon WHERE keyword {AMONG}

@@ -7,21 +7,21 @@ LINE_TYPES = ("perception", "speech", "message")
 
 def is_memory(event: bea.Event) -> bool:
     """What people and she said, and what happened. Not muted lines, orders, notices or her tools' results."""
-    if not event.text.strip() or event.data.get("amended") == "retracted":
+    if not event.text.strip() or event.is_retracted:
         return False
     if event.type != "perception":
-        return event.type in LINE_TYPES and "notice" not in event.data
-    if "ignored" in event.data:
+        return event.type in LINE_TYPES and not event.notice
+    if event.ignored:
         return is_imported(event)
-    return event.data["kind"] in ("chat", "voice", "event") and bool(event.author or event.data["priority"])
+    return event.kind in ("chat", "voice", "event") and bool(event.author or event.priority)
 
 
 def is_imported(event: bea.Event) -> bool:
-    return event.data.get("ignored") == "imported"
+    return event.ignored == "imported"
 
 
 def is_hers(event: bea.Event) -> bool:
-    return event.type != "perception" or (is_imported(event) and bool(event.data.get("extra", {}).get("hers")))
+    return event.type != "perception" or (is_imported(event) and bool(event.extra.get("hers")))
 
 
 def account_of(event: bea.Event) -> str:

@@ -73,7 +73,8 @@ def _index_what_stands(db: Db, note: Note) -> None:
         return
     where = f"kind = ? AND account {AMONG} AND topic = ? ORDER BY ts DESC, id DESC"
     rivals = select(db, where, note.kind, listed(linked(db, note.account)), note.topic) if note.topic else [note]
-    newer, stale = set[str](), []
+    newer = set[str]()  # the audiences that have a newer note
+    stale = []
     for rival in rivals:
         if newer & {bea.PUBLIC, rival.audience}:
             stale.append(rival.id)

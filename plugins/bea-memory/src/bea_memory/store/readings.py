@@ -21,6 +21,8 @@ _DIARY_BACKGROUND_LINES = 200  # past these a page takes only what involved her,
 
 @frozen
 class Reading:
+    """Lines of one audience that notes are written from. `version` rises when one of them changes."""
+
     id: int
     audience: str
     version: int
@@ -37,7 +39,7 @@ def gather(db: Db, purpose: Purpose, lines: Iterable[bea.Event]) -> None:
         reading, size = db.conn.execute(open_one, [purpose, line.audience]).fetchone() or (0, MAX_LINES)
         if size >= MAX_LINES:
             reading, size = _create(db, purpose, line.audience, "open"), 0
-        involves_her = is_hers(line) or line.data["priority"] == 1
+        involves_her = is_hers(line) or line.is_addressed
         taken = purpose != "diary" or involves_her or size < _DIARY_BACKGROUND_LINES
         if taken:
             _add_sources(db, reading, [line])
@@ -70,7 +72,9 @@ def waiting(db: Db, purpose: Purpose, state: str = "due") -> list[int]:
 def load(db: Db, reading: int) -> Reading | None:
     query = "SELECT audience, version FROM memory_readings WHERE id = ? AND state = 'due'"
     seqs = column(db, "SELECT seq FROM memory_sources WHERE reading = ? ORDER BY seq", reading)
-    return next((Reading(reading, row[0], row[1], seqs) for row in db.conn.execute(query, [reading])), None)
+    for audience, version in db.conn.execute(query, [reading]):
+        return Reading(reading, audience, version, seqs)
+    return None
 
 
 def split(db: Db, reading: Reading, purpose: Purpose, from_seq: int) -> None:
@@ -106,7 +110,7 @@ def of_turn(db: Db, turn: bea.Turn, about: Collection[str]) -> int:
     """For a note that she writes herself on those accounts. A bystander's deleted line must not take it along."""
     reading = _create(db, "turn", turn.audience, "done")
     read = [line for line in turn.causes if line.seq]
-    pertinent = [line for line in read if line.data.get("priority") == 1 or account_of(line) in about]
+    pertinent = [line for line in read if line.is_addressed or account_of(line) in about]
     _add_sources(db, reading, pertinent or read)
     return reading
 
@@ -114,7 +118,7 @@ def of_turn(db: Db, turn: bea.Turn, about: Collection[str]) -> int:
 def amend(db: Db, amendment: bea.Event) -> None:
     """What was written from an edited or retracted line is written again."""
     query = "SELECT id FROM memory_sources JOIN memory_readings ON id = reading WHERE seq = ? AND as_of < ?"
-    if amendment.data["how"] != "retracted":
+    if not amendment.is_retracted:
         # Most edits mend a typo. That is not worth her own note, which nothing would write again, or the owner's word.
         query += " AND purpose != 'turn' AND id NOT IN (SELECT reading FROM memory_reviews)"
     if touched := column(db, query, amendment.target, amendment.seq):
@@ -148,10 +152,12 @@ def has_lines(db: Db, reading: int, account: str | None = None) -> bool:
 
 def words_only_in(db: Db, reading: int, seqs: Collection[int]) -> set[str]:
     """The keywords that a note can have only from those sources, as they were first written."""
-    theirs, others = set[str](), set[str]()
+    theirs = set[str]()
+    others = set[str]()
     query = "SELECT seq, text FROM memory_sources JOIN events USING (seq) WHERE reading = ?"
     for seq, text in db.conn.execute(query, [reading]):
-        (theirs if seq in seqs else others).update(keywords(text))
+        words = theirs if seq in seqs else others
+        words.update(keywords(text))
     return theirs - others
 
 

@@ -44,6 +44,8 @@ class Moved:
 
 @frozen
 class Problem:
+    """A line or row that could not be read."""
+
     text: str
 
 
@@ -52,6 +54,8 @@ Record = bea.Perception | Moved | Note | Card | Problem
 
 @define
 class Report:
+    """What an import did."""
+
     lines: int = 0
     notes: int = 0
     repeats: int = 0
@@ -60,7 +64,8 @@ class Report:
 
 
 async def store(host: bea.Host, records: Iterator[Record], label: str, total: int) -> Report:
-    report, done = Report(), 0
+    report = Report()
+    done = 0
     while batch := await anyio.to_thread.run_sync(lambda: list(islice(records, _BATCH))):
         for record in batch:
             if isinstance(record, Problem):
@@ -71,12 +76,14 @@ async def store(host: bea.Host, records: Iterator[Record], label: str, total: in
         unwrapped = (record.line if isinstance(record, Moved) else record for record in batch)
         lines = [record for record in unwrapped if isinstance(record, bea.Perception)]
         added = len(await host.perceive(*lines)) if lines else 0
-        report.lines, report.repeats = report.lines + added, report.repeats + len(lines) - added
+        report.lines += added
+        report.repeats += len(lines) - added
         if any(isinstance(record, Note | Card) for record in batch):
             kept = [evolve(each, text=host.redact(each.text)) if isinstance(each, Note) else each for each in batch]
             await host.storage.write(partial(_write, kept, report))
+        done += len(batch)
         if total > 4 * _BATCH:
-            host.progress(label, min(done := done + len(batch), total - 1), total)
+            host.progress(label, min(done, total - 1), total)
     if total > 4 * _BATCH:
         host.progress(label, total, total)
     return report
@@ -91,8 +98,10 @@ async def _take_back_earlier_copy(host: bea.Host, moved: Moved) -> None:
 def _write(batch: list[Record], report: Report, db: Db) -> None:
     for record in batch:
         if isinstance(record, Note):
-            added = bool(notes.add(db, record))
-            report.notes, report.repeats = report.notes + added, report.repeats + (not added)
+            if notes.add(db, record):
+                report.notes += 1
+            else:
+                report.repeats += 1
         elif isinstance(record, Card):
             _write_card(db, record, report)
 

@@ -1,12 +1,11 @@
 """JSON Lines, in and out. A line is a perception as in `bea --stdio`; an export adds keys, and notes and cards."""
 
-import codecs
 import hashlib
 import json
 from collections.abc import AsyncIterator, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TextIO, get_args
+from typing import Any, get_args
 
 import attrs
 
@@ -22,20 +21,22 @@ _UNDATED = 86400.0  # a fixed time for a note that has none, so that a second ru
 
 
 def count_lines(path: Path) -> int:
-    with _open(path) as file:
-        return sum(piece.count("\n") for piece in iter(lambda: file.read(_MAX_LINE), "")) + 1
+    with path.open("rb") as file:
+        pieces = iter(lambda: file.read(_MAX_LINE), b"")
+        return sum(piece.count(b"\n") for piece in pieces) + 1
 
 
 def read(host: bea.Host, path: Path) -> Iterator[Record]:
-    with _open(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(_MAX_LINE), ""), start=1):
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:  # so a bad byte spoils only its line
+        pieces = iter(lambda: file.readline(_MAX_LINE), "")
+        for number, line in enumerate(pieces, start=1):
+            text = line.strip().lstrip("\ufeff")  # files that were joined have a byte-order mark each
             try:
                 if len(line) == _MAX_LINE and not line.endswith("\n"):
-                    while (rest := file.readline(_MAX_LINE)) and not rest.endswith("\n"):
-                        pass
+                    _skip_rest_of_line(pieces)
                     raise ValueError(f"it has more than {_MAX_LINE:,} characters")
-                if line := line.strip().lstrip("\ufeff"):
-                    yield _record(host, line.encode(errors="surrogateescape"))
+                if text:
+                    yield _record(host, text.encode(errors="surrogateescape"))
             except ValueError as error:
                 yield Problem(f"{path.name}, line {number}: {error}.")
 
@@ -56,26 +57,28 @@ async def export(host: bea.Host) -> AsyncIterator[dict[str, Any]]:
         yield {"note": note.kind, **kept, "hers": note.hers}
 
 
-def _open(path: Path) -> TextIO:
-    with path.open("rb") as file:
-        wide = file.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # as Windows PowerShell writes
-    return path.open(encoding="utf-16" if wide else "utf-8-sig", errors="replace" if wide else "surrogateescape")
+def _skip_rest_of_line(pieces: Iterator[str]) -> None:
+    for piece in pieces:
+        if piece.endswith("\n"):
+            return
 
 
 def _record(host: bea.Host, raw: bytes) -> Record:
     line = host.parse(raw, id=hashlib.sha256(raw).hexdigest()[:20])
     given = json.loads(raw)
-    account, audience = _text(given, "account"), _text(given, "audience")
+    account = _text(given, "account")
+    audience = _text(given, "audience")
     ts = line.ts or _UNDATED
-    if isinstance(names := given.get("card"), dict):
+    names = given.get("card")
+    if isinstance(names, dict):
         accounts = {_author(key, _text(names, key)).key: _text(names, key) for key in names}
         return Card(accounts, bea.MIXED, ts, chosen=given.get("chosen") is not False)
     if given.get("note") in get_args(NoteKind):
         expires = given.get("expires")
         if not (expires is None or (isinstance(expires, int | float) and 0 < expires < 1e11)):
             raise ValueError('"expires" must be a time in seconds')
-        about = (account, _text(given, "topic"), given.get("hers") is not False or given["note"] != "fact", expires)
-        return Note(given["note"], line.text, audience or bea.MIXED, ts, *about)
+        hers = given.get("hers") is not False or given["note"] != "fact"
+        return Note(given["note"], line.text, audience or bea.MIXED, ts, account, _text(given, "topic"), hers, expires)
     line = attrs.evolve(
         line, imported=True, addressed=False, audience=audience if line.private and audience else line.audience
     )
@@ -89,7 +92,8 @@ def _record(host: bea.Host, raw: bytes) -> Record:
 
 
 def _text(given: dict[str, Any], key: str) -> str:
-    if not isinstance(value := given.get(key) or "", str):
+    value = given.get(key) or ""
+    if not isinstance(value, str):
         raise ValueError(f"{bea.quote(key)} must be text")
     return value.encode(errors="replace").decode()
 

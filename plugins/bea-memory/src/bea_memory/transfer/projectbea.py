@@ -39,7 +39,8 @@ def opened(path: Path) -> Iterator["Archive"]:
     """It reads a copy, since SQLite writes beside a database in WAL mode even to read it."""
     with tempfile.TemporaryDirectory() as folder:
         for suffix in ("", "-wal"):
-            if (part := path.with_name(path.name + suffix)).exists():
+            part = path.with_name(path.name + suffix)
+            if part.exists():
                 shutil.copyfile(part, Path(folder, "copy" + suffix))
         with closing(sqlite3.connect(Path(folder, "copy"), check_same_thread=False)) as connection:
             try:
@@ -54,7 +55,8 @@ class Archive:
     def __init__(self, connection: sqlite3.Connection, name: str) -> None:
         connection.row_factory = sqlite3.Row
         connection.text_factory = lambda raw: raw.decode(errors="replace")
-        self._connection, self._name = connection, name
+        self._connection = connection
+        self._name = name
         self._tables = {row[0] for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
         if not self._tables & {"messages", "memories", "people"}:
             raise bea.BeaError(f"{name} is not ProjectBEA's. To move a Bea's memory, use `bea memory export` there.")
@@ -69,7 +71,8 @@ class Archive:
         self.size = 0
         for row in self._rows("messages"):
             self.size += 1
-            if row.get("role") == "user" and (identity := row.get("author_identity")):
+            identity = row.get("author_identity")
+            if row.get("role") == "user" and identity:
                 if not _is_from_dashboard(row):
                     self._voices.setdefault(row.get("conversation_key"), set()).add(identity)
                 self._lines[identity] += 1
@@ -92,15 +95,16 @@ class Archive:
     def left(self) -> Iterator[str]:
         """All that `records` does not bring over, for the owner."""
         for table in sorted(self._tables - set(self._readers())):
-            if _BOOKKEEPING.match(table) or not (count := self._count(table)):
+            count = 0 if _BOOKKEEPING.match(table) else self._count(table)
+            if not count:
                 continue
             cure = " `bea plan import` reads it." if table in _PLAN_TABLES else ""
             but = ", but for the directive, which goes with the plan" if table == "settings" else ""
             yield f"Left: the table {table} (rows: {count:,}){but}.{cure}"
         if self._count("context_window"):
-            yield "Left: its context window, but for the recaps. She starts a new one."
+            yield "Left: its context window, but for the recaps. A new one is started."
         if any(row.get("warmth") for row in self._rows("people")):
-            yield "Left: each person's warmth, a number that she does not keep."
+            yield "Left: each person's warmth, a number that is not kept here."
 
     def _count(self, table: str) -> int:
         quoted = table.replace('"', '""')
@@ -132,9 +136,12 @@ class Archive:
         return self._account(identities[0]) if identities else f"projectbea:{person}"
 
     def _message(self, row: Row) -> Iterator[Record]:
-        if not (text := str(row["content"] or "")).strip():
+        text = str(row["content"] or "")
+        if not text.strip():
             return
-        platform, key, author = row.get("platform") or "projectbea", str(row["conversation_key"] or "main"), None
+        platform = row.get("platform") or "projectbea"
+        key = str(row["conversation_key"] or "main")
+        author = None
         if row["role"] == "user":
             identity = str(row.get("author_identity") or row.get("display_name") or "unknown")
             where, _, id = self._account(identity, platform).partition(":")
@@ -230,6 +237,7 @@ def _is_from_dashboard(row: Row) -> bool:
 
 def _ts(row: Row, key: str) -> float:
     """What has no time gets a fixed one, so that a second run finds it there."""
-    if not 0 < (ts := float(row.get(key) or 86400)) < 32_503_680_000:
+    ts = float(row.get(key) or 86400)
+    if not 0 < ts < 32_503_680_000:
         raise ValueError(f"{key} is not a time in seconds")
     return ts

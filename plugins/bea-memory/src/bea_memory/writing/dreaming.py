@@ -26,7 +26,10 @@ For example, the line 7 12:00 "Kit": "we keep bees" gives
 FACT: 7 | hobby | Kit keeps bees"""
 _ITEM = re.compile(r"[\W\d_]{0,8}(MEMORY|FACT|FEELING|SELF|MORNING)[*_ ]*:[*_ ]*(.+)", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,6}")
-_MAX_ITEMS, _MAX_CHARACTERS = 40, 500
+_MAX_ITEMS = 40
+_MAX_CHARACTERS = 500
+_LABELS = {"memory": 0, "fact": 2, "feeling": 1, "self": 1, "morning": 1}  # the fields before the text
+_DAY = 86400
 
 
 async def compose_dream(host: bea.Host, lines: Sequence[bea.Event], transcript: str, tokens: int) -> list[Note] | None:
@@ -35,7 +38,8 @@ async def compose_dream(host: bea.Host, lines: Sequence[bea.Event], transcript: 
     reuse = f"\nTopics in use, to reuse where they fit: {bea.clip(bea.quote(', '.join(topics)), 150)}" if topics else ""
     instructions = _INSTRUCTIONS.format(name=host.config.persona.name, topics=reuse)
     answer = host.redact(await host.complete(instructions, transcript, max_tokens=tokens))
-    items = [match for row in answer.splitlines() if (match := _ITEM.fullmatch(row.strip()))][:_MAX_ITEMS]
+    matches = (_ITEM.fullmatch(row.strip()) for row in answer.splitlines())
+    items = list(filter(None, matches))[:_MAX_ITEMS]
     if not items and not re.match(r"\W*NOTHING\b", answer, re.IGNORECASE):
         return None
     now = host.clock.now()
@@ -52,19 +56,25 @@ def _known(lines: Sequence[bea.Event], db: Db) -> tuple[set[str], list[str]]:
 
 
 def _read(kind: str, body: str, lines: Sequence[bea.Event], carded: Collection[str], now: float) -> Iterator[Note]:
-    *labels, text = [field.strip() for field in body.split("|", {"memory": 0, "fact": 2}.get(kind, 1))]
-    number = int(found[0]) if labels and (found := _NUMBER.search(labels[0])) else 0
-    audience, ts = lines[0].audience, lines[-1].ts
+    *labels, text = [field.strip() for field in body.split("|", _LABELS.get(kind, 1))]
+    digits = _NUMBER.search(labels[0]) if labels else None
+    number = int(digits[0]) if digits else 0
+    audience = lines[0].audience
+    ts = lines[-1].ts
     if kind == "memory":
         yield Note("memory", text, audience, ts)
     elif kind == "self":
         yield Note("self", text, audience, ts, topic="".join(labels))
     elif kind == "morning":
         # Counted from the day itself, so that a dream that is had late, or again, brings no stale news.
-        yield Note("morning", text, audience, ts, expires=min(now, ts + 86400) + min(max(number, 1), 7) * 86400)
-    # The line that is cited decides whom it is about. So her inventions, and hearsay, become nobody's facts.
-    elif 0 < number <= len(lines) and (speaker := (line := lines[number - 1]).author) and speaker.key in carded:
+        days = min(max(number, 1), 7)
+        yield Note("morning", text, audience, ts, expires=min(now, ts + _DAY) + days * _DAY)
+    elif 0 < number <= len(lines):
+        # The line that is cited decides whom it is about. So her inventions, and hearsay, become nobody's facts.
+        line = lines[number - 1]
+        if not line.author or line.author.key not in carded:
+            return
         if kind == "fact":
-            yield Note("fact", text, audience, line.ts, speaker.key, "".join(labels[1:]), hers=False)
+            yield Note("fact", text, audience, line.ts, line.author.key, "".join(labels[1:]), hers=False)
         else:
-            yield Note("feeling", text, audience, line.ts, speaker.key)
+            yield Note("feeling", text, audience, line.ts, line.author.key)

@@ -20,13 +20,16 @@ SETTLING_SECONDS = 300.0
 """After a start she leaves the models to whoever is waiting for her."""
 
 _MAX_AGE_SECONDS = 30 * 86400  # switching a skill on must not spend the budget on years of history
-_FIRST_RETRY_SECONDS, _LAST_RETRY_SECONDS = 600.0, 6 * 3600.0
+_FIRST_RETRY_SECONDS = 600.0
+_LAST_RETRY_SECONDS = 6 * 3600.0
 _MAX_READING_TOKENS = 16_000
 _INSTRUCTION_TOKENS = 600
 _RESIZES = 3
 
 
 class Scribe:
+    """Gathers lines into readings for one purpose, and has `compose` write the notes of each."""
+
     def __init__(self, host: bea.Host, purpose: readings.Purpose, compose: Compose) -> None:
         self.follower = Follower(host, f"{purpose}_gathered", self._gather)
         self.resting_until = host.clock.now() + SETTLING_SECONDS
@@ -46,12 +49,15 @@ class Scribe:
 
     async def write_all(self) -> None:
         """After a failure it rests, for longer each time. What was not written stays due."""
-        failed, problem, done = set[int](), "", 0
+        failed = set[int]()
+        problem = ""
+        done = 0
         try:
             while due := [each for each in await self.due() if each not in failed]:
                 if len(due) > 1 or done:
                     self._host.progress(f"Writing the {self._purpose}", done, done + len(due))
-                self._errors[reading := min(due, key=self._errors.__getitem__)] += 1
+                reading = min(due, key=lambda each: self._errors[each])
+                self._errors[reading] += 1  # it stays counted only if `_write` raises
                 usable = await self._write(reading)
                 del self._errors[reading]
                 if not usable:
@@ -63,7 +69,7 @@ class Scribe:
         if done > 1:
             self._host.progress(f"Writing the {self._purpose}", done, done)
         if problem:
-            self._host.notify(f"Her {self._purpose} is unfinished, and nothing is lost. {problem}", key=self._purpose)
+            self._host.notify(f"The {self._purpose} is unfinished, and nothing is lost. {problem}", key=self._purpose)
             self.resting_until = self._host.clock.now() + self._backoff
         self._backoff = min(self._backoff * 2, _LAST_RETRY_SECONDS) if problem else _FIRST_RETRY_SECONDS
 
@@ -71,7 +77,8 @@ class Scribe:
         host = self._host
         await self.follower.catch_up()  # so that every amendment so far has raised its reading's version
         as_of = await host.journal.latest_seq()
-        if not (reading := await host.storage.read(lambda db: readings.load(db, id))):
+        reading = await host.storage.read(lambda db: readings.load(db, id))
+        if not reading:
             return True
         lines = [line for line in await host.journal.get(reading.seqs) if is_memory(line)]
         written = await self._compose_what_fits(reading, lines) if any(line.author for line in lines) else []
@@ -84,7 +91,8 @@ class Scribe:
 
     async def _compose_what_fits(self, reading: readings.Reading, lines: list[bea.Event]) -> list[Note] | None:
         """The lines that do not fit become the next reading."""
-        context, resizes = await self._host.context_tokens(), 0
+        context = await self._host.context_tokens()
+        resizes = 0
         while True:
             answer = min(1200, context // 5)
             room = max(100, min(_MAX_READING_TOKENS, int(context * 0.8) - answer - _INSTRUCTION_TOKENS))
@@ -97,7 +105,8 @@ class Scribe:
             try:
                 return await self._compose(lines, "\n".join(rows[:count]), answer)
             except bea.TooLongError:  # the model is smaller than it said
-                if (resizes := resizes + 1) > _RESIZES:
+                resizes += 1
+                if resizes > _RESIZES:
                     raise
                 context = min(context * 2 // 3, await self._host.context_tokens())
 
@@ -106,9 +115,9 @@ class Scribe:
         day = None
         for number, line in enumerate(lines, start=1):
             when = self._host.clock.local(line.ts)
-            heading, day = f"{when:%A %d %B %Y}\n" * (when.date() != day), when.date()
-            who = "YOU" if is_hers(line) else bea.quote(line.author.name) if line.author else "EVENT"
-            yield f"{heading}{number} {when:%H:%M} {who}: {bea.quote(bea.clip(line.text, tokens))}"
+            heading = "" if when.date() == day else f"{when:%A %d %B %Y}\n"
+            day = when.date()
+            yield f"{heading}{number} {when:%H:%M} {_speaker(line)}: {bea.quote(bea.clip(line.text, tokens))}"
 
     def _gather(self, db: Db, lines: Sequence[bea.Event], amended: Sequence[bea.Event]) -> None:
         if self._purpose == "card":  # those are queued from notes, not from whatever was said
@@ -116,3 +125,9 @@ class Scribe:
         oldest = self._host.clock.now() - _MAX_AGE_SECONDS
         lived = (line for line in lines if is_memory(line) and not is_imported(line) and line.ts > oldest)
         readings.gather(db, self._purpose, lived)
+
+
+def _speaker(line: bea.Event) -> str:
+    if is_hers(line):
+        return "YOU"
+    return bea.quote(line.author.name) if line.author else "EVENT"
