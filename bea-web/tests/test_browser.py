@@ -284,7 +284,7 @@ async def test_setup_applies_a_profile_and_saves_only_what_passes(serving, visit
         }
         await page.get_by_label("Card (PNG").set_input_files(card)
         await page.get_by_role("button", name="Make her this character").click()
-        await expect(page.get_by_text("She is now Mirela")).to_be_visible()
+        await expect(page.get_by_text("The persona is now Mirela")).to_be_visible()
 
 
 async def test_she_is_heard_in_the_browser_and_hears_its_microphone(serving, visit, microphone):

@@ -8,7 +8,10 @@ takes a turn whenever a burst ends, with a window of the same size as hers.
 import json
 import math
 import random
+import sqlite3
 import statistics
+from contextlib import closing
+from pathlib import Path
 
 import anyio
 from _kit import sentence
@@ -50,6 +53,20 @@ class Meter:
         return sentence(self.dice, 1500)
 
 
+def disk_used(home: Path) -> tuple[int, int]:
+    """The bytes of a compact copy of the database, with and without what is stored to rebuild requests."""
+    with closing(sqlite3.connect(home / "bea.db")) as db:
+        db.execute("VACUUM INTO ?", [str(home / "copy.db")])
+    with_requests = (home / "copy.db").stat().st_size
+    with closing(sqlite3.connect(home / "copy.db")) as copy:
+        copy.executescript("""
+            UPDATE events SET data = json_remove(data, '$.request', '$.first_word') WHERE type IN ('step', 'turn');
+            DROP TABLE instructions;
+            VACUUM;
+        """)
+    return with_requests, (home / "copy.db").stat().st_size
+
+
 async def simulate(lines_per_second: float) -> None:
     dice, clock = random.Random(1), MovableClock()
     meter, elapsed, burst_began, lines, batches, baseline_tokens = Meter(clock), 0.0, 0.0, 0, 0, 0
@@ -64,10 +81,15 @@ async def simulate(lines_per_second: float) -> None:
             await her.hear("bea " * (dice.random() < 0.02) + sentence(dice, 8), f"u{dice.randrange(500)}")
             her.model.requests.clear()
             her.events.clear()
+        with_requests, without = await anyio.to_thread.run_sync(disk_used, her.home)
     print(f"{lines:,} lines: {meter.calls:,} calls against {batches:,} ({meter.calls / batches:.3f}),", end=" ")
     print(f"{meter.uncached:,} uncached tokens against {baseline_tokens:,} ({meter.uncached / baseline_tokens:.4f})")
     shares = meter.repeated_shares
     print(f"  repeated prefix from 50k tokens on: least {min(shares):.1%}, median {statistics.median(shares):.1%}")
+    more = with_requests / without - 1
+    print(
+        f"  disk: {with_requests / 1e6:.2f} MB, and {without / 1e6:.2f} MB without the requests ({more:.1%} more)"
+    )
 
 
 if __name__ == "__main__":

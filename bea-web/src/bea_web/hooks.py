@@ -57,6 +57,7 @@ class Route:
         path: begin it with the skill's name. `{name}` matches one segment, and `{name:path}` the rest.
         handler: an async function of a Request; or a file; or a folder, whose file is named by `{file:path}`.
         key: makes a GET route a read-only link, for the owner and whoever has this in `{key}` or `?key=`.
+        key_acts: lets the key open a route that is not GET. Whoever has the link can then do what the route does.
         max_bytes: of the body.
     """
 
@@ -64,11 +65,15 @@ class Route:
     handler: Callable[[Request], Awaitable[object]] | Path
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = field(default="GET", kw_only=True)
     key: str = field(default="", kw_only=True, repr=False)
+    key_acts: bool = field(default=False, kw_only=True)
     max_bytes: int = field(default=1_000_000, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        if self.key and (self.method != "GET" or len(self.key) < 16):
-            raise ValueError(f"{self.path}: a key has at least 16 characters, and opens only GET routes")
+        is_allowed = self.method == "GET" or self.key_acts
+        if self.key and not (is_allowed and len(self.key) >= 16):
+            raise ValueError(
+                f"{self.path}: a key has at least 16 characters, and without key_acts opens only GET routes"
+            )
 
 
 @frozen

@@ -60,12 +60,14 @@ from bea._core.host.host import Host
 from bea._core.host.links import ConnectionAttempt
 from bea._core.host.meter import Meter
 from bea._core.host.owner import MindState, MindStatus, Owner
+from bea._core.host.replays import Replay, Replays
 from bea._core.host.sandbox import Sandbox, open_sandbox
 from bea._core.host.skill_setup import ProfileName, Setup
 from bea._core.host.trial.trial import Rehearsal
 from bea._core.journal.database import Storage
 from bea._core.journal.gifts import GiftLedger, ReceivedGift
 from bea._core.journal.reader import JournalReader
+from bea._core.mind.replay.record import PastTurn, Take
 from bea._core.models.background_calls import TooLongError
 from bea._core.models.budget import Spend
 from bea._core.skills.status import SkillStatus
@@ -119,6 +121,7 @@ __all__ = [
     "Outcome",
     "Outlet",
     "Owner",
+    "PastTurn",
     "Perception",
     "PersonaSettings",
     "Price",
@@ -128,6 +131,8 @@ __all__ = [
     "ReceivedGift",
     "RecordedCall",
     "Rehearsal",
+    "Replay",
+    "Replays",
     "Sandbox",
     "SettingView",
     "Setup",
@@ -137,6 +142,7 @@ __all__ = [
     "Spend",
     "Storage",
     "StorageError",
+    "Take",
     "TooLongError",
     "Tool",
     "ToolError",

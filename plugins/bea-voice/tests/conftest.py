@@ -128,7 +128,7 @@ def call():
     """`async with call(settings under skills.voice) as call`, with one room open unless `room=None`."""
 
     @contextlib.asynccontextmanager
-    async def start(settings=None, *, room=(), engines=(), core=None, **more):
+    async def start(settings=None, *, room=(), engines=(), skills=(), core=None, **more):
         engine = Recorded()
 
         class Engines:
@@ -137,7 +137,7 @@ def call():
                 return [engine, *engines]
 
         config = {f"skills.voice.{key}": value for key, value in (CONFIG | (settings or {})).items()}
-        async with harness("voice", Engines, config=config | (core or {}), **more) as her:
+        async with harness("voice", Engines, *skills, config=config | (core or {}), **more) as her:
             while not (voice := (await her.host.call("voice_service")).get("voice")):
                 assert not her.status("voice").error
             call = Call(her, voice, engine)

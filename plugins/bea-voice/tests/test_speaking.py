@@ -126,3 +126,22 @@ async def test_stream_ends_when_the_room_closes_while_its_reader_is_busy(call):
                 if pcm is None:
                     await call.her.until(lambda: call.events("voice.end"))
                     call.room.close()
+
+
+async def test_a_line_is_synthesized_while_it_waits_for_review_and_not_again_when_it_passes(call):
+    passed = anyio.Event()
+
+    class Censor:
+        @bea.hookimpl
+        async def review_line(self, line):
+            await passed.wait()
+            return line.text
+
+    async with call(room=QUIET, skills=[Censor]) as call:
+        await call.her.host.say("Hello there. Good to see you.")
+        await call.her.until(lambda: len(call.engine.asked) == 2)
+        await call.wait(0.2, None)
+        assert (call.played[call.room].any(), call.events("voice.clause")) == (False, [])
+        passed.set()
+        assert (await call.until("voice.end")).text == "Hello there. Good to see you."
+        assert call.engine.asked == ["Hello there.", "Good to see you."]

@@ -13,6 +13,7 @@ _CATEGORIES: dict[str, Category] = {
     "speech": "output",
     "message": "output",
     "reaction": "output",
+    "held": "output",
     "step": "thought",
     "call": "tool",
     "action": "tool",
@@ -22,7 +23,7 @@ _CATEGORIES: dict[str, Category] = {
     "skill": "skill",
     "status": "skill",
 }
-_LEFT_OUT = ("opaque", "call_opaque", "briefing")  # large; a turn's own route gives the briefing
+_LEFT_OUT = ("opaque", "call_opaque", "briefing", "request")  # large; a turn's own route gives the briefing
 
 
 class Speaker(Struct):

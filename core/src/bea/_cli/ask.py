@@ -41,6 +41,8 @@ async def _ask(launch: Launch, text: str) -> None:
         for said in await reply_to(line, engine.journal.reader, engine.mind, engine.config.core.persona):
             if said.type == "speech" or said.conversation == line.conversation:
                 click.echo(printable(said.text))
+        if any(held.seq > line.seq for held in await engine.journal.pending("held")):
+            click.echo("The answer waits for review.", err=True)
         if engine.awake:
             await engine.finish()
         tasks.cancel_scope.cancel()

@@ -15,6 +15,8 @@ from bea._core.host.host import Host
 from bea._core.models.budget import RAISE_THE_CAP, Spend
 from bea._core.models.prices import CAUTIOUS
 
+_TOO_LONG = ("briefing", "request", "opaque", "call_opaque")
+
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print an object a line.")
@@ -93,9 +95,11 @@ def _as_text(event: Event, host: Host) -> str:
         parts.append("(private)")
     if event.author:
         parts.append(f"{event.author.name} <{event.author.key}>:")
+    if event.type == "turn":
+        parts.append(f"#{event.seq}")
     if event.type == "call":
         parts.append(f"{event.call.name} ->")
-    details = {key: value for key, value in event.data.items() if key not in ("briefing", "opaque", "call_opaque")}
+    details = {key: value for key, value in event.data.items() if key not in _TOO_LONG}
     if event.text:
         parts.append(event.text)
     elif details:

@@ -28,8 +28,8 @@ IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 Kind = Literal["chat", "voice", "event", "action", "idle"]
 """What a perception is: a typed line, speech, something that happened, the result of her action, or a lull."""
 
-Amended = Literal["edited", "retracted", "cut_off"]
-"""How a line changed after it was stored."""
+Amended = Literal["edited", "retracted", "cut_off", "reviewed"]
+"""How a line changed after it was stored. A held line is `reviewed` once it no longer waits."""
 
 Ignored = Literal["imported", "muted", "order", "confirmation"]
 """Why a stored line never reaches her: it is history, its author is muted, or it was meant for the engine."""
@@ -48,6 +48,9 @@ UNNAMED_OWNER = "Owner"
 
 GIFT_KEY = "donation"
 """Where in its `extra` a perception's gift is stored."""
+
+AIRED_TYPES = ("speech", "message", "reaction")
+"""The types of event that reach people."""
 
 FAILED_CALL = "ERROR: "
 """How the result of a tool call that failed begins."""
@@ -233,12 +236,22 @@ class Event:
     @property
     def reply_to(self) -> str | None:
         """The id of the line that a message answers, or that a reaction is to."""
-        return self._optional("message_id" if self.type == "reaction" else "reply_to")
+        return self._optional("message_id" if self.airs_as == "reaction" else "reply_to")
 
     @property
     def notice(self) -> str:
         """If no model wrote this message: the skill that posted it, or why the engine sent it."""
         return self._get("notice", "")
+
+    @property
+    def airs_as(self) -> str:
+        """The type of a line of hers, or what a `held` one becomes if it passes."""
+        return self.type if self.type in AIRED_TYPES else self._get("as", "")
+
+    @property
+    def held(self) -> int:
+        """For a line that has passed review, the seq of the `held` event in which it waited."""
+        return self._get("held", 0)
 
     @property
     def call(self) -> RecordedCall:
@@ -296,6 +309,11 @@ class Event:
     def seconds(self) -> float:
         """How long a turn took, or for a progress event, how long a turn has waited for its model."""
         return self._get("waited" if self.type == "progress" else "seconds", 0.0)
+
+    @property
+    def first_word_seconds(self) -> float | None:
+        """How long a turn took until the model began its first line. None if it wrote none."""
+        return self._optional("first_word")
 
     @property
     def since(self) -> int:
@@ -358,7 +376,7 @@ class Event:
 
     @property
     def until(self) -> float:
-        """When a mute or a director's note ends, in seconds since 1970. Infinite for a mute that never does."""
+        """When a mute, a director's note or a held line's expected wait ends, in seconds since 1970, or infinite."""
         until = self._get("until", 0.0)
         return math.inf if until is None else until
 

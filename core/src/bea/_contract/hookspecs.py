@@ -64,5 +64,15 @@ def guard(text: str) -> str | None:
 
 
 @hookspec
+def review_wait(conversation: str) -> float | None:
+    """How long a public line there ("" is the stage) is likely to wait, or `math.inf`. None leaves it unreviewed."""
+
+
+@hookspec
+async def review_line(line: Event) -> str | None:
+    """The words that may air for this `held` line, or None to drop it. It may take hours. A restart asks again."""
+
+
+@hookspec
 async def approve(approval: Approval) -> bool | None:
     """Ask the owner, where no model can answer. The first True or False wins; None if they cannot be asked here."""

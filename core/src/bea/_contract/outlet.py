@@ -42,6 +42,8 @@ class Outlet:
         react: takes the conversation, a message's id and the emoji.
         typing: shows in a conversation that she is typing. It is called every 4 s while she works on an answer.
         speak: plays one utterance to its end. It gets the stage's speech, and that of private rooms that it `hears`.
+        prepare: gets ready to play an utterance that waits for review, and shows none of it. It is cancelled once the
+            line is played or dropped.
         hears: given a conversation and whether it is private, whether people there hear this outlet's speech.
         length: how the platform counts, if not in characters.
         single_line: line breaks become spaces.
@@ -53,6 +55,7 @@ class Outlet:
     react: Callable[[str, str, str], Awaitable[object]] | None = field(default=None, kw_only=True)
     typing: Callable[[str], Awaitable[object]] | None = field(default=None, kw_only=True)
     speak: Callable[[Utterance], Awaitable[object]] | None = field(default=None, kw_only=True)
+    prepare: Callable[[Utterance], Awaitable[object]] | None = field(default=None, kw_only=True)
     hears: Callable[[str, bool], bool] = field(default=lambda conversation, private: False, kw_only=True)
     max_length: int = field(default=100_000, validator=validators.ge(10), kw_only=True)
     length: Callable[[str], int] = field(default=len, kw_only=True)

@@ -60,7 +60,7 @@ class Voice:
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
-        return [bea.Outlet("voice", speak=self._speak, hears=self._hears)]
+        return [bea.Outlet("voice", speak=self._speak, prepare=self._prepare, hears=self._hears)]
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
@@ -99,6 +99,10 @@ class Voice:
         if conversation == MICROPHONE:  # with no output, the owner reads the stage's speech
             return not private
         return self._service is not None and self._service.hears(conversation, private)
+
+    async def _prepare(self, utterance: bea.Utterance) -> None:
+        if self._service:
+            await self._service.prepare(utterance)
 
     async def _speak(self, utterance: bea.Utterance) -> None:
         if self._service and await self._service.speak(utterance):

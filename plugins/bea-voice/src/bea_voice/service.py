@@ -19,6 +19,7 @@ from bea_voice.settings import DEVICE, MICROPHONE, Settings
 from bea_voice.silences import fill_silences
 from bea_voice.speaking.playback import Playback
 from bea_voice.speaking.pool import EnginePool
+from bea_voice.speaking.prepared import PreparedSounds
 
 _MAX_ROOMS = 100
 
@@ -33,6 +34,7 @@ class Service:
         self.host = host
         self._tasks = tasks
         self.pool = EnginePool(settings, host, tasks, built_in(settings, host, tasks, http))
+        self._prepared = PreparedSounds(self.pool)
         self.listening = ListeningModels(settings, host, tasks, http)
         self._ended_turns = ended_turns
         self._rooms: list[Room] = []
@@ -102,6 +104,11 @@ class Service:
         outputs = self._outputs(conversation if private else None)
         return any(conversation in (room.conversation, MICROPHONE) for room in outputs)
 
+    async def prepare(self, utterance: bea.Utterance) -> None:
+        """Synthesize the start of a line that may be played later."""
+        if rooms := self._outputs(utterance.room):
+            await self._prepared.prepare(utterance, {room.rate for room in rooms})
+
     async def speak(self, utterance: bea.Utterance) -> bool:
         """Play an utterance. Return False if it has nowhere to play."""
         rooms = self._outputs(utterance.room)
@@ -111,7 +118,7 @@ class Service:
         playback = Playback(utterance, rooms, floor, self.host)
         with floor.playing(playback):
             await self.pool.engines()
-            await playback.play(self.pool)
+            await playback.play(self.pool, self._prepared.take(utterance))
         return True
 
     def close(self) -> None:

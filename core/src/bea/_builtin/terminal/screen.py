@@ -100,6 +100,8 @@ class Screen:
         elif event.type == "call" and event.call.name != "stay_silent":
             on_one_line = " ".join(event.text.split())
             self._print((_DIM, f"  {event.call.name} → {bea.clip(on_one_line, 30)}"))
+        elif event.type == "held":
+            self._print((_DIM, f"  Line {event.seq} waits for review: {event.text}"))
         elif event.type == "turn" and event.outcome == "silent" and event.settles:
             self._print((_DIM, f"  {self._host.config.persona.name} says nothing."))
         elif not event.settles:

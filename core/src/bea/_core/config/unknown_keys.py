@@ -22,6 +22,7 @@ def check_keys(document: Document, file: Path, settings: Sequence[Setting], skil
     keys = {key.casefold() for setting in settings for key in setting.keys}
     known = keys | {row.name.casefold() for row in inherited_settings(skills) if not row.name.isupper()}
     sections = {key[:end] for key in known for end, letter in enumerate(key) if letter == "."} - keys
+    sections.add("skills")  # even with none installed
     loaded = {skill.name.casefold() for skill in skills if skill.cls}
     for path, value in walk(document, sections.__contains__):
         parts = path.split(".")

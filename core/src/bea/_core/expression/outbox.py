@@ -5,15 +5,17 @@ import logging
 from collections import deque
 from collections.abc import Sequence
 
+import attrs
 from anyio.abc import TaskGroup
 
 from bea._contract.clock import Signal
-from bea._contract.errors import DeliveryError, StorageError
+from bea._contract.errors import DeliveryError, StorageError, ToolError
 from bea._contract.events import Event
 from bea._contract.perception import Perception
 from bea._contract.text import clip, quote
 from bea._core.attention.intake import Intake
 from bea._core.expression.courier import Courier, is_from_engine, is_skills_post
+from bea._core.expression.review_queue import ReviewQueue
 from bea._core.guard.skill_guards import SkillGuards
 from bea._core.journal.journal import Journal
 from bea._core.journal.moderation import Moderation
@@ -31,6 +33,7 @@ class Outbox:
     def __init__(
         self,
         courier: Courier,
+        review: ReviewQueue,
         journal: Journal,
         guards: SkillGuards,
         moderation: Moderation,
@@ -39,6 +42,7 @@ class Outbox:
         tasks: TaskGroup,
     ) -> None:
         self._courier = courier
+        self._review = review
         self._journal = journal
         self._guards = guards
         self._moderation = moderation
@@ -92,7 +96,8 @@ class Outbox:
             event = await self._next_in(queue)
             try:
                 await self._check_post(event)
-                await self._courier.deliver(event)
+                if not await self._hand_to_review(event):
+                    await self._courier.deliver(event)
             except DeliveryError as error:
                 log.warning("Could not deliver to %s: %s", conversation, error)
                 await self._courier.give_up(event, error)
@@ -123,6 +128,18 @@ class Outbox:
         if objection:
             self.report_held(event, objection)
             raise DeliveryError("The guard held it back.", final=True)
+
+    async def _hand_to_review(self, event: Event) -> bool:
+        """Whether it is a skill's post that must wait. If it passes, it comes back as a new message."""
+        if not is_skills_post(event) or event.held:
+            return False
+        try:
+            held = await self._review.held(event)
+            if held:
+                await self._journal.append(attrs.evolve(held, data={**held.data, "settles": [event.seq]}))
+        except (ToolError, StorageError):
+            raise DeliveryError("It could not be put in the queue for review.", final=True) from None
+        return held is not None
 
     async def _let_her_know(self, event: Event, error: DeliveryError) -> None:
         if event.notice:

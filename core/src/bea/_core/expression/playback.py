@@ -9,7 +9,7 @@ import attrs
 from anyio.abc import TaskGroup
 
 from bea._contract.clock import Clock, Signal
-from bea._contract.errors import DeliveryError
+from bea._contract.errors import DeliveryError, explain
 from bea._contract.events import Event
 from bea._contract.outlet import Outlet
 from bea._contract.utterance import Utterance
@@ -63,6 +63,15 @@ class Playback:
         playing = _Playing(utterance, [route.skill for route in routes])
         self._playing.append(playing)
         self._tasks.start_soon(self._see_through, playing, routes)
+
+    async def prepare(self, utterance: Utterance, route: Route) -> None:
+        """Let an outlet get ready for a line that waits for review. If that fails, the line only starts later."""
+        try:
+            with self._dispatcher.on_behalf_of(route.skill):
+                if route.outlet.prepare:
+                    await route.outlet.prepare(utterance)
+        except Exception as error:
+            log.debug("The skill %s could not prepare a line: %s", route.skill, explain(error))
 
     def finish(self, utterance: Utterance, record: Event | None) -> None:
         """No more clauses will come. `record` is the line as journalled, if it was."""

@@ -1,4 +1,4 @@
-"""Everything that she says passes here: guard, journal, deliver."""
+"""Everything that she says passes here: guard, review, journal, deliver."""
 
 from typing import Any
 
@@ -14,7 +14,8 @@ from bea._core.expression.directory import Directory
 from bea._core.expression.notifier import notice_to
 from bea._core.expression.outbox import Outbox
 from bea._core.expression.playback import Playback
-from bea._core.expression.speech import Speech
+from bea._core.expression.review_queue import ReviewQueue
+from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech, speech_event
 from bea._core.guard.guard import Guard
 from bea._core.journal.audiences import is_known_as_private
 from bea._core.journal.journal import Journal
@@ -28,6 +29,7 @@ class HeldBackError(ToolError):
 
     def __init__(self, objection: str) -> None:
         super().__init__(f"That was held back, because {objection}. Say something else, and do not spell it out.")
+        self.objection = objection
 
 
 class Sink:
@@ -37,6 +39,7 @@ class Sink:
         self,
         outbox: Outbox,
         playback: Playback,
+        review: ReviewQueue,
         guard: Guard,
         journal: Journal,
         dispatcher: Dispatcher,
@@ -44,6 +47,7 @@ class Sink:
     ) -> None:
         self._outbox = outbox
         self._playback = playback
+        self.review = review
         self._guard = guard
         self._journal = journal
         self._dispatcher = dispatcher
@@ -60,14 +64,21 @@ class Sink:
 
         return Speech(Utterance(mood, room, turn), self._guard, start)
 
-    async def say(self, text: str, mood: Mood, room: str | None) -> None:
-        """Speak given words, with no model."""
+    async def say(self, text: str, mood: Mood, room: str | None, *, is_confirmed: bool = False) -> None:
+        """Speak given words, with no model. Those that a person has confirmed need no review."""
         if self._moderation.paused:
             raise BeaError("Everything is paused. `bea resume` ends the pause.")
         if mood not in MOODS:
             raise ValueError(f"mood must be one of {', '.join(MOODS)}, not {mood!r}")
         if room is not None:
             check_conversation(room)
+        try:
+            held = None if is_confirmed else await self.held_speech(text, mood, room)
+        except HeldBackError as error:
+            raise BeaError(f"The line was held back, because {error.objection}.") from None
+        if held:
+            await self._journal.append(held)
+            return
         speech = self.speech(await self.directory(), mood, room)
         record = None
         try:
@@ -78,6 +89,19 @@ class Sink:
             self._playback.finish(speech.utterance, record)
         if speech.objection:
             raise BeaError(f"The line was held back, because {speech.objection}.")
+
+    async def held_speech(self, text: str, mood: Mood, room: str | None) -> Event | None:
+        """The guarded line, for the caller to journal, if speech there is reviewed. Raises ToolError."""
+        if not await self.review.takes_speech(room):
+            return None
+        speech = Speech(Utterance(mood), self._guard, start=lambda utterance: None)
+        await speech.write(text, whole=True)
+        if speech.objection:
+            raise HeldBackError(speech.objection)
+        if not speech.begun or len(text) > MAX_SPEECH_CHARACTERS:
+            raise ToolError(f"A spoken line has 1 to {MAX_SPEECH_CHARACTERS:,} characters.")
+        line = speech_event(speech.utterance)
+        return await self.review.held(attrs.evolve(line, data={**line.data, "gestures": clean.gestures_in(text)}))
 
     async def message(self, conversation: str, text: str, audience: str, **data: Any) -> Event:
         """A guarded message. It is delivered once the caller has journalled it."""
@@ -125,19 +149,9 @@ class Sink:
             return any(route and skill in (None, route.skill) for route in routes)
 
         with anyio.move_on_after(seconds):
+            while self.review.has_lines_due_soon(turn):
+                await self.review.changed.wait()
             while self._playback.is_busy(skill, turn):
                 await self._playback.changed.wait()
             while is_sending():
                 await self._outbox.changed.wait()
-
-
-def speech_event(utterance: Utterance) -> Event:
-    data = {"mood": utterance.mood}
-    return Event(
-        "speech",
-        utterance.text,
-        data=data,
-        conversation=utterance.room or "",
-        audience=utterance.audience,
-        id=utterance.id,
-    )

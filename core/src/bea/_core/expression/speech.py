@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bea._contract.events import Event
 from bea._contract.storable import whole_characters
 from bea._contract.utterance import Clause, Utterance
 from bea._core.guard.guard import Guard
@@ -59,3 +60,15 @@ class Speech:
         if clause and self.begun:
             spoken, written = clean.for_voice(clause), clean.for_reading(clause)
             self.utterance._add(Clause(spoken, written, self.utterance.mood, clean.gestures_in(clause)))
+
+
+def speech_event(utterance: Utterance) -> Event:
+    data = {"mood": utterance.mood}
+    return Event(
+        "speech",
+        utterance.text,
+        data=data,
+        conversation=utterance.room or "",
+        audience=utterance.audience,
+        id=utterance.id,
+    )

@@ -33,7 +33,7 @@ class Typing:
                     scope = anyio.CancelScope()
                     self._showing[conversation] = scope
                     self._tasks.start_soon(self._show, conversation, scope)
-            elif event.type == "message" and event.conversation in self._showing:
+            elif event.airs_as == "message" and event.conversation in self._showing:
                 self._showing.pop(event.conversation).cancel()
             elif event.type == "idle":
                 for scope in self._showing.values():

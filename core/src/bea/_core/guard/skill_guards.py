@@ -7,6 +7,7 @@ from bea._core.skills.dispatch import Dispatcher
 from bea._core.skills.supervisor import Supervisor
 
 _FAILED = object()
+_CHECKS = ("guard", "review_line")
 
 
 class SkillGuards:
@@ -25,24 +26,29 @@ class SkillGuards:
         self._claims = claims
         self._supervisor = supervisor
         self._notices = notices
-        self._guarding: list[str] = []
+        self._skills_by_hook: dict[str, list[str]] = {hook: [] for hook in _CHECKS}
 
     async def restore(self) -> None:
         """A skill that no longer imports cannot show that it guards, so that is remembered."""
-        loaded = [skill for skill in self._config.skills if skill.cls]
-        holders = {f"guard {skill.name}": skill.name if skill.implements("guard") else "" for skill in loaded}
-        await self._claims.record(holders)
-        self._guarding = [skill.name for skill in self._config.skills if self._claims.holder(f"guard {skill.name}")]
+        skills = self._config.skills
+        for hook in _CHECKS:
+            holders = {f"{hook} {each.name}": each.name if each.implements(hook) else "" for each in skills if each.cls}
+            await self._claims.record(holders)
+            self._skills_by_hook[hook] = [each.name for each in skills if self._claims.holder(f"{hook} {each.name}")]
+
+    def switched_on(self, hook: str) -> list[str]:
+        """The skills that are on and have that check, whether or not they are running."""
+        return [name for name in self._skills_by_hook[hook] if self._config.current.enabled(name)]
 
     def absent(self) -> list[str]:
         """The skills that are on and have a check, but are not running."""
-        is_on, is_running = self._config.current.enabled, self._dispatcher.is_running
-        return [name for name in self._guarding if is_on(name) and not is_running(name)]
+        return [name for hook in _CHECKS for name in self.switched_on(hook) if not self._dispatcher.is_running(name)]
 
     async def are_ready(self) -> bool:
         """It waits a little for one that is starting. The owner is told of one that is not there."""
         if self.absent():
-            await self._supervisor.settled("guard")
+            for hook in _CHECKS:
+                await self._supervisor.settled(hook)
         for name in self.absent():
             self._report(name)
         return not self.absent()

@@ -92,6 +92,7 @@ class Engine(Stages):
         await self.outbox.start()
         await self.journal.append(Event("started"))
         self.supervisor.start_all(perceiving=perceiving)
+        await self.sink.review.start()
         self._start(self.notifier.run)
         self._start(self._think)
         self._start(partial(self.config.watch, self.clock, self.notices.tell))

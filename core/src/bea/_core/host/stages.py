@@ -18,9 +18,11 @@ from bea._core.expression.courier import Courier
 from bea._core.expression.notifier import OwnerNotifier
 from bea._core.expression.outbox import Outbox
 from bea._core.expression.playback import Playback
+from bea._core.expression.review_queue import ReviewQueue
 from bea._core.expression.sink import Sink
 from bea._core.expression.typing import Typing
 from bea._core.guard.guard import Guard
+from bea._core.guard.reviewers import Reviewers
 from bea._core.guard.skill_guards import SkillGuards
 from bea._core.journal.journal import Journal
 from bea._core.journal.moderation import Moderation
@@ -52,6 +54,7 @@ from bea._core.skills.claims import Claims
 from bea._core.skills.dispatch import Dispatcher
 from bea._core.skills.supervisor import Supervisor
 from bea._core.skills.tool_names import ToolNames
+from bea._core.window.archive import InstructionArchive
 from bea._core.window.handoff import Handoff
 from bea._core.window.prompter import Prompter
 from bea._core.window.window import Window
@@ -73,8 +76,9 @@ class Stages:
         self._wire_models()
         self._wire_attention()
         self._wire_expression(tasks)
-        self._wire_window()
-        self._wire_mind(self._wire_tools(tasks))
+        self._wire_window(tasks)
+        self.tool_runner = self._wire_tools(tasks)
+        self._wire_mind(self.tool_runner)
 
     def _wire_skills_and_guard(self, host_for: Callable[[str], object]) -> None:
         self.dispatcher = Dispatcher(self.clock, hookspecs)
@@ -101,18 +105,25 @@ class Stages:
     def _wire_expression(self, tasks: TaskGroup) -> None:
         journal, dispatcher, clock = self.journal, self.dispatcher, self.clock
         courier = Courier(journal, dispatcher, self.moderation, clock)
-        self.outbox = Outbox(courier, journal, self.guard.skills, self.moderation, self.intake, self.notices, tasks)
         self.playback = Playback(journal, dispatcher, clock, tasks)
-        self.sink = Sink(self.outbox, self.playback, self.guard, journal, dispatcher, self.moderation)
+        reviewers = Reviewers(self.guard.skills, dispatcher, journal, clock)
+        review = ReviewQueue(
+            reviewers, self.guard, self.playback, journal, dispatcher, self.moderation, self.notices, clock, tasks
+        )
+        self.outbox = Outbox(
+            courier, review, journal, self.guard.skills, self.moderation, self.intake, self.notices, tasks
+        )
+        self.sink = Sink(self.outbox, self.playback, review, self.guard, journal, dispatcher, self.moderation)
         self.notifier = OwnerNotifier(journal, dispatcher, self.outbox, clock)
         self.typing = Typing(dispatcher, clock, tasks)
         self.intake.on_order_obeyed(self.sink.tell)
 
-    def _wire_window(self) -> None:
+    def _wire_window(self, tasks: TaskGroup) -> None:
         config, clock = self.config, self.clock
         self.window = Window(self.journal)
+        self.archive = InstructionArchive(self.journal, clock, tasks)
         self.prompter = Prompter(
-            self.window, self.dispatcher, config, self.moderation, self.secrets, self.notices, clock
+            self.window, self.archive, self.dispatcher, config, self.moderation, self.secrets, self.notices, clock
         )
         self.handoff = Handoff(self.window, self.journal, self.pools, self.background, config, clock)
 
@@ -131,7 +142,7 @@ class Stages:
         current = self.current_turn = CurrentTurn()
 
         frames = Frames(self.inbox, self.schedule, journal.reader, clock)
-        planner = StepPlanner(self.prompter, self.window, self.inbox, tool_runner, self.sink, journal)
+        planner = StepPlanner(self.prompter, self.window, self.inbox, tool_runner, self.sink, journal, clock)
         recorder = Recorder(journal, self.window, self.lanes, self.playback, clock)
         runner = TurnRunner(frames, planner, self.pools, recorder, self.threads, config)
 
@@ -139,7 +150,9 @@ class Stages:
         recovery = Recovery(runner, frames, recorder, failure_notices, self.guard.skills, journal, config, clock)
 
         feed = InboxFeed(self.inbox, journal, self.moderation, config, clock)
-        self.follower = JournalFollower(journal, current, feed, self.window, self.handoff, self.playback, self.lanes)
+        self.follower = JournalFollower(
+            journal, current, feed, self.window, self.handoff, self.playback, self.sink.review, self.lanes
+        )
         mixed_lines = MixedLines(self.inbox, self.intake, journal.reader, config)
         starter = TurnStarter(self.schedule, current, self.follower, mixed_lines, recovery, self.roster, clock)
         warmer = Warmer(self.pools, self.prompter, tool_runner, self.schedule, self.follower)

@@ -42,7 +42,11 @@ class _Write:
 
 
 class Journal:
-    """The one writer of events in this process. Listeners hear of each event once it is on the disk."""
+    """The one writer of events in this process. Listeners hear of each event once it is on the disk.
+
+    Attributes:
+        told_through: the seq of the newest event that the listeners have heard of.
+    """
 
     def __init__(self, storage: Storage, clock: Clock) -> None:
         self.storage = storage
@@ -56,6 +60,7 @@ class Journal:
         self._closing = False
         self._damage: DamagedError | None = None
         self._seen = 0
+        self.told_through = 0
         self._foreign: deque[tuple[int, int]] = deque()  # spans of seqs that other processes wrote
         self._catching_up = anyio.Lock()
 
@@ -66,6 +71,7 @@ class Journal:
     async def skip_to_now(self) -> None:
         """Listeners will hear of nothing that is already there."""
         self._seen = await self.reader.latest_seq()
+        self.told_through = self._seen
         self._foreign.clear()
 
     def listen(self, listener: Listener) -> None:
@@ -101,9 +107,9 @@ class Journal:
             return await self.append(*events)
         raise AssertionError("Nothing cancels a shielded scope.")
 
-    async def select(self, where: str, parameters: Sequence[object]) -> list[Event]:
+    async def select(self, where: str, parameters: Sequence[object], as_of: int | None = None) -> list[Event]:
         """The events that an SQL condition picks, for the questions that `reader` cannot ask."""
-        return await self.storage.read(lambda db: rows.select(db, where, parameters))
+        return await self.storage.read(lambda db: rows.select(db, where, parameters, as_of))
 
     async def pending(self, *types: str) -> list[Event]:
         """The events of those types that were opened and never settled."""
@@ -216,6 +222,7 @@ class Journal:
     def _tell(self, events: Sequence[Event]) -> None:
         if not events:
             return
+        self.told_through = max(self.told_through, events[-1].seq)
         for listener in self._listeners:
             try:
                 listener(events)

@@ -18,6 +18,7 @@ _COLUMNS = (
     "ts, type, conversation, id, audience, author, author_name, author_trust, author_bot, turn, target, text, data"
 )
 _INSERT = f"INSERT INTO events ({_COLUMNS}) VALUES ({', '.join('?' * 13)}) ON CONFLICT DO NOTHING"
+_AMENDABLE = ("perception", "speech", "held", "call")
 AMONG = "IN (SELECT value FROM json_each(?))"
 """With `listed(...)`: any number of values in one parameter."""
 
@@ -61,19 +62,21 @@ def has_private(db: "Database") -> bool:
     return db.conn.execute(query).fetchone() is not None
 
 
-def select(db: "Database", where: str, parameters: Sequence[object] = ()) -> list[Event]:
+def select(db: "Database", where: str, parameters: Sequence[object] = (), as_of: int | None = None) -> list[Event]:
+    """With `as_of`, they read as they did when that was the newest seq. A line that was deleted since stays so."""
     events = _select(db, where, parameters)
-    amendable = {event.seq: place for place, event in enumerate(events) if event.type in ("perception", "speech")}
+    amendable = {event.seq: place for place, event in enumerate(events) if event.type in _AMENDABLE}
     if amendable:
         # The plus keeps SQLite on the index of targets.
         for amendment in _select(db, f"target {AMONG} AND +type = 'amendment' ORDER BY +seq", [listed(amendable)]):
-            place = amendable[amendment.target or 0]
-            events[place] = amended(events[place], amendment)
+            if as_of is None or amendment.seq <= as_of or amendment.is_retracted:
+                place = amendable[amendment.target or 0]
+                events[place] = amended(events[place], amendment)
     return events
 
 
 def amendment(event: Event, how: Amended, text: str = "") -> Event:
-    data = {"how": how, "settles": [event.seq] if how == "retracted" else []}
+    data = {"how": how, "settles": [event.seq] if how in ("retracted", "reviewed") else []}
     return Event(
         "amendment", text, data=data, conversation=event.conversation, audience=event.audience, target=event.seq
     )
@@ -82,7 +85,10 @@ def amendment(event: Event, how: Amended, text: str = "") -> Event:
 def amended(event: Event, amendment: Event) -> Event:
     if event.is_retracted:
         return event
-    return attrs.evolve(event, text=amendment.text, data={**event.data, "amended": amendment.amended})
+    data = {**event.data, "amended": amendment.amended}
+    if event.type == "call":  # its words did not pass review, and the amendment is its new result
+        data["call"] = {**data["call"], "arguments": dict.fromkeys(event.call.arguments, "…")}
+    return attrs.evolve(event, text=amendment.text, data=data)
 
 
 def _select(db: "Database", where: str, parameters: Sequence[object]) -> list[Event]:

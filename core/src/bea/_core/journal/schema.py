@@ -137,4 +137,8 @@ MIGRATIONS: list[Migration] = [
         INSERT INTO gifts SELECT * FROM gifts_in_events WHERE seq = new.seq;
     END;
     """,
+    """
+    -- Each version of her prompts, rules and tools that a step was given, by the hash of its JSON.
+    CREATE TABLE instructions (id TEXT PRIMARY KEY, last_used REAL NOT NULL, data TEXT NOT NULL);
+    """,
 ]

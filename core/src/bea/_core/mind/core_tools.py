@@ -25,6 +25,7 @@ def stay_silent(reason: str = "") -> None:
 
 CORE_TOOLS = tuple(tool(function) for function in (speak, send_message, react, stay_silent))
 CORE_TOOL_NAMES = frozenset(each.name for each in CORE_TOOLS)
+TOOLS_WITH_WORDS = ("speak", "send_message")
 
 
 def with_core_tools(offered: Mapping[str, OfferedTool]) -> list[Tool]:

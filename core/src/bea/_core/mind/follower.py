@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from bea._contract.events import Event
 from bea._core.attention.feed import InboxFeed
 from bea._core.expression.playback import Playback
+from bea._core.expression.review_queue import ReviewQueue
 from bea._core.journal.journal import Journal
 from bea._core.mind.current_turn import CurrentTurn
 from bea._core.mind.lanes import Lanes
 from bea._core.window.handoff import Handoff
-from bea._core.window.window import Window, amend_blocks
+from bea._core.window.window import Window, amend_blocks, replace_held
 
 
 class JournalFollower:
@@ -27,6 +28,7 @@ class JournalFollower:
         window: Window,
         handoff: Handoff,
         playback: Playback,
+        review: ReviewQueue,
         lanes: Lanes,
     ) -> None:
         self._journal = journal
@@ -35,6 +37,7 @@ class JournalFollower:
         self._window = window
         self._handoff = handoff
         self._playback = playback
+        self._review = review
         self._lanes = lanes
         self.is_outdated = False
 
@@ -59,6 +62,8 @@ class JournalFollower:
                 no_longer_owed += self._feed.hear(event, is_in_a_turn=was_held)
             elif event.type == "amendment" and event.target:
                 amendments[event.target] = event
+            elif event.held:
+                replace_held(self._window.blocks, event)
             elif event.type == "mute":
                 no_longer_owed += self._feed.drop_if_muted(event.who)
             elif event.type == "pause" and event.paused:
@@ -89,7 +94,7 @@ class JournalFollower:
         if turn and any(line.seq in retractions for line in turn.input.lines):
             self._playback.cancel(turn.id)  # or she might read it aloud after all
             turn.stop("withdrawn")
-        if retractions and self._playback.is_busy():
+        if retractions:
             self._stop_reading_out(set(retractions))
         self._feed.amend(amendments)
         amend_blocks(self._window.blocks, amendments)
@@ -98,8 +103,10 @@ class JournalFollower:
         self._handoff.note_retractions(list(retractions.values()))
 
     def _stop_reading_out(self, retracted: set[int]) -> None:
-        """A line that is still being voiced may outlast the turn that wrote it."""
+        """A line that is still being voiced, or waits for review, may outlast the turn that wrote it."""
         for block in self._window.blocks:
             for line in block.members:
                 if line.seq in retracted:
                     self._playback.cancel(block.event.turn, echoing="" if line.is_addressed else line.text)
+                    if line.is_addressed:
+                        self._review.drop_turn(block.event.turn)

@@ -43,6 +43,8 @@ class Recorder:
             "steps": turn.step_count,
             "seconds": self._clock.now() - turn.began,
         }
+        if turn.first_word_at:
+            data["first_word"] = round(turn.first_word_at - turn.began, 3)
         end = Event("turn", data=data, audience=turn.view.conversation or PUBLIC)
         if last_step:
             await self._commit_step(turn, last_step, end, starts_actions=True)

@@ -48,7 +48,7 @@ class Relay:
         words = await self._as_delivered(_HERSELF, text, PUBLIC)
 
         async def say() -> None:
-            await self._sink.say(words, mood, None)
+            await self._sink.say(words, mood, None, is_confirmed=True)
             await self._let_her_know(words, _HERSELF, PUBLIC)
 
         return self._call(turn, "speak", "aloud on the stage (public)", words, say)

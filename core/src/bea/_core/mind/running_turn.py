@@ -42,6 +42,7 @@ class RunningTurn:
     delivered: Delivered = attrs.Factory(Delivered)
     step: Step | None = None
     step_count: int = 0
+    first_word_at: float | None = None
     has_reached_someone: bool = False
     has_started_action: bool = False
     is_recorded: bool = False

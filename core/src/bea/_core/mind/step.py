@@ -6,10 +6,11 @@ from typing import Any
 
 import attrs
 
+from bea._contract.clock import Clock
 from bea._contract.errors import ToolError
 from bea._contract.events import Event, new_id
 from bea._contract.utterance import Utterance
-from bea._core.mind.core_tools import CORE_TOOL_NAMES
+from bea._core.mind.core_tools import CORE_TOOL_NAMES, TOOLS_WITH_WORDS
 from bea._core.mind.hold import Hold, until_released
 from bea._core.mind.step_scope import CallOutcome, StepScope
 from bea._core.mind.talker import partly_spoken
@@ -20,6 +21,7 @@ from bea._core.models.member import Limits
 from bea._core.models.plain_chat.history import questions_in
 from bea._core.models.turn_request import TurnRequest
 from bea._core.window.prompter import Prompter, RequestParts
+from bea._core.window.recipe import RECIPE_KEY, Recipe
 from bea.llm import CallDelta, Reply, Request, ToolCall
 
 _MAX_CALLS = 256  # more than a frame has lines, so that each can get an answer of its own
@@ -38,6 +40,7 @@ class Step:
         hold: Hold | None,
         prompter: Prompter,
         tool_runner: ToolRunner,
+        clock: Clock,
     ) -> None:
         self.id = new_id()
         self.scope = scope
@@ -47,7 +50,10 @@ class Step:
         self._prompter = prompter
         self._tool_runner = tool_runner
         self._streams = tool_runner.talker.new_streams(scope)
+        self._clock = clock
         self._request: TurnRequest | None = None
+        self._recipe: Recipe | None = None
+        self.first_word_at: float | None = None
         self._outcomes: dict[int, CallOutcome] = {}
         self._events: list[Event] = []
         self._has_own_event = False
@@ -55,12 +61,14 @@ class Step:
     def request(self, limits: Limits) -> tuple[Request, int]:
         """For a new attempt, which may go to another model."""
         self._streams = self._tool_runner.talker.new_streams(self.scope)
-        built = self._prompter.request(self._parts, self._turn_input.parts_for(limits), limits)
+        self.first_word_at = None
+        built, self._recipe = self._prompter.request(self._parts, self._turn_input.parts_for(limits), limits)
         self._request = built.request
         return built.request, built.tokens
 
     async def on_delta(self, delta: CallDelta) -> None:
-        if delta.name == "speak" and self.scope.targets.may_speak and delta.index < _MAX_CALLS:
+        self._note_call(delta.name)
+        if delta.name == "speak" and self.scope.speaks_at_once and delta.index < _MAX_CALLS:
             await until_released(self._hold)
             await self._streams.feed(delta)
 
@@ -85,6 +93,7 @@ class Step:
         opaque_by_call = {call.id: call.opaque for call in calls if call.opaque}
         self._add_own_event(thought, model=answer.spec, opaque=reply.opaque, call_opaque=opaque_by_call)
         for index, call in enumerate(calls):
+            self._note_call(call.name)
             if call.name not in CORE_TOOL_NAMES:
                 await record_so_far()  # so that what she wrote first goes out while the tool runs
             try:
@@ -114,8 +123,8 @@ class Step:
     def conversations_reached(self, addressed: Sequence[Event]) -> set[str]:
         """Where its words went. Speech that reaches no conversation in particular answers whoever addressed her."""
         events = [outcome.event for outcome in self.outcomes]
-        reached = {event.conversation for event in events if event.type == "message"}
-        if any(event.type == "speech" for event in events):
+        reached = {event.conversation for event in events if event.airs_as == "message"}
+        if any(event.airs_as == "speech" for event in events):
             reached.update(self.scope.targets.reached_by("speak"))
             if not reached:
                 reached = {line.conversation for line in addressed}
@@ -130,12 +139,39 @@ class Step:
         questions = [each for each in questions_in(self._request) if each.is_addressed and each.tag not in served]
         return [line for question in questions for line in question.lines if line.author]
 
+    def _note_call(self, name: str) -> None:
+        if self.first_word_at is None and name in TOOLS_WITH_WORDS:
+            self.first_word_at = self._clock.now()
+
+    def _whole_recipe(self, recipe: Recipe) -> Recipe:
+        """With the turn's lines. One that was held when the request was made has its seq only now."""
+        moment = self._parts.moment
+        lines = self._turn_input.lines
+        seqs = {(line.conversation, line.id): line.seq for line in lines}
+        by_conversation = {line.conversation: line.seq for line in lines}
+
+        def seqs_of(some: Sequence[Event]) -> list[int]:
+            return [seqs.get((line.conversation, line.id), line.seq) for line in some]
+
+        def answered_with(tool: str) -> list[int]:
+            return [by_conversation.get(conversation, 0) for conversation in self.scope.targets.reached_by(tool)]
+
+        return attrs.evolve(
+            recipe,
+            aloud=answered_with("speak"),
+            written=answered_with("send_message"),
+            waiting=seqs_of(moment.waiting),
+            half_answered=seqs_of(moment.half_answered),
+        )
+
     def _add_own_event(self, thought: str, **from_the_model: Any) -> None:
         if self._has_own_event:
             return
         self._has_own_event = True
         data = {key: value for key, value in from_the_model.items() if value}
         data["briefing"] = self._request.briefing if self._request else ""
+        if self._recipe:
+            data[RECIPE_KEY] = self._whole_recipe(self._recipe).to_json()
         self._events.append(Event("step", thought, data=data, audience=self.scope.turn.audience, id=self.id))
 
     def _add_outcome(self, index: int, call: ToolCall, outcome: CallOutcome) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bea._contract.clock import Clock
 from bea._contract.events import MIXED, PUBLIC, Event, Trust
 from bea._contract.turn import Turn, View
 from bea._core.attention.inbox import Inbox
@@ -25,7 +26,14 @@ class StepPlanner:
     """Asks the skills for their outlets, briefings, tools and rules, afresh for each step."""
 
     def __init__(
-        self, prompter: Prompter, window: Window, inbox: Inbox, tool_runner: ToolRunner, sink: Sink, journal: Journal
+        self,
+        prompter: Prompter,
+        window: Window,
+        inbox: Inbox,
+        tool_runner: ToolRunner,
+        sink: Sink,
+        journal: Journal,
+        clock: Clock,
     ) -> None:
         self._prompter = prompter
         self._window = window
@@ -33,6 +41,7 @@ class StepPlanner:
         self._tool_runner = tool_runner
         self._sink = sink
         self._journal = journal
+        self._clock = clock
 
     async def plan(self, turn: RunningTurn, context_tokens: int) -> Step:
         lines = turn.input.lines
@@ -56,8 +65,9 @@ class StepPlanner:
         )
         parts = await self._prompter.gather(moment, with_core_tools(offered))
         result_tokens = min(context_tokens // 6, _MOST_RESULT_TOKENS)
-        scope = StepScope(for_skills, turn.view, targets, offered, result_tokens, turn.delivered)
-        return Step(scope, parts, turn.input, turn.hold, self._prompter, self._tool_runner)
+        speaks_at_once = targets.may_speak and not await self._sink.review.takes_speech(targets.room)
+        scope = StepScope(for_skills, turn.view, targets, offered, result_tokens, turn.delivered, speaks_at_once)
+        return Step(scope, parts, turn.input, turn.hold, self._prompter, self._tool_runner, self._clock)
 
     def _as_skills_see_it(self, turn: RunningTurn, lines: Sequence[Event], context_tokens: int) -> Turn:
         most_pressing = lines[0].conversation if lines else "bea:self"

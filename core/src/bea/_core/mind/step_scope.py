@@ -56,6 +56,7 @@ class StepScope:
     Attributes:
         tools: the skills' tools, by name.
         result_tokens: how much of a call's arguments and of its result is kept.
+        speaks_at_once: her speech is voiced while the model writes it.
         timed_calls: those that will start when the step is over.
     """
 
@@ -65,6 +66,7 @@ class StepScope:
     tools: Mapping[str, OfferedTool]
     result_tokens: int
     delivered: Delivered
+    speaks_at_once: bool
     timed_calls: dict[Lane, list[Call]] = attrs.Factory(dict)
 
     def start_later(self, lane: Lane, call: Call) -> None:

@@ -11,8 +11,8 @@ from bea._contract.events import Trust
 from bea._contract.moods import mood_named
 from bea._core.config.secrets import Secrets
 from bea._core.config.store import ConfigStore
-from bea._core.expression.sink import HeldBackError, Sink, speech_event
-from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech
+from bea._core.expression.sink import HeldBackError, Sink
+from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech, speech_event
 from bea._core.journal.audiences import audience_in
 from bea._core.journal.reader import JournalReader
 from bea._core.mind.delivered import SPOKEN
@@ -63,6 +63,11 @@ class Talker:
             event = scope.call_event(arguments, ALREADY_SAID, self._redact)
             return CallOutcome(event, reached_someone=True, is_repeat=True)
 
+        held = None if speech.begun else await self._sink.held_speech(message, mood, scope.targets.room)
+        if held:
+            scope.delivered.add(SPOKEN, message)
+            return CallOutcome(held, reached_someone=True)
+
         speech.utterance.mood = mood
         await speech.write(message, whole=True)
         if speech.objection:
@@ -85,7 +90,7 @@ class Talker:
         # If nobody asked for it and it fails, hearing of that must not set her sending again and again.
         asked = any(line.author for line in scope.turn.causes)
         event = await self._sink.message(conversation, text, audience, reply_to=_line_id(reply_to) or None, asked=asked)
-        return CallOutcome(event, reached_someone=True)
+        return CallOutcome(await self._sink.review.held(event) or event, reached_someone=True)
 
     async def react(self, scope: StepScope, conversation: str, message_id: str, emoji: str) -> CallOutcome:
         conversation = conversation.strip()
@@ -95,7 +100,8 @@ class Talker:
             raise ToolError("There are no reactions there. Use send_message.")
         emoji = emoji[:_MAX_EMOJI_CHARACTERS]
         event = await self._sink.message(conversation, emoji, audience, message_id=_line_id(message_id))
-        return CallOutcome(attrs.evolve(event, type="reaction"), reached_someone=True)
+        reaction = attrs.evolve(event, type="reaction")
+        return CallOutcome(await self._sink.review.held(reaction) or reaction, reached_someone=True)
 
     @property
     def _name(self) -> str:

@@ -40,11 +40,11 @@ class ToolRunner:
     async def speak(self, scope: StepScope, call: ToolCall, speech: Speech) -> CallOutcome:
         """`speech` has what was voiced while the call was being written. Raises ToolError."""
         self.talker.check_may_speak(scope)
-        return await self.talker.speak(scope, _parse_arguments(call.arguments), speech)
+        return await self.talker.speak(scope, parse_arguments(call.arguments), speech)
 
     async def run(self, scope: StepScope, call: ToolCall) -> CallOutcome:
         """Any call but `speak`. Raises ToolError."""
-        arguments = _parse_arguments(call.arguments)
+        arguments = parse_arguments(call.arguments)
         # Two dice are two rolls. Only what reaches someone must not go twice.
         content = {key: value for key, value in arguments.items() if key != "reply_to"}
         fingerprint = json.dumps(content, sort_keys=True)
@@ -58,7 +58,7 @@ class ToolRunner:
 
     def failure(self, scope: StepScope, call: ToolCall, error: ToolError) -> CallOutcome:
         try:
-            arguments = _parse_arguments(call.arguments)
+            arguments = parse_arguments(call.arguments)
         except ToolError:
             arguments = {"unreadable": clip(whole_characters(call.arguments), _UNREADABLE_TOKENS)}
         if isinstance(error, HeldBackError):  # replaying it would only teach her to say it again
@@ -94,7 +94,7 @@ class ToolRunner:
         return CallOutcome(scope.call_event(call.arguments, result, self.redact), started=True)
 
 
-def _parse_arguments(text: str) -> dict[str, Any]:
+def parse_arguments(text: str) -> dict[str, Any]:
     if len(text) > _MAX_ARGUMENT_CHARACTERS:
         raise ToolError(f"The arguments may have {_MAX_ARGUMENT_CHARACTERS:,} characters.")
     try:

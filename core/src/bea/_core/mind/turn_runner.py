@@ -94,13 +94,14 @@ class TurnRunner:
 
     def _note_answers(self, turn: RunningTurn, step: Step, answer: Answer) -> None:
         outcomes = step.outcomes
+        turn.first_word_at = turn.first_word_at or step.first_word_at
         turn.has_reached_someone |= any(outcome.reached_someone for outcome in outcomes)
         turn.has_started_action |= any(outcome.started for outcome in outcomes)
 
         reached = step.conversations_reached(turn.input.addressed)
         answered = turn.input.lines
         if not any(outcome.answers_everyone for outcome in outcomes):
-            reacted_in = {outcome.event.conversation for outcome in outcomes if outcome.event.type == "reaction"}
+            reacted_in = {outcome.event.conversation for outcome in outcomes if outcome.event.airs_as == "reaction"}
             answered = [line for line in answered if line.conversation in reached | reacted_in]
         more_follows = any(outcome.needs_reading or outcome.was_cut_short for outcome in outcomes)
         turn.answers.note_step(answered, step.lines_left_wordless(answer), more_follows=more_follows)

@@ -28,7 +28,8 @@ class Warmer:
             return
         tools = with_core_tools(await self._tool_runner.offered_tools())
         parts = await self._prompter.gather(Moment(view), tools)
-        await self._pools.warm(self._prompter.request(parts, [], limits).request, self._must_give_way)
+        built, _ = self._prompter.request(parts, [], limits)
+        await self._pools.warm(built.request, self._must_give_way)
 
     async def warm_plain_chat(self, view: View) -> None:
         """After a turn. A plain chat has several prompts, and not all of them have read what was just said."""

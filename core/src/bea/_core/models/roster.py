@@ -104,7 +104,7 @@ class Roster:
             skill, provider = self._skill_by_provider[name], self._providers[name]
             try:
                 with self._dispatcher.on_behalf_of(skill), self._clock.move_on_after(_PREPARE_SECONDS):
-                    member.model = member.model or provider.open(model_name)
+                    member.model = member.model or self._open_once(provider, model_name)
                     member.info = await member.model.prepare()
                     return member.model
             except ModelError:

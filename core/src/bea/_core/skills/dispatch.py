@@ -116,14 +116,16 @@ class Dispatcher:
         """In name order, unless one asks to go first or last."""
         return [each for each in self._implementations(hook) if each.skill in self._running]
 
-    async def ask(self, implementation: Implementation, seconds: float, /, **arguments: Any) -> Any:
-        """Its result, or None if it fails."""
+    async def ask(
+        self, implementation: Implementation, seconds: float, /, *, on_failure: Any = None, **arguments: Any
+    ) -> Any:
+        """Its result, or `on_failure`."""
 
         async def result() -> Any:
             answer = implementation(**arguments)
             return await answer if inspect.isawaitable(answer) else answer
 
-        return await self.await_hook(implementation.hook, implementation.skill, result(), seconds)
+        return await self.await_hook(implementation.hook, implementation.skill, result(), seconds, on_failure)
 
     async def call(
         self, hook: str, /, *, seconds: float = HOOK_SECONDS, on_failure: Any = None, **arguments: Any

@@ -30,7 +30,9 @@ def fault_in(caller: pluggy.HookCaller, implementation: pluggy.HookImpl) -> str 
         return "Its `perceive` hook must be an `async def` that awaits `host.perceive`, with no `yield`."
     if hook == "lifecycle" and yields:
         return "Its `lifecycle` hook needs `@contextlib.asynccontextmanager` under `@bea.hookimpl`."
-    if inspect.isasyncgenfunction(function) or (yields and hook in ("observe", "guard", "approve")):
+    if inspect.isasyncgenfunction(function) or (
+        yields and hook in ("observe", "guard", "approve", "review_wait", "review_line")
+    ):
         return f"Its `{hook}` hook must `return`, not `yield`."
     return None
 

@@ -18,6 +18,7 @@ from bea._core.journal.journal import Journal
 from bea._core.upkeep.forget_list import ForgetRequest, add_requests
 from bea._core.upkeep.naming import Name
 from bea._core.upkeep.traces import Traces, find_traces, plain
+from bea._core.window.archive import delete_mentioning
 from bea._core.window.recaps import void_recaps
 
 if TYPE_CHECKING:
@@ -126,6 +127,7 @@ def forget(db: "Database", home: Home, skills: Sequence[Skill], request: ForgetR
     forgetting = forgetting_of(traces, request.authors, home)
     remove(db, skills, forgetting)
     db.execute(f"DELETE FROM gifts WHERE account {rows.AMONG}", [rows.listed(request.authors)])
+    delete_mentioning(db, forgetting.mentions)
     if traces.audience_by_seq:
         _clear_thoughts(db, traces)
         void_recaps(db, traces.first_seq_by_audience(), now)

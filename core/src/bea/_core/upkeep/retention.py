@@ -7,6 +7,7 @@ from bea._contract.events import Event
 from bea._core.config.store import ConfigStore
 from bea._core.journal.journal import Journal
 from bea._core.upkeep.forgetting import Forgetting, remove, truncate_log
+from bea._core.window.archive import delete_unused
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -27,6 +28,7 @@ async def expire(journal: Journal, config: ConfigStore, before: float, now: floa
         after = seqs[-1]
         count += len(seqs)
     if count:
+        await journal.storage.write(partial(delete_unused, before=before))
         await journal.append(Event("expired", data={"events": count}, ts=now))
         await journal.storage._exclusive(truncate_log)
 

@@ -1,12 +1,15 @@
-"""The end of a request: what is true for this step only. It is never replayed."""
+"""The end of a request: what is true for this step only. Later requests do not repeat it."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
 import attrs
 
 from bea._contract.events import Event
-from bea._contract.text import label, quote
+from bea._contract.text import clip, label, quote
 
+_HEADING = "[RIGHT NOW] "
+_GAP = "\n\n"
 _MAX_PLACES = 12
 _MAX_PLACE_CHARACTERS = 100
 
@@ -28,8 +31,35 @@ class Briefing:
     def text(self) -> str:
         if not self.now:  # a request that only warms the model is for no moment
             return ""
-        sections = [f"[RIGHT NOW] {self.now}", self.places, *self.notes]
-        return "\n\n".join(section for section in sections if section)
+        return _GAP.join(self._sections)
+
+    @property
+    def lengths(self) -> list[int]:
+        """Of the sections of its text, so that it can be stored as that text and taken apart again."""
+        return [len(self.now), len(self.places), *map(len, self.notes)]
+
+    @classmethod
+    def from_text(cls, text: str, lengths: Sequence[int]) -> "Briefing":
+        """If the text was cut short, the last section that it reaches takes the rest."""
+        rest = text.removeprefix(_HEADING)
+        sections = []
+        for length in lengths:
+            is_whole = rest[length:].startswith(_GAP) or not length
+            sections.append(rest[:length] if is_whole else rest)
+            rest = rest[length:].removeprefix(_GAP) if is_whole else ""
+        now, places, *notes = sections
+        return cls(now, places, tuple(note for note in notes if note))
+
+    def clipped(self, tokens: int) -> "Briefing":
+        return Briefing.from_text(clip(self.text(), tokens), self.lengths)
+
+    @property
+    def _sections(self) -> list[str]:
+        return [section for section in (_HEADING + self.now, self.places, *self.notes) if section]
+
+
+def time_in_words(local: datetime) -> str:
+    return f"{local:%A %d %B %Y, %H:%M %Z}"
 
 
 def describe_places(lines: Sequence[Event], answer_by: Mapping[str, str]) -> str:

@@ -45,12 +45,14 @@ class Past:
     Attributes:
         recaps: the latest of each audience, oldest first.
         own_recap: in a strict private turn, that of its conversation.
+        as_of: the newest seq that had been applied to the blocks.
     """
 
     blocks: Sequence[Block]
     recaps: Sequence[Event]
     own_recap: Event | None = None
     recap_messages: RecapMessages = attrs.Factory(RecapMessages)
+    as_of: int = 0
 
 
 def build_history(past: Past, this_turn: Sequence[Part], view: View, tokens: int) -> Part:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import attrs
 
 from bea._contract.text import clip, estimate_tokens, quote
-from bea._contract.tools import Tool
 from bea._core.config.core import PersonaSettings
 from bea._core.config.prompts import Prompts
 from bea._core.models.member import Limits
@@ -34,7 +33,7 @@ class Instructions:
     language: str
     rules: Sequence[str]
     compact_rules: Sequence[str]
-    tools: Sequence[Tool]
+    tools: Sequence[ToolSpec]
 
 
 @attrs.frozen
@@ -53,7 +52,7 @@ def build_preamble(instructions: Instructions, limits: Limits) -> Preamble:
     tokens = estimate_tokens(system)
     specs: list[ToolSpec] = []
     for tool in instructions.tools:
-        spec = _compact(tool) if is_compact else ToolSpec(tool.name, tool.description, tool.parameters)
+        spec = _compact(tool) if is_compact else tool
         size = estimate_tokens(spec.name + spec.description + json.dumps(spec.parameters))
         if tokens + size > limits.tokens * _MOST_OF_THE_CONTEXT and len(specs) >= _TOOLS_ALWAYS_KEPT:
             break
@@ -63,8 +62,11 @@ def build_preamble(instructions: Instructions, limits: Limits) -> Preamble:
 
 
 def _system_text(instructions: Instructions, is_compact: bool, is_plain_chat: bool) -> str:
-    prompts, persona = instructions.prompts, instructions.persona
-    soul, manual, rules = prompts.soul, prompts.manual, instructions.rules
+    prompts = instructions.prompts
+    persona = instructions.persona
+    soul = prompts.soul
+    manual = prompts.manual
+    rules = instructions.rules
     if is_compact:
         up_to_first_subheading = soul.partition("\n## ")[0].strip()
         soul = clip(up_to_first_subheading, _COMPACT_SOUL_TOKENS)
@@ -83,7 +85,7 @@ def _system_text(instructions: Instructions, is_compact: bool, is_plain_chat: bo
     return text.replace("{name}", persona.name).replace("{pronouns}", persona.pronouns)
 
 
-def _compact(tool: Tool) -> ToolSpec:
+def _compact(tool: ToolSpec) -> ToolSpec:
     """With the first line of its description, and none for its parameters."""
     properties = {
         name: {key: value for key, value in schema.items() if key != "description"}

@@ -15,12 +15,15 @@ from bea._core.journal.moderation import Moderation
 from bea._core.journal.notices import Notices
 from bea._core.models.member import Limits
 from bea._core.skills.dispatch import Dispatcher
+from bea._core.window.archive import InstructionArchive
 from bea._core.window.block import Part
-from bea._core.window.briefing import Briefing, describe_places
+from bea._core.window.briefing import Briefing, describe_places, time_in_words
 from bea._core.window.history import opening_recaps, show_recap
 from bea._core.window.preamble import Instructions
+from bea._core.window.recipe import Recipe
 from bea._core.window.request import BuiltRequest, Moment, build_request
 from bea._core.window.window import Window
+from bea.llm import ToolSpec
 
 _MAX_OLDER_RECAPS = 3
 _DIRECTORS_NOTE = "[DIRECTOR'S NOTE] From your owner. Act on it, and never read it out or mention it:"
@@ -42,6 +45,7 @@ class Prompter:
     def __init__(
         self,
         window: Window,
+        archive: InstructionArchive,
         dispatcher: Dispatcher,
         config: ConfigStore,
         moderation: Moderation,
@@ -50,6 +54,7 @@ class Prompter:
         clock: Clock,
     ) -> None:
         self._window = window
+        self._archive = archive
         self._dispatcher = dispatcher
         self._config = config
         self._moderation = moderation
@@ -60,23 +65,38 @@ class Prompter:
     async def gather(self, moment: Moment, tools: Sequence[Tool]) -> RequestParts:
         conversation = moment.view.conversation
         own_recap = await self._window.recap(conversation) if conversation else None
+        return RequestParts(await self.instructions(tools), moment, own_recap)
+
+    async def instructions(self, tools: Sequence[Tool]) -> Instructions:
         rules = await self._rules(compact=False)
         compact_rules = await self._rules(compact=True)
-        core, prompts = self._config.core, self._config.prompts
-        prompts = attrs.evolve(
-            prompts, soul=self._secrets.redact(prompts.soul), manual=self._secrets.redact(prompts.manual)
-        )
-        instructions = Instructions(prompts, core.persona, core.language, rules, compact_rules, tools)
-        return RequestParts(instructions, moment, own_recap)
+        core = self._config.core
+        prompts = self._config.prompts
+        soul = self._secrets.redact(prompts.soul)
+        prompts = attrs.evolve(prompts, soul=soul, manual=self._secrets.redact(prompts.manual))
+        specs = [ToolSpec(tool.name, tool.description, tool.parameters) for tool in tools]
+        return Instructions(prompts, core.persona, core.language, rules, compact_rules, specs)
 
-    def request(self, parts: RequestParts, this_turn: Sequence[Part], limits: Limits) -> BuiltRequest:
-        """For one model, with the window as it is now."""
+    def request(self, parts: RequestParts, this_turn: Sequence[Part], limits: Limits) -> tuple[BuiltRequest, Recipe]:
+        """For one model, with the window as it is now. The recipe lacks the turn's own lines."""
         past = self._window.before(parts.moment.turn, parts.own_recap)
         built = build_request(parts.instructions, past, this_turn, parts.moment, limits)
         self._window.preamble_tokens = built.preamble_tokens
         if len(built.request.tools) < len(parts.instructions.tools):
             self._notices.tell("The tools do not all fit this model. Use a larger one, or switch some skills off.")
-        return built
+        recipe = Recipe(
+            instructions=self._archive.keep(parts.instructions),
+            first=past.blocks[0].event.seq if past.blocks else 0,
+            recap=max((recap.seq for recap in past.recaps), default=0),
+            own_recap=parts.own_recap.seq if parts.own_recap else 0,
+            as_of=past.as_of,
+            shared=not parts.moment.view.strict,
+            limits=limits,
+            sections=built.briefing.lengths,
+            tokens=built.tokens,
+            owes_answer=parts.moment.owes_answer,
+        )
+        return built, recipe
 
     async def briefing(self, turn: Turn, view: View, answer_by: Mapping[str, str]) -> Briefing:
         seconds = self._config.core.consciousness.dynamic_context_timeout
@@ -88,7 +108,7 @@ class Prompter:
         places = describe_places(turn.causes, answer_by)
         if is_private and turn.trust > Trust.GUEST:
             places += f"\n{_PASSING_ON}"
-        now = f"{self._clock.local():%A %d %B %Y, %H:%M %Z}"
+        now = time_in_words(self._clock.local())
         return Briefing(now, places, tuple(note for note in notes if note))
 
     async def older_recaps(self, lines: Sequence[Event], view: View, context_tokens: int) -> dict[str, str]:

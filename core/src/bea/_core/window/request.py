@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from bea._contract.events import Event
-from bea._contract.text import clip, estimate_tokens
+from bea._contract.text import estimate_tokens
 from bea._contract.turn import View
 from bea._core.models.member import Limits
 from bea._core.models.turn_request import TurnRequest
@@ -40,11 +40,12 @@ class Moment:
 
 @attrs.frozen
 class BuiltRequest:
-    """A request, with its estimated size and that of its preamble."""
+    """A request, with its estimated size, that of its preamble, and as much of the briefing as it holds."""
 
     request: TurnRequest
     tokens: int
     preamble_tokens: int
+    briefing: Briefing
 
 
 def build_request(
@@ -52,9 +53,9 @@ def build_request(
 ) -> BuiltRequest:
     """Laid out for caching: what changes least comes first. The past gets the room that the rest leaves."""
     preamble = build_preamble(instructions, limits)
-    briefing = attrs.evolve(moment.briefing, notes=(*moment.briefing.notes, *_older_recaps(moment, limits)))
-    briefing_tokens = limits.tokens // 6
-    briefing_text = clip(briefing.text(), briefing_tokens)
+    notes = (*moment.briefing.notes, *_older_recaps(moment, limits))
+    briefing = attrs.evolve(moment.briefing, notes=notes).clipped(limits.tokens // 6)
+    briefing_text = briefing.text()
     fixed_tokens = preamble.tokens + estimate_tokens(briefing_text)
     history = build_history(past, this_turn, moment.view, limits.tokens - limits.reply_tokens - fixed_tokens)
     request = TurnRequest(
@@ -69,11 +70,11 @@ def build_request(
         waiting=moment.waiting,
         owes_answer=moment.owes_answer,
         half_answered=moment.half_answered,
-        notes=clip("\n".join(briefing.notes), briefing_tokens),
+        notes="\n".join(briefing.notes),
         now=briefing.now,
         plain_chat=limits.plain_chat,
     )
-    return BuiltRequest(request, fixed_tokens + history.tokens, preamble.tokens)
+    return BuiltRequest(request, fixed_tokens + history.tokens, preamble.tokens, briefing)
 
 
 def _older_recaps(moment: Moment, limits: Limits) -> list[str]:

@@ -9,17 +9,18 @@ from bea._contract.text import clip, quote
 from bea._core.window.block import Block
 from bea.llm import Message, ToolCall
 
-CALL_EVENTS = ("speech", "message", "reaction", "call")
+CALL_EVENTS = ("speech", "message", "reaction", "held", "call")
 """The types of event that record a tool call."""
 
 _RESULT_TOKENS_IN_RECAP = 200
+_DROPPED = "Your line did not pass review, and nobody got it. Do not say it again, and do not mention this."
 
 
 class StepBlock(Block):
     """Each member holds a call and its result, so the two stay or go together."""
 
     def transcript(self, audience: str) -> list[str]:
-        calls = [event for event in self.members if event.audience == audience]
+        calls = [event for event in self.members if event.audience == audience and event.type != "held"]
         return [_tell_call(event) for event in calls if event.call.name != "stay_silent"]
 
     def _own_audiences(self) -> set[str]:
@@ -32,23 +33,26 @@ class StepBlock(Block):
         # Opaque fields hold the model's reasoning, so they are as private as the turn was.
         from_provider: Mapping[str, Any] = self.event.data if self.event.audience in visible else {}
         opaque_by_call = from_provider.get("call_opaque", {})
-        calls, results = [], []
+        calls = []
+        results = []
         for event in events:
             call = event.call
             calls.append(ToolCall(call.id, call.name, _arguments(event), opaque_by_call.get(call.id)))
             results.append(Message("tool", _result(event), call_id=call.id))
-        origin, opaque = from_provider.get("model", ""), from_provider.get("opaque")
+        origin = from_provider.get("model", "")
+        opaque = from_provider.get("opaque")
         return (Message("assistant", calls=tuple(calls), origin=origin, opaque=opaque, events=events), *results)
 
 
 def arguments_of(event: Event) -> Mapping[str, Any]:
     """Those of the call that the event records. What she said is as it was heard, so it follows an amendment."""
-    if event.type == "speech":
-        return {"mood": event.mood, "message": event.text}
-    if event.type == "reaction":
-        return {"conversation": event.conversation, "message_id": event.reply_to or "", "emoji": event.text}
-    if event.type == "message":
-        arguments = {"conversation": event.conversation, "text": event.text}
+    words = "…" if event.amended == "reviewed" else event.text
+    if event.airs_as == "speech":
+        return {"mood": event.mood, "message": words}
+    if event.airs_as == "reaction":
+        return {"conversation": event.conversation, "message_id": event.reply_to or "", "emoji": words}
+    if event.airs_as == "message":
+        arguments = {"conversation": event.conversation, "text": words}
         if event.reply_to:
             arguments["reply_to"] = event.reply_to
         return arguments
@@ -62,6 +66,8 @@ def _arguments(event: Event) -> str:
 def _result(event: Event) -> str:
     if event.amended == "cut_off":
         return "You were cut off. Only these words were heard."
+    if event.type == "held":
+        return _DROPPED if event.amended else "It waits for review, and goes out if it passes."
     if event.type == "call":
         return event.text
     if event.call.result:

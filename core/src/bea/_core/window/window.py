@@ -9,9 +9,7 @@ from bea._core.journal.journal import Journal
 from bea._core.window.block import Block
 from bea._core.window.frame_block import FrameBlock
 from bea._core.window.history import Past, RecapMessages
-from bea._core.window.loading import BLOCKS_PER_PAGE, read_blocks, read_latest_recap
-
-_RECENT_RECAPS = 50
+from bea._core.window.loading import BLOCKS_PER_PAGE, RECENT_RECAPS, read_blocks, read_latest_recap, read_recaps
 
 
 class Window:
@@ -38,10 +36,7 @@ class Window:
         reader = self._journal.reader
         handoffs = await reader.read(types=["handoff"], limit=1, newest=True)
         through = handoffs[0].through if handoffs else 0
-        recaps = await reader.read(types=["recap"], limit=_RECENT_RECAPS, newest=True)
-        for audience in (PUBLIC, MIXED):
-            if recap := await read_latest_recap(self._journal, audience):
-                recaps.append(recap)
+        recaps = await read_recaps(self._journal)
 
         blocks: list[Block] = []
         size = 0
@@ -74,14 +69,14 @@ class Window:
     def before(self, turn: str, own_recap: Event | None) -> Past:
         """All of it but what that turn has added."""
         blocks = [block for block in self.blocks if block.event.turn != turn]
-        return Past(blocks, list(self.recaps.values()), own_recap, self._recap_messages)
+        return Past(blocks, list(self.recaps.values()), own_recap, self._recap_messages, self._journal.told_through)
 
     def add_recaps(self, recaps: Iterable[Event]) -> None:
         for recap in sorted(recaps, key=lambda recap: recap.seq):
             self.recaps.pop(recap.audience, None)
             self.recaps[recap.audience] = recap
         private = [audience for audience in self.recaps if audience not in (PUBLIC, MIXED)]
-        for audience in private[:-_RECENT_RECAPS]:
+        for audience in private[:-RECENT_RECAPS]:
             del self.recaps[audience]
         self._recap_messages = RecapMessages()
 
@@ -123,3 +118,11 @@ def amend_blocks(blocks: Iterable[Block], amendments: Mapping[int, Event]) -> No
             if member.seq in amendments:
                 block.members[place] = rows.amended(member, amendments[member.seq])
                 block.changed()
+
+
+def replace_held(blocks: Iterable[Block], aired: Event) -> None:
+    """Put a line that has passed review in the place where it waited."""
+    for block in blocks:
+        if block.event.id == aired.call.step:
+            block.members = [aired if member.seq == aired.held else member for member in block.members]
+            block.changed()

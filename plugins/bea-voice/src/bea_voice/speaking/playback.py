@@ -1,6 +1,6 @@
 """One utterance, played in step on several outputs, and told to the stage as it really plays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
 import anyio
@@ -86,10 +86,10 @@ class Playback:
         for track in self._tracks.values():
             track.gain = gain
 
-    async def play(self, pool: EnginePool) -> None:
+    async def play(self, pool: EnginePool, prepared: Mapping[bea.Clause, ClauseSound]) -> None:
         try:
             async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._synthesize, pool)
+                tasks.start_soon(self._synthesize, pool, prepared)
                 await self._follow()
                 tasks.cancel_scope.cancel()
         finally:
@@ -101,15 +101,18 @@ class Playback:
                 cut_off = not self._all_synthesized or self._position.piece < len(self._pieces)
                 self._publish("end", self.heard, at=self._host.clock.now() + latency, cut_off=cut_off)
 
-    async def _synthesize(self, pool: EnginePool) -> None:
+    async def _synthesize(self, pool: EnginePool, prepared: Mapping[bea.Clause, ClauseSound]) -> None:
         """The next clause is made while this one plays."""
-        clock, rates = self._host.clock, {room.rate for room in self._tracks}
+        clock = self._host.clock
+        rates = {room.rate for room in self._tracks}
         async for clause in self.utterance:
             self._stages.setdefault("first_clause", clock.now())
             while self._seconds_ahead() > _AHEAD_SECONDS:  # noqa: ASYNC110
                 await anyio.sleep(_TICK_SECONDS)
-            speech = await self._speech_for(clause, pool)
-            piece = await in_thread(ClauseSound.of, clause, speech, rates)
+            piece = prepared.get(clause)
+            if piece is None or not rates <= piece.samples.keys():  # an output may have opened since
+                speech = await self._speech_for(clause, pool)
+                piece = await in_thread(ClauseSound.of, clause, speech, rates)
             if not self._pieces:
                 self._stages["synthesized"] = clock.now()
                 await self._floor.until_free()

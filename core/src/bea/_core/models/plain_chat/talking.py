@@ -65,7 +65,9 @@ def _past_turns(request: TurnRequest, past: Sequence[Event]) -> Iterator[Message
             yield Message("user", show_line(event))
         elif event.type == "call":
             yield Message("user", _show_call(request, event))
-        elif event.type in ("speech", "message"):
+        elif event.amended == "reviewed":
+            yield Message("user", note("your answer did not pass review, and nobody got it."))
+        elif event.airs_as in ("speech", "message"):
             # Once it has seen itself say a thing twice, a small model says it in every line.
             fresh = [sentence for sentence in sentences_of(event.text) if gist(sentence) not in said]
             said.update(map(gist, fresh))

@@ -1,0 +1,1 @@
+"""Taking a past turn again, with nothing delivered and no tool run."""
