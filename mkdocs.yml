@@ -34,7 +34,9 @@ nav:
       - skills/search.md
       - skills/mcp.md
       - skills/agents.md
+      - skills/review.md
       - skills/evals.md
+      - skills/replay.md
   - Extending her:
       - tutorial.md
       - plugins.md

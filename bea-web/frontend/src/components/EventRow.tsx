@@ -3,6 +3,7 @@ import type { JournalEvent } from "../engine/types";
 import { turnLink } from "../shell/route";
 import { count, date, dollars, duration, time, titled } from "./format";
 import { Private } from "./layout";
+import { useCanReplay } from "./Replay";
 
 /** An event in words: who or what, and the text. */
 export function describe({ type, message, metadata: data, author }: JournalEvent): [string, string] {
@@ -15,6 +16,8 @@ export function describe({ type, message, metadata: data, author }: JournalEvent
       return [data.notice ? "Notice" : "She wrote", message];
     case "reaction":
       return ["She reacted", message];
+    case "held":
+      return ["Held for review", message];
     case "step":
       return ["She thought", message || "(straight to a call)"];
     case "call":
@@ -52,6 +55,15 @@ export function Words({ event }: { event: JournalEvent }) {
   );
 }
 
+export function TurnLinks({ turn, isHerLine }: { turn: string; isHerLine: boolean }) {
+  const canReplay = useCanReplay();
+  return (
+    <>
+      <a href={turnLink(turn)}>Why?</a> {isHerLine && canReplay && <a href={turnLink(turn)}>Try again with…</a>}
+    </>
+  );
+}
+
 export const EventRow = memo(function EventRow({ event }: { event: JournalEvent }) {
   return (
     <li className={`event ${event.category}`}>
@@ -60,7 +72,7 @@ export const EventRow = memo(function EventRow({ event }: { event: JournalEvent 
       <span className="tags">
         <Private audience={event.audience} />
         {event.conversation && <span className="chip">{event.metadata.place || event.conversation}</span>}
-        {event.turn && <a href={turnLink(event.turn)}>Why?</a>}
+        {event.turn && <TurnLinks turn={event.turn} isHerLine={event.category === "output"} />}
       </span>
     </li>
   );

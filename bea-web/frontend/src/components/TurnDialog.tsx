@@ -3,9 +3,11 @@ import type { Step, TurnFigures } from "../engine/types";
 import { price, Words } from "./EventRow";
 import { cacheShare, count, date, duration, percent } from "./format";
 import { Dialog, Loaded, Private } from "./layout";
+import { TryAgain, useCanReplay } from "./Replay";
 
 export function TurnDialog({ id, close }: { id: string; close: () => void }) {
   const turn = useApi<{ figures: TurnFigures; steps: Step[] }>(`/turns/${encodeURIComponent(id)}`);
+  const canReplay = useCanReplay();
   return (
     <Dialog title="Inside this turn" className="sheet" close={close}>
       <Loaded from={turn}>
@@ -27,6 +29,7 @@ export function TurnDialog({ id, close }: { id: string; close: () => void }) {
                 </div>
               ))}
             </dl>
+            {canReplay && steps.length > 0 && <TryAgain turn={id} />}
             {steps.map((step, place) => (
               <StepView key={place} step={step} number={place + 1} />
             ))}

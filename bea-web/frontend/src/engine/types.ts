@@ -185,3 +185,18 @@ export interface Panel {
   lead?: string;
   icon?: string;
 }
+
+export interface Take {
+  model: string;
+  first_word_seconds: number | null;
+  usd: number;
+  in_words: string[];
+}
+
+export interface Replay {
+  turn: number;
+  audience: string;
+  heard: string[];
+  caveat: string;
+  takes: Record<"then" | "now", Take>;
+}

@@ -1,11 +1,1 @@
-"""The `evals` skill. It is only a command, so it works without being switched on."""
-
-from bea_evals.command import evaluate
-
-__all__ = ["Evals"]
-
-
-class Evals:
-    """`bea eval`: scores her model and her soul on scenarios."""
-
-    commands = (evaluate,)
+"""Trying a model or a soul before the audience does: on scenarios, or on her own past turns."""

@@ -1,6 +1,7 @@
 import { Volume2, VolumeX } from "lucide-react";
 import { useEffect, useState } from "react";
 import { Button, Choice } from "../../components/controls";
+import { TurnLinks } from "../../components/EventRow";
 import { Face } from "../../components/Face";
 import { time } from "../../components/format";
 import { Empty, Page } from "../../components/layout";
@@ -8,7 +9,6 @@ import { post, useApi, useStatus } from "../../engine/api";
 import { subscribe } from "../../engine/live";
 import { store } from "../../engine/store";
 import type { Line } from "../../engine/types";
-import { turnLink } from "../../shell/route";
 import { listen, listening } from "../../sound/speaker";
 import { Composer, MODES, type Mode } from "./Composer";
 
@@ -98,7 +98,7 @@ function Bubble({ line }: { line: Line }) {
         </p>
         <small className="muted">
           {time(line.timestamp)} {line.amended && `· ${line.amended.replace("_", " ")} `}
-          {line.turn && <a href={turnLink(line.turn)}>Why?</a>}
+          {line.turn && <TurnLinks turn={line.turn} isHerLine={line.role === "assistant"} />}
         </small>
       </div>
     </div>

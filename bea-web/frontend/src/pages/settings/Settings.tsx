@@ -2,6 +2,7 @@ import { useState } from "react";
 import { Button, Form, Submit } from "../../components/controls";
 import { several, titled } from "../../components/format";
 import { Card, Empty, Loaded, Page } from "../../components/layout";
+import { PromptPreview, useCanReplay } from "../../components/Replay";
 import { toast } from "../../components/toasts";
 import { useSearch } from "../../components/useSearch";
 import { post, refresh, send, useApi } from "../../engine/api";
@@ -97,8 +98,9 @@ function Sections({ settings, current, onChoose }: { settings: Setting[]; curren
 function Prompts() {
   const saved = useApi<Record<string, string>>("/persona").data;
   const typed = drafts.useValue();
+  const canReplay = useCanReplay();
   if (!saved) return null;
-  return Object.entries(PROMPTS).map(([name, [title, help]]) => (
+  const [soul, manual] = Object.entries(PROMPTS).map(([name, [title, help]]) => (
     <Card key={name} title={title} aside={<span className="muted">{help}</span>}>
       <textarea
         className="prompt"
@@ -108,6 +110,13 @@ function Prompts() {
       />
     </Card>
   ));
+  return (
+    <>
+      {soul}
+      {canReplay && <PromptPreview soul={typed.soul ?? saved.soul} manual={typed.operating ?? saved.operating} />}
+      {manual}
+    </>
+  );
 }
 
 function MindTest() {

@@ -1,0 +1,1 @@
+"""`bea replay`, and the same in the dashboard."""
