@@ -129,7 +129,7 @@ async def test_a_line_that_the_judge_doubts_waits_and_the_others_air_in_order():
             await second_is_judged.wait()
         if "Second" in line:
             second_is_judged.set()
-        return "YES: no politics" if "Vote" in line else "Hmm" if "Odd" in line else "No."
+        return "Asks for votes. BREAKS" if "Vote" in line else "FINE, or not?" if "Odd" in line else "Counts. **FINE**"
 
     lines = [speak(text) for text in ("First.", "Vote for me.", "Odd.", "Second.")]
     background = ScriptedModel(otherwise=judge)
@@ -138,7 +138,7 @@ async def test_a_line_that_the_judge_doubts_waits_and_the_others_air_in_order():
         reasons = {text: line.why_kept for text, line in (await waiting(her)).items()}
         assert her.spoken == ["First.", "Second."]
         assert reasons == {
-            "Vote for me.": "The judge doubts it: no politics",
+            "Vote for me.": "The judge doubts it. Asks for votes",
             "Odd.": "The judge gave no clear answer.",
         }
         assert "no politics" in text_of(background.requests[0])

@@ -47,7 +47,8 @@ class _Question:
                 break
             messages = [*exchange, *messages]
             tokens += size
-        return Request(self.instructions, tuple(messages), max_tokens=room), tokens
+        temperature = _CAREFUL if limits.plain_chat else None
+        return Request(self.instructions, tuple(messages), max_tokens=room, temperature=temperature), tokens
 
     async def on_delta(self, delta: CallDelta) -> None:
         """It has no tools."""
