@@ -10,6 +10,7 @@ from pathlib import Path
 from bea.testing import ModelServer, Process, run_bea
 
 RUNS = 9
+BUILT_IN = ("bea", "bea-providers", "bea-setup")
 
 
 def first_request(server: ModelServer, home: Path, plugins: str) -> float:
@@ -27,7 +28,7 @@ def listing(server: ModelServer, home: Path, plugins: str) -> float:
 
 
 def main(server: ModelServer, home: Path) -> None:
-    names = [point.name for point in metadata.entry_points(group="bea.plugins") if point.dist.name != "bea"]
+    names = [point.name for point in metadata.entry_points(group="bea.plugins") if point.dist.name not in BUILT_IN]
     server.configure(home, skills={name: {"enabled": False} for name in names})
     for measure in (listing, first_request):
         pairs = [(measure(server, home, ""), measure(server, home, ",".join(names))) for _ in range(RUNS)]

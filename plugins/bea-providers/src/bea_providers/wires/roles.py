@@ -24,6 +24,15 @@ class Strictness(IntEnum):
     """Gemma 3's knows only users and assistants, so calls and results are written out as text."""
 
 
+@attrs.frozen
+class _Reshaped:
+    """A request's messages, what they became, and those that became the last."""
+
+    messages: tuple[Message, ...] = ()
+    shaped: list[Message] = attrs.Factory(list)
+    last_run: list[Message] = attrs.Factory(list)
+
+
 class Alternation:
     """Reshapes the window for one model. A longer window starts as the shorter one did, so caches stay warm."""
 
@@ -31,19 +40,26 @@ class Alternation:
         self.strictness = Strictness.NO_REPEATS
         # The same run must give the same object as last time, or it would be encoded again.
         self._joined: dict[tuple[Message, ...], Message] = {}
+        self._last = _Reshaped()
 
     def tighten(self, messages: Sequence[Message]) -> bool:
         """After a refusal. False if no stricter form would differ."""
         if self.strictness is Strictness.TEXT_ONLY or not any(message.calls for message in messages):
             return False
         self.strictness = Strictness(self.strictness + 1)
+        self._last = _Reshaped()
         self._joined = {}
         return True
 
     def reshape(self, messages: Sequence[Message]) -> list[Message]:
-        joined_before, self._joined = self._joined, {}
-        shaped: list[Message] = []
-        for run in self._runs(messages):
+        """A request usually starts with all of the last one, so only what follows is worked on."""
+        joined_before = self._joined
+        if tuple(messages[: len(self._last.messages)]) != self._last.messages or not self._last.messages:
+            self._last = _Reshaped()
+            self._joined = {}
+        shaped = self._last.shaped[:-1]  # its last message may be joined by the next
+        runs = self._runs([*self._last.last_run, *messages[len(self._last.messages) :]])
+        for run in runs:
             first = run[0]
             if first.role == "user" and shaped and shaped[-1].role == "tool" and self._closes_turns:
                 shaped.append(_END_OF_TURN)
@@ -53,7 +69,8 @@ class Alternation:
                 key = tuple(run)
                 self._joined[key] = joined_before.get(key) or self._join(run)
                 shaped.append(self._joined[key])
-        return shaped
+        self._last = _Reshaped(tuple(messages), shaped, runs[-1] if runs else [])
+        return list(shaped)
 
     def takes_briefing(self, last: Message) -> bool:
         """Whether the briefing goes at the end of this message, and not in one of its own."""
