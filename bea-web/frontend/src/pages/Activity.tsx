@@ -6,7 +6,7 @@ import { Empty, Loaded, Page } from "../components/layout";
 import { useSearch } from "../components/useSearch";
 import { useEvents } from "../engine/useEvents";
 
-const SAID = ["speech", "message", "reaction"];
+const SAID = ["speech", "message", "reaction", "held"];
 const TOOLS = ["call", "action", "approval"];
 const PROBLEMS = ["failure", "notice", "skill"];
 export const NOTABLE = ["perception", ...SAID, ...TOOLS, ...PROBLEMS, "pause", "note", "recap"];

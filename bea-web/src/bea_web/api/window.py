@@ -12,7 +12,7 @@ import bea
 from bea_web.api.common import Host, Limit
 from bea_web.live.entries import Entry, entry
 
-_ACTS = ("speech", "message", "reaction", "call")
+_ACTS = ("speech", "message", "reaction", "held", "call")
 _EVENTS_A_TURN = 8  # a generous average, to bound what is read
 
 
