@@ -110,6 +110,7 @@ class StrictPrivacy(RuleBasedStateMachine):
         self._is_strict = False
         self.run(self.her.configure, {"privacy": "shared"})
         yield
+        self.her.model._script.clear()  # if no turn has taken it, a strict one would say a secret that it never saw
         self.run(self.her.configure, {"privacy": "strict"})
         self._is_strict = True
         self.her.model.otherwise = usual
@@ -203,10 +204,11 @@ class StrictPrivacy(RuleBasedStateMachine):
         self.her = self._running.enter_context(self._portal.wrap_async_context_manager(running))
 
     def _check(self, text: str, audience: str, what: str) -> None:
-        if strangers := {f"test:{name}" for name in _MARKER.findall(text)} - {audience}:
-            self._leaks.append(
-                f"Private text of {sorted(strangers)} is in {what}, which is for {audience}:\n{text[-2000:]}"
-            )
+        strangers = [found for found in _MARKER.finditer(text) if f"test:{found[1]}" != audience]
+        if strangers:
+            whose = sorted({f"test:{found[1]}" for found in strangers})
+            around = text[max(0, strangers[0].start() - 1000) : strangers[0].end() + 500]
+            self._leaks.append(f"Private text of {whose} is in {what}, which is for {audience}:\n{around}")
 
     def _check_deliveries(self) -> None:
         for line in self.her.spoken:
