@@ -24,10 +24,11 @@ BUILDS_ON = {
     "bea_agents": ["bea_discord", "bea_web"],
     "bea_discord": ["bea_voice"],
     "bea_evals": ["bea_memory", "bea_web"],
-    "bea_minecraft": ["bea_web"],
-    "bea_obs": ["bea_web"],
+    "bea_minecraft": ["bea_sight", "bea_web"],
+    "bea_obs": ["bea_sight", "bea_web"],
     "bea_personas": ["bea_web"],
     "bea_review": ["bea_web"],
+    "bea_sight": ["bea_web"],
     "bea_web": ["bea_setup"],
 }
 

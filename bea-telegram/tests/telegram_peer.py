@@ -57,8 +57,16 @@ class TelegramPeer:
     async def _file(self, request):
         return web.Response(body=self.files[request.match_info["id"]])
 
+    async def _body(self, request):
+        if request.content_type != "multipart/form-data":
+            return await request.json()
+        form = await request.post()
+        return {
+            key: value if isinstance(value, str) else (value.filename, value.file.read()) for key, value in form.items()
+        }
+
     async def _call(self, request):
-        method, body = request.match_info["method"], await request.json()
+        method, body = request.match_info["method"], await self._body(request)
         fault = self.faults[method].pop(0) if self.faults.get(method) else None
         if request.match_info["token"] != TOKEN:
             fault = (401, "Unauthorized", {})

@@ -87,9 +87,7 @@ async def simulate(lines_per_second: float) -> None:
     shares = meter.repeated_shares
     print(f"  repeated prefix from 50k tokens on: least {min(shares):.1%}, median {statistics.median(shares):.1%}")
     more = with_requests / without - 1
-    print(
-        f"  disk: {with_requests / 1e6:.2f} MB, and {without / 1e6:.2f} MB without the requests ({more:.1%} more)"
-    )
+    print(f"  disk: {with_requests / 1e6:.2f} MB, and {without / 1e6:.2f} MB without the requests ({more:.1%} more)")
 
 
 if __name__ == "__main__":

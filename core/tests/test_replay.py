@@ -59,7 +59,7 @@ async def test_every_request_of_a_busy_life_is_rebuilt_as_it_was_sent(tmp_path, 
     model = ScriptedModel(otherwise=answer_somehow(dice), images=True)
     config = {"privacy": privacy, "consciousness.context_max_tokens": 11_000, "attention.guest_turns_per_minute": 0}
     for life in range(2):
-        background = ScriptedModel(otherwise=lambda request: f"Recap {dice.random()}.")
+        background = ScriptedModel(otherwise=lambda request: f"Recap {dice.random()}.", images=True)
         async with harness(Dice, home=tmp_path, config=config, model=model, background=background) as her:
             for number in range(40):
                 who = dice.choice(["ana", "ben", None])

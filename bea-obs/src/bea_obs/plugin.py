@@ -13,6 +13,7 @@ from bea_obs.web.link import save_new_key
 
 if TYPE_CHECKING:
     from bea_obs.running_stage import RunningStage
+    from bea_sight import Source
     from bea_web import Panel, Route
 
 _GESTURES_LISTED = 20
@@ -53,7 +54,10 @@ class Stage:
 
         self._stage = RunningStage(self._settings, self._host)
         await self._stage.load_avatar()
-        yield
+        try:
+            yield
+        finally:
+            await self._stage.screenshots.close()
 
     @bea.hookimpl
     async def perceive(self) -> None:
@@ -90,6 +94,12 @@ class Stage:
         from bea_web import Panel
 
         return [Panel("Stage", PANEL)]
+
+    @bea.hookimpl(optionalhook=True)
+    def sight_sources(self) -> list["Source"]:
+        from bea_sight import Source
+
+        return [Source("obs", self._stage.screenshots.grab, public=True)]
 
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:

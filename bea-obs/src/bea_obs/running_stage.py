@@ -6,6 +6,7 @@ import anyio
 
 import bea
 from bea_obs.avatar import Avatar
+from bea_obs.obs.screenshots import Screenshots
 from bea_obs.obs.updater import ObsUpdater
 from bea_obs.settings import Settings
 from bea_obs.show.scene import Scene
@@ -25,6 +26,7 @@ class RunningStage:
     def __init__(self, settings: Settings, host: bea.Host) -> None:
         self.scene = Scene(settings, host.clock)
         self.scene_writer = SceneWriter(settings, host, self.scene)
+        self.screenshots = Screenshots(settings)
         self._settings = settings
         self._host = host
         self._source_routes: SourceRoutes | None = None

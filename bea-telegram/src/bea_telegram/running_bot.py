@@ -44,6 +44,7 @@ class RunningBot:
             self._send,
             react=self._react if self._settings.reactions else None,
             typing=self._show_typing,
+            attaches=True,
             max_length=4096,
             length=lambda text: len(text.encode("utf-16-le")) // 2,
             rates=_RATES,
@@ -98,12 +99,21 @@ class RunningBot:
         reply_to = None
         if chat is asked and message.reply_to and message.reply_to.isdecimal():  # a move changes the messages' ids
             reply_to = int(message.reply_to)
+        if message.attachment:
+            await self._send_file(chat, message.attachment, message.text, reply_to)
+            return
         async with self._writer() as client:
             try:
                 await client.send(chat, message.text, reply_to)
             except MovedError as moved:
                 await self._access.note_move(Move(chat.id, moved.new_id))
                 await client.send(Chat(moved.new_id), message.text)
+
+    async def _send_file(self, chat: Chat, file: bea.File, text: str, reply_to: int | None) -> None:
+        """Always through the Bot API, which takes a bot's files whichever client is listening."""
+        bot_api = await bea.import_in_thread("bea_telegram.clients.bot_api")
+        async with bot_api.connect(self._settings, self._host) as client:
+            await client.send_file(chat, file, text, reply_to)
 
     async def _react(self, conversation: str, message_id: str, emoji: str) -> None:
         if not message_id.isdecimal():

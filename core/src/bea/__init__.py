@@ -4,6 +4,7 @@ from pluggy import HookimplMarker
 
 from bea._contract.addresses import is_own_server
 from bea._contract.approval import Approval, OpenApproval, OpenApprovals
+from bea._contract.attachments import File, Shown
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import (
     AlreadyRunningError,
@@ -97,6 +98,7 @@ __all__ = [
     "CoreSettings",
     "DeliveryError",
     "Event",
+    "File",
     "Finding",
     "Forgetting",
     "ForgettingPreview",
@@ -136,6 +138,7 @@ __all__ = [
     "Sandbox",
     "SettingView",
     "Setup",
+    "Shown",
     "Signal",
     "SkillState",
     "SkillStatus",

@@ -136,7 +136,7 @@ OnDelta = Callable[[CallDelta], Awaitable[None]]
 OnText = Callable[[str], Awaitable[None]]
 """Takes each piece of plain text as it is written."""
 
-Fault = Literal["outage", "rate_limit", "key", "overflow", "mistake", "no_tools", "refused"]
+Fault = Literal["outage", "rate_limit", "key", "overflow", "mistake", "no_tools", "no_images", "refused"]
 """Why a call failed. `ModelError` says what each leads to."""
 
 
@@ -149,6 +149,7 @@ class ModelError(BeaError):
     overflow: too long; shrink the request, to `context_tokens` if the provider named them.
     mistake: the model wrote a call that the provider rejected; tell it and ask again.
     no_tools: the server or the model takes no tools; ask again as plain chat.
+    no_images: it takes no pictures; ask again with their descriptions.
     refused: any other rejection. `model_gone` says that the provider does not serve this model.
 
     `tokens_per_minute` is the plan's allowance, if a rate limit or an overflow named one.
@@ -239,3 +240,5 @@ class Provider:
     """Choose it only if no other provider is ready."""
     successors: tuple[str, ...] = ()
     """What takes the default's place once it is gone, best first. None, if the owner chose the default."""
+    vision_model: str = ""
+    """A model that describes pictures, for when no model of her pools takes any."""

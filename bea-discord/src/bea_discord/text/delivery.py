@@ -37,6 +37,7 @@ class Delivery:
             self._send,
             react=self._react,
             typing=self._show_typing,
+            attaches=True,
             max_length=MAX_LENGTH,
             length=lambda text: len(self._with_safe_links(text)),
             rates=_RATES,
@@ -72,14 +73,18 @@ class Delivery:
 
     async def _send(self, message: bea.Message) -> None:
         async with self._reaching(message.conversation) as place:
+            if message.attachment and self._places.missing(place, hikari.Permissions.ATTACH_FILES):
+                raise bea.DeliveryError("The bot lacks the permission Attach Files there.", final=True)
             if self._access.mode(place) == "off" and not message.notice:
                 raise bea.DeliveryError("That channel is off for you.", final=True)
             plain = self._with_safe_links(message.text)
             text = self._with_emoji(plain, place)
+            file = message.attachment
             await self._rest.create_message(
                 place.id,
                 text if len(text) <= MAX_LENGTH else plain,
                 flags=self._flags,
+                attachment=hikari.Bytes(file.data, file.name, file.media_type) if file else hikari.UNDEFINED,
                 nonce=message.id,
                 reply=id_in(message.reply_to or "") or hikari.UNDEFINED,
                 reply_must_exist=False,

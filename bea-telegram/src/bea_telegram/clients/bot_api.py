@@ -1,5 +1,6 @@
 """The Bot API, by long polling."""
 
+import json
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, NoReturn
@@ -16,6 +17,7 @@ from bea_telegram.updates import Chat
 POLL_SECONDS = 25
 GRACE_SECONDS = 15.0
 MAX_DOWNLOAD_BYTES = 20_000_000  # the Bot API's own limit
+_MAX_CAPTION = 1024
 _WANTED = ("message", "edited_message", "message_reaction", "callback_query")
 _CONFLICT = (
     "Another program is reading this bot's messages, or it has a webhook. "
@@ -68,6 +70,22 @@ class BotApi:
         )
         return int(sent["message_id"])
 
+    async def send_file(self, chat: Chat, file: bea.File, text: str, reply_to: int | None) -> None:
+        """Text that is too long for a caption follows as a message."""
+        kind = "photo" if file.media_type in ("image/png", "image/jpeg") else "document"
+        fits = len(text.encode("utf-16-le")) // 2 <= _MAX_CAPTION
+        reply = json.dumps({"message_id": reply_to, "allow_sending_without_reply": True}) if reply_to else None
+        await self.call(
+            f"send{kind.title()}",
+            files={kind: (file.name, file.data, file.media_type)},
+            chat_id=chat.id,
+            message_thread_id=chat.topic,
+            caption=text if fits else None,
+            reply_parameters=reply,
+        )
+        if not fits:
+            await self.send(chat, text)
+
     async def rewrite(self, chat: Chat, message_id: int, text: str) -> None:
         no_preview = {"is_disabled": True}
         await self.call(
@@ -101,11 +119,13 @@ class BotApi:
             raise self._unreachable(error) from None
         return bytes(content)
 
-    async def call(self, method: str, **parameters: Any) -> Any:
+    async def call(self, method: str, files: Mapping[str, Any] | None = None, **parameters: Any) -> Any:
+        given = {name: value for name, value in parameters.items() if value is not None}
+        body: dict[str, Any] = {"data": given, "files": files} if files else {"json": given}
         try:
             response = await self._http.post(
                 f"{self._url}/bot{self._token}/{method}",
-                json={name: value for name, value in parameters.items() if value is not None},
+                **body,
                 timeout=parameters.get("timeout", 0) + GRACE_SECONDS,
             )
             answer = response.json()

@@ -83,6 +83,7 @@ export interface Line {
   turn: string;
   images: number;
   amended: string;
+  attachment?: string;
 }
 
 export interface Skill {

@@ -50,7 +50,10 @@ class Answer(Struct):
 
 
 class Line(Struct):
-    """`images` counts those at `/events/{id}/images/{index}`. `amended` says if it was cut off."""
+    """`images` counts those at `/events/{id}/images/{index}`. `amended` says if it was cut off.
+
+    `attachment` is the id of what she sent with it, at `/attachments/{id}`.
+    """
 
     role: Literal["user", "assistant"]
     content: str
@@ -61,6 +64,7 @@ class Line(Struct):
     turn: str
     images: int
     amended: str
+    attachment: str
 
 
 @post("/chat", request_max_body_size=_MAX_CHAT_BYTES)
@@ -88,6 +92,7 @@ async def history(host: Host, limit: Limit = 50, private: FromQuery[bool] = Fals
             event.turn,
             event.image_count,
             event.amended or "",
+            event.attachment,
         )
         for event in sorted(events, key=lambda event: event.seq)[-limit:]
     ]

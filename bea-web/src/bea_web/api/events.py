@@ -3,13 +3,15 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Annotated, Any
+from urllib.parse import quote
 
 from litestar import Response, Router, WebSocket, get, websocket
 from litestar.exceptions import NotFoundException, ServiceUnavailableException
-from litestar.params import FromQuery, HeaderParameter, QueryParameter
+from litestar.params import FromPath, FromQuery, HeaderParameter, QueryParameter
 from litestar.response.base import ASGIResponse
 from litestar.types import Receive, Scope, Send
 
+import bea
 from bea_web.api.common import MAX_ID, Host, Id, Limit, Runtime
 from bea_web.live import runtime as live
 from bea_web.live.entries import Entry, entry
@@ -42,6 +44,18 @@ async def events(
         newest=True,
     )
     return [entry(event) for event in found]
+
+
+@get("/attachments/{id:str}", media_type="*/*")
+async def attachment(host: Host, id: FromPath[str]) -> Response[bytes]:
+    """A picture or file that she sent. Only a picture is shown in place: any other file could hold a script."""
+    file = await host.journal.attachment(id)
+    if file is None:
+        raise NotFoundException("That is no longer stored.")
+    if bea.Image.accepts(file.media_type, len(file.data)):
+        return Response(file.data, media_type=file.media_type)
+    headers = {"content-disposition": f"attachment; filename*=UTF-8''{quote(file.name)}"}
+    return Response(file.data, media_type="application/octet-stream", headers=headers)
 
 
 @get("/events/{id:int}/images/{index:int}", media_type="image/*")
@@ -94,4 +108,4 @@ async def socket(socket: WebSocket[Any, Any, Any], runtime: Runtime, after: Plac
             await socket.send_text(batch.as_array)
 
 
-router = Router("/", route_handlers=[events, image, stream, socket], tags=["Events"])
+router = Router("/", route_handlers=[events, image, attachment, stream, socket], tags=["Events"])

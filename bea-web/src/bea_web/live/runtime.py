@@ -25,7 +25,7 @@ class Runtime:
         self.feed = Feed(host)
         self.approvals = Approvals(host)
         self.metrics = Metrics()
-        self.outlet = bea.Outlet("web", self._send, speak=self._speak, hears=_hears)
+        self.outlet = bea.Outlet("web", self._send, speak=self._speak, hears=_hears, attaches=True)
         self.session_id = secrets.token_hex(6)
         self.started = host.clock.now()
         self.dreaming = False

@@ -198,8 +198,18 @@ class Event:
 
     @property
     def image_count(self) -> int:
-        """How many pictures came with the line. `host.journal.images` reads them."""
+        """How many pictures came with a line, a result or a briefing. `host.journal.images` reads them."""
         return self._get("images", 0)
+
+    @property
+    def description(self) -> str:
+        """What those pictures show, once a model has put that into words."""
+        return self._get("description", "")
+
+    @property
+    def attachment(self) -> str:
+        """The id of the picture or file that a message carries. `host.journal.attachment` reads it."""
+        return self._get("attach", "")
 
     @property
     def extra(self) -> Mapping[str, Any]:

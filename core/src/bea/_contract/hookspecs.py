@@ -8,6 +8,7 @@ from contextlib import AbstractAsyncContextManager
 from pluggy import HookspecMarker
 
 from bea._contract.approval import Approval
+from bea._contract.attachments import Shown
 from bea._contract.events import Event
 from bea._contract.outlet import Outlet
 from bea._contract.tools import Tool
@@ -39,7 +40,7 @@ def prompt_rules(compact: bool) -> str | None:
 
 
 @hookspec
-def briefing(turn: Turn) -> str | None:
+def briefing(turn: Turn) -> str | Shown | None:
     """What is true right now, for this step only. Include only what `turn.may_read`, and `quote` people."""
 
 

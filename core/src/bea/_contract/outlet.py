@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from attrs import field, frozen, validators
 
+from bea._contract.attachments import File
 from bea._contract.utterance import Utterance
 
 
@@ -18,6 +19,8 @@ class Message:
     reply_to: str | None = None
     notice: bool = False
     """The engine or a skill wrote it, not she."""
+    attachment: File | None = None
+    """A picture or file to send with it, only for an outlet that `attaches`."""
 
 
 @frozen
@@ -45,6 +48,7 @@ class Outlet:
         prepare: gets ready to play an utterance that waits for review, and shows none of it. It is cancelled once the
             line is played or dropped.
         hears: given a conversation and whether it is private, whether people there hear this outlet's speech.
+        attaches: `send` delivers a message's attachment.
         length: how the platform counts, if not in characters.
         single_line: line breaks become spaces.
         owner: a conversation that only the owner reads, for notices.
@@ -57,6 +61,7 @@ class Outlet:
     speak: Callable[[Utterance], Awaitable[object]] | None = field(default=None, kw_only=True)
     prepare: Callable[[Utterance], Awaitable[object]] | None = field(default=None, kw_only=True)
     hears: Callable[[str, bool], bool] = field(default=lambda conversation, private: False, kw_only=True)
+    attaches: bool = field(default=False, kw_only=True)
     max_length: int = field(default=100_000, validator=validators.ge(10), kw_only=True)
     length: Callable[[str], int] = field(default=len, kw_only=True)
     single_line: bool = field(default=False, kw_only=True)

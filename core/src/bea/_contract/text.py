@@ -25,6 +25,11 @@ def quote(text: str) -> str:
     return _SLY.sub(lambda match: json.dumps(match[0])[1:-1], quoted)
 
 
+def what_it_shows(description: str) -> str:
+    """To follow a line or a result whose pictures a model has described."""
+    return f" [picture: {quote(description)}]" if description else ""
+
+
 def printable(text: str) -> str:
     """For a terminal: without the control characters with which text could move the cursor or hide."""
     return _CONTROL.sub("", text)

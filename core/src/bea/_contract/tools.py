@@ -12,8 +12,9 @@ import anyio
 import docstring_parser
 from attrs import field, frozen, validators
 
+from bea._contract.attachments import File, Shown
 from bea._contract.errors import ToolError
-from bea._contract.events import Trust
+from bea._contract.events import Image, Trust
 from bea._contract.schema import convert, in_words, json_schema, plain
 from bea._contract.turn import Turn
 
@@ -41,7 +42,7 @@ class Tool:
     name: str = field(validator=validators.matches_re(re.compile(r"[a-zA-Z0-9_-]{1,64}")))
     description: str
     parameters: Mapping[str, Any]
-    run: Callable[[Mapping[str, Any], Turn], Awaitable[str]]
+    run: Callable[[Mapping[str, Any], Turn], Awaitable[str | Shown]]
     trust: Trust = field(default=Trust.GUEST, kw_only=True)
     approval: bool = field(default=False, kw_only=True)
     lane: Lane | None = field(default=None, kw_only=True)
@@ -64,6 +65,7 @@ def tool(
     """Make a tool. She reads the docstring and the parameters; one named `turn` gets the Turn instead.
 
     A plain function runs in a thread. What it returns, or the ToolError that it raises, is her result.
+    That may be an Image, a File, or text with some of those as a `Shown`.
 
     Args:
         trust: the level that it needs. A turn with less waits for the owner's approval.
@@ -125,7 +127,7 @@ def _property(parameter: inspect.Parameter, hint: Any, note: str | None) -> dict
     return schema
 
 
-async def _run(function: Callable[..., Any], signature: _Signature, arguments: Arguments, turn: Turn) -> str:
+async def _run(function: Callable[..., Any], signature: _Signature, arguments: Arguments, turn: Turn) -> str | Shown:
     checked = _checked(arguments, signature)
     if signature.wants_turn:
         checked["turn"] = turn
@@ -133,6 +135,10 @@ async def _run(function: Callable[..., Any], signature: _Signature, arguments: A
         result = await function(**checked)
     else:
         result = await anyio.to_thread.run_sync(partial(function, **checked), abandon_on_cancel=True)
+    if isinstance(result, Image | File):
+        return Shown("", result)
+    if isinstance(result, Shown):
+        return result
     if result is None or isinstance(result, str):
         return result or "ok"
     return json.dumps(plain(result), ensure_ascii=False)

@@ -209,7 +209,9 @@ def _platform(her: Harness) -> type:
 
         @bea.hookimpl
         def outlets(self) -> list[bea.Outlet]:
-            return [bea.Outlet("test", send, react=react, speak=speak, hears=lambda place, _: place == STAGE)]
+            return [
+                bea.Outlet("test", send, react=react, speak=speak, hears=lambda place, _: place == STAGE, attaches=True)
+            ]
 
         @bea.hookimpl
         def observe(self, event: bea.Event) -> None:

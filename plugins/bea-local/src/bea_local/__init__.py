@@ -47,7 +47,8 @@ class Local:
 
     @bea.hookimpl
     def models(self) -> list[Provider]:
-        return [Provider("embedded", self._open, self._default, ready=True, last_resort=True)]
+        vision = self._settings.vision_model.strip()
+        return [Provider("embedded", self._open, self._default, ready=True, last_resort=True, vision_model=vision)]
 
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:

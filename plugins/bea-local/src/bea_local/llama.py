@@ -45,21 +45,28 @@ class Llama:
 
     Attributes:
         gpus: the names of the graphics cards that it uses.
+        sees: it takes pictures.
     """
 
-    def __init__(self, process: Process, client: httpx2.AsyncClient, gpus: list[str], chat_template: str) -> None:
+    def __init__(
+        self, process: Process, client: httpx2.AsyncClient, gpus: list[str], properties: Mapping[str, Any]
+    ) -> None:
         self.address = str(client.base_url)
         self.gpus = gpus
-        self.chat_template = chat_template
+        self.chat_template: str = properties.get("chat_template", "")
+        self.sees = bool(properties.get("modalities", {}).get("vision"))
         self._process = process
         self._client = client
 
     @classmethod
-    async def start(cls, file: Path, cache_folder: Path, context_tokens: int, threads: int) -> Self:
+    async def start(
+        cls, file: Path, cache_folder: Path, context_tokens: int, threads: int, projector: Path | None = None
+    ) -> Self:
         await _check_format(file)
         key = secrets.token_urlsafe(32)
         options = {
             "file": str(file),
+            "projector": str(projector or ""),
             "cache_folder": str(cache_folder),
             "context_tokens": context_tokens + _SIDE_TOKENS,
             "slots": len(Slot),
@@ -79,7 +86,7 @@ class Llama:
         except BaseException:
             await _stop(process)
             raise
-        return cls(process, client, greeting["gpus"], properties.get("chat_template", ""))
+        return cls(process, client, greeting["gpus"], properties)
 
     @property
     def is_running(self) -> bool:

@@ -27,8 +27,8 @@ class EmbeddedModel(Model):
         self._is_closed = False
 
     async def prepare(self) -> ModelInfo:
-        await self._loaded()
-        return ModelInfo(self._settings.context_tokens, plain_chat=True)
+        writer = await self._loaded()
+        return ModelInfo(self._settings.context_tokens, images=writer.llama.sees, plain_chat=True)
 
     async def warm(self, request: Request) -> None:
         writer = await self._loaded()
@@ -80,18 +80,20 @@ class EmbeddedModel(Model):
     async def _load(self) -> "Writer":
         for module in ("bea_local.files.store", "bea_local.writer"):
             await bea.import_in_thread(module)
-        from bea_local.files.store import Store
+        from bea_local.files.store import Store, projector_beside
         from bea_local.llama import Llama
         from bea_local.writer import Writer
 
         settings = self._settings
-        file = await Store(settings, self._host).gguf(self._name)
+        is_for_pictures = self._name == settings.vision_model.strip()
+        file = await Store(settings, self._host, with_projector=is_for_pictures).gguf(self._name)
+        projector = await anyio.to_thread.run_sync(projector_beside, file) if is_for_pictures else None
         cache = await anyio.to_thread.run_sync(PromptCache, self._host.home, file)
         self._host.status(f"loading {self._name}")
         with showing(self._host, f"Loading {self._host.config.persona.possessive} model") as advance:
             advance(0, 1)
             threads = settings.threads or default_threads()
-            llama = await Llama.start(file, cache.folder, settings.context_tokens, threads)
+            llama = await Llama.start(file, cache.folder, settings.context_tokens, threads, projector)
             writer = Writer(llama, cache, self._host)
             try:
                 await writer.restore()

@@ -17,6 +17,8 @@ def main() -> None:
     import xllamacpp  # type: ignore[import-untyped]
 
     options = json.loads(sys.stdin.readline())
+    if options["projector"] and hasattr(os, "nice"):
+        os.nice(10)  # an answer that someone waits for gets the processor first
     cpu = xllamacpp.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
     accelerator = xllamacpp.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_ACCEL
     gpus = [each["description"] for each in xllamacpp.get_device_info() if each["type"] not in (cpu, accelerator)]
@@ -30,6 +32,7 @@ def main() -> None:
 
 def _configure(parameters: Any, options: dict[str, Any], *, has_gpu: bool) -> None:
     parameters.model.path = options["file"]
+    parameters.mmproj.path = options["projector"]
     parameters.model_alias = {"embedded"}  # the list of models needs no key, and would show the path
     parameters.verbosity = -1
     parameters.warmup = False

@@ -10,6 +10,9 @@ class LocalSettings:
     """The settings under `skills.local`."""
 
     model: str = bea.setting("", "The model to use when no pool or key is set. Empty picks one for the machine.")
+    vision_model: str = bea.setting(
+        "HuggingFaceTB/SmolVLM-256M-Instruct", "The model that describes pictures, if none of hers takes any."
+    )
     context_tokens: int = bea.setting(
         4096, "How much the model reads at once. More costs memory and time.", minimum=2048, maximum=262_144
     )

@@ -1,5 +1,6 @@
 """Answering requests with a loaded model, one at a time. A turn goes before background work."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import anyio
@@ -71,6 +72,9 @@ class Writer:
         """It gives way to anyone who waits for her, and then goes on from what it has read."""
         # A small model that writes at length falls into loops.
         prompt = self._prompt(request) | {"dry_multiplier": 0.8, "dry_allowed_length": 8}
+        last = request.messages[-1]
+        if last.images:
+            prompt |= await anyio.to_thread.run_sync(_about_pictures, last.text, last.images)
         while True:
             async with self._queue:  # first come, first served, so another try goes to the back
                 if not self._turns_waiting:
@@ -89,6 +93,17 @@ class Writer:
         if request.schema:
             prompt["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
         return prompt
+
+
+def _about_pictures(question: str, images: Sequence[bea.Image]) -> dict[str, Any]:
+    """With no system text, which a model this small would repeat."""
+    from bea_local.pictures import as_data_url
+
+    pictures = [{"type": "image_url", "image_url": {"url": as_data_url(image)}} for image in images]
+    return {
+        "messages": [{"role": "user", "content": [*pictures, {"type": "text", "text": question}]}],
+        "temperature": 0,
+    }
 
 
 async def _ignore(text: str) -> None:

@@ -1,5 +1,7 @@
 """One MCP server: kept running, and asked for its tools."""
 
+import base64
+import contextlib
 import json
 import logging
 import re
@@ -20,6 +22,7 @@ _START_SECONDS = 180.0  # npx and uvx may download it first
 _CHECK_SECONDS = 30.0
 _RESTART_PATIENCE_SECONDS = 20.0
 _MAX_TOOLS = 100
+_MAX_ATTACHMENTS = 4
 _MAX_DESCRIPTION_TOKENS = 300
 _MAX_RESULT_TOKENS = 6000
 
@@ -103,7 +106,7 @@ class Server:
             private=self._entry.private,
         )
 
-    async def _call(self, name: str, arguments: Mapping[str, Any], turn: bea.Turn) -> str:
+    async def _call(self, name: str, arguments: Mapping[str, Any], turn: bea.Turn) -> bea.Shown:
         """It is never tried twice: it may have had its effect."""
         with self._host.clock.move_on_after(_RESTART_PATIENCE_SECONDS):
             while self._client is None:
@@ -121,7 +124,7 @@ class Server:
         text = f"Outside text, from {self.name}:\n{bea.clip(self._host.redact(_text_of(result)), _MAX_RESULT_TOKENS)}"
         if result.is_error:
             raise bea.ToolError(text)
-        return text
+        return bea.Shown(text, *await anyio.to_thread.run_sync(_attachments_of, result))
 
 
 def tool_name(server: str, tool: str) -> str:
@@ -136,5 +139,22 @@ def _text_of(result: types.CallToolResult) -> str:
     parts = []
     for block in result.content:
         content = getattr(block, "resource", block)
-        parts.append(getattr(content, "text", None) or f"[{block.type} {getattr(content, 'uri', 'not shown')}]")
+        parts.append(getattr(content, "text", None) or f"[{block.type} {getattr(content, 'uri', 'data')}]")
     return "\n".join(parts) or json.dumps(result.structured_content, ensure_ascii=False)
+
+
+def _attachments_of(result: types.CallToolResult) -> list[bea.Image | bea.File]:
+    """Its pictures, sounds and binary resources. One that is broken or too large is left out."""
+    found: list[bea.Image | bea.File] = []
+    for block in result.content:
+        content = getattr(block, "resource", block)
+        encoded = getattr(content, "data", None) or getattr(content, "blob", None)
+        if not encoded:
+            continue
+        media_type = (getattr(content, "mime_type", None) or "application/octet-stream").partition(";")[0]
+        name = str(getattr(content, "uri", "")).rpartition("/")[2] or f"{block.type}.{media_type.partition('/')[2]}"
+        with contextlib.suppress(ValueError):
+            data = base64.b64decode(encoded)
+            is_picture = bea.Image.accepts(media_type, len(data))
+            found.append(bea.Image(media_type, data) if is_picture else bea.File(name, media_type, data))
+    return found[:_MAX_ATTACHMENTS]

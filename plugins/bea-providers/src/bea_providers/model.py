@@ -26,7 +26,6 @@ _STALE_REASONING = re.compile(
 _COMPATIBLE = ("openai_compat", "anthropic_compat")
 _BOUND_REASONING = "bound to a different conversation"
 _ROLES_OUT_OF_ORDER = re.compile(r"roles must alternate|(unexpected|not expected) role|expected last role")
-_UNSEEN = "\n[NOTICE] Your model could not read the attached image."
 
 
 @attrs.frozen
@@ -130,7 +129,8 @@ class RemoteModel(Model):
             chat = ChatWire(self._account, self._name)
             return _Attempt(chat, chat.options, request)
         if (refused or blames_image) and any(message.images for message in request.messages):
-            return attrs.evolve(attempt, request=_without_images(request))
+            # If the pictures were not the trouble, the engine's next try is refused too, and says why.
+            raise ModelError("no_images", str(error.classified(self._account)))
         return None
 
     async def _send(self, attempt: _Attempt, draft: Draft, on_text: OnText) -> Reply:
@@ -167,11 +167,3 @@ def _without_rejected(options: list[Option], complaint: str) -> list[Option] | N
         if len(option.forms) > 1 and re.search(option.named_by, complaint):
             return [attrs.evolve(other, forms=other.forms[1:]) if other is option else other for other in options]
     return None
-
-
-def _without_images(request: Request) -> Request:
-    messages = (
-        attrs.evolve(message, text=message.text + _UNSEEN, images=()) if message.images else message
-        for message in request.messages
-    )
-    return attrs.evolve(request, messages=tuple(messages))

@@ -45,10 +45,12 @@ class Judge:
         self._moderation = moderation
         self._limiter = anyio.CapacityLimiter(_AT_ONCE)
 
-    async def doubt_about(self, text: str) -> str | None:
+    async def doubt_about(self, line: bea.Event) -> str | None:
         """Why a person should look at the line. It may be shown to a moderator, so it tells nothing of an error."""
+        if line.attachment and (self._moderation or self._settings.rules.strip()):
+            return "The judge reads only words, and this has an attachment."
         try:
-            return await self.check(text)
+            return await self.check(line.text)
         except bea.BeaError as error:
             self._host.notify(f"The judge is down, so each public line waits for you. {error}", key="judge")
             return "The judge is down."

@@ -48,6 +48,8 @@ class WaitingLine:
         else:
             state = f"airs in {max(0, self.airs_at - now):.0f} s"
         words = f"{self.id}  {self.place} ({state}): {self.event.text}"
+        if self.event.attachment:
+            words += "  [with an attachment]"
         if self.why_kept:
             words += f"  [{self.why_kept}]"
         return bea.printable(" ".join(words.splitlines()))

@@ -44,7 +44,7 @@ class Waits:
 
     async def _have_judged(self, line: bea.Event, is_new: bool) -> None:
         if is_new:
-            doubt = await self._judge.doubt_about(line.text)
+            doubt = await self._judge.doubt_about(line)
         else:
             marks = await queue.read_marks(self._host, line.seq)
             doubt = None if queue.first_of(marks, queue.KEPT, line) else "It was waiting when review was restarted."

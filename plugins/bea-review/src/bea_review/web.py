@@ -7,7 +7,7 @@ from typing import Any
 import bea
 from bea_review import link
 from bea_review.queue import Queue, WaitingLine, is_paused
-from bea_web import Request, Route
+from bea_web import Request, Response, Route
 
 _PAGE = Path(__file__).with_name("page")
 _MAX_BODY_BYTES = 50_000
@@ -27,6 +27,7 @@ def routes(host: bea.Host, changed: bea.Signal, current_key: Callable[[], str]) 
         found += [
             Route(f"{base}/page/{{file:path}}", _PAGE, key=key),
             Route(f"{base}/lines", api.lines, key=key),
+            Route(f"{base}/lines/{{id}}/attachment", api.attachment, key=key),
             Route(f"{base}/stream", api.stream, key=key),
         ]
         actions = {
@@ -66,6 +67,14 @@ class _Api:
                 await changed.wait()
 
         return updates()
+
+    async def attachment(self, request: Request) -> Response:
+        line = await self._queue(request).find(request.params["id"])
+        file = await self._host.journal.attachment(line.event.attachment)
+        if file is None:
+            raise bea.BeaError("That line has no attachment.")
+        is_picture = bea.Image.accepts(file.media_type, len(file.data))
+        return Response(file.data, file.media_type if is_picture else "application/octet-stream")
 
     async def pass_(self, request: Request) -> dict[str, int]:
         text = request.json().get("text") if request.body else None
@@ -140,6 +149,7 @@ def _shown(line: WaitingLine, answered: list[bea.Event]) -> dict[str, Any]:
         "id": line.id,
         "text": line.event.text,
         "conversation": line.place,
+        "has_attachment": bool(line.event.attachment),
         "airs_at": line.airs_at,
         "expires_at": line.expires_at,
         "reason": line.why_kept,

@@ -96,11 +96,24 @@ function Bubble({ line }: { line: Line }) {
         <p className="bubble" dir="auto">
           {line.content || "…"}
         </p>
+        {line.attachment && <Attachment id={line.attachment} />}
         <small className="muted">
           {time(line.timestamp)} {line.amended && `· ${line.amended.replace("_", " ")} `}
           {line.turn && <TurnLinks turn={line.turn} isHerLine={line.role === "assistant"} />}
         </small>
       </div>
     </div>
+  );
+}
+
+/** A picture, or else a link to a file. */
+function Attachment({ id }: { id: string }) {
+  const [isPicture, setIsPicture] = useState(true);
+  const source = `/attachments/${encodeURIComponent(id)}`;
+  if (isPicture) return <img src={source} alt="What was sent with it" onError={() => setIsPicture(false)} />;
+  return (
+    <p>
+      <a href={source}>Download the file</a>
+    </p>
   );
 }

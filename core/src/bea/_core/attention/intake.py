@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from bea._contract.attachments import File
 from bea._contract.errors import BeaError
 from bea._contract.events import GIFT_KEY, MAX_TEXT_CHARACTERS, Event, Ignored, Trust
 from bea._contract.perception import Perception
@@ -17,7 +18,7 @@ from bea._core.attention.threads import Threads
 from bea._core.config.secrets import Secrets
 from bea._core.config.store import ConfigStore
 from bea._core.journal import rows
-from bea._core.journal.journal import Journal
+from bea._core.journal.journal import Attached, Journal
 from bea._core.journal.moderation import Moderation
 
 Diversion = Callable[[Perception], Awaitable[bool]]
@@ -46,13 +47,17 @@ class Intake:
         """It gets the order and the reply to it."""
         self._order_listeners.append(listener)
 
-    async def perceive(self, *perceptions: Perception, settles: Sequence[int] = ()) -> list[Event]:
-        """Returns them as journalled, less repeats and whatever a diversion took."""
+    async def perceive(
+        self, *perceptions: Perception, settles: Sequence[int] = (), files: Sequence[File] = ()
+    ) -> list[Event]:
+        """Returns them as journalled, less repeats and whatever a diversion took. `files` are an action's."""
         if self._diversions:
             perceptions = tuple([line for line in perceptions if not await self._is_taken(line)])
         events = [self.judge(perception, settles) for perception in perceptions]
-        images = {place: each.images for place, each in enumerate(perceptions) if each.images}
-        committed = await self._journal.append(*events, images=images)
+        attached: Attached = {
+            place: (*each.images, *files) for place, each in enumerate(perceptions) if each.images or files
+        }
+        committed = await self._journal.append(*events, attached=attached)
         for event in committed:
             if event.ignored == "order":
                 reply = await obey(event, self._moderation)

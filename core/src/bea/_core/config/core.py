@@ -64,6 +64,9 @@ class ModelSettings:
 
     mind: tuple[str, ...] = setting((), "The `provider:model` pool that she thinks with.")
     background: tuple[str, ...] = setting((), "The pool for recaps and other background work. Empty uses the mind's.")
+    vision: tuple[str, ...] = setting(
+        (), "The pool that puts pictures into words. Empty uses any of hers that takes them, or else an embedded one."
+    )
     rotate: bool = setting(False, "Change the mind's model every turn. It spreads rate limits and loses the cache.")
     patience_seconds: float = setting(
         30.0, "How long a model may be silent before she turns to a healthy one of the mind's pool.", minimum=1
@@ -160,6 +163,7 @@ class UpkeepSettings:
 
     backups_kept: int = setting(7, "Daily backups to keep. 0 makes none.", minimum=0)
     retention_days: float = setting(0.0, "Days after which events are deleted. 0 keeps them.", minimum=0)
+    pictures_mb: int = setting(1000, "The room for stored pictures and files. Past it, the oldest go.", minimum=20)
 
 
 @frozen

@@ -3,11 +3,16 @@
 import re
 from collections import deque
 
+from rapidfuzz import fuzz
+
 from bea._core.config.store import ConfigStore
 
 _SHORTEST = 8  # a placeholder key such as "none" must not silence that word
 _SHORTEST_BARE = 6
 _MAX_PASSING = 50
+_TELLING_LETTERS = 16
+_RESEMBLING_PER_CENT = 85
+_LOOK_ALIKES = str.maketrans("il0582", "11osbz")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _WORD_START = re.compile(r"(?<![^\W_])[^\W_]")
 _WRITTEN_PER_LETTER = 4  # spelt out, with dashes and spaces between the letters
@@ -45,6 +50,18 @@ class Secrets:
             return False
         letters = bare(text)
         return any(secret in letters for secret in self._bare)
+
+    def resembled_in(self, text: str) -> bool:
+        """For text that a machine has read from a picture, where an l may be a 1 and a letter may be missing."""
+        letters = bare(text).translate(_LOOK_ALIKES)
+        for secret in self._bare:
+            secret = secret.translate(_LOOK_ALIKES)
+            # A window may show only a part of a long one.
+            starts = range(0, max(1, len(secret) - _TELLING_LETTERS + 1), _TELLING_LETTERS // 4)
+            for piece in (secret[start : start + _TELLING_LETTERS] for start in starts):
+                if 5 * len(letters) >= 4 * len(piece) and fuzz.partial_ratio(piece, letters) >= _RESEMBLING_PER_CENT:
+                    return True
+        return False
 
     def open_tail(self, text: str) -> int:
         """How many of the last characters could be the beginning of one."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import attrs
 
+from bea._contract.attachments import File
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import DeliveryError, StorageError, explain
 from bea._contract.events import Event
@@ -60,11 +61,19 @@ class Courier:
         for number in range(first_piece, len(pieces)):
             reply_to = event.reply_to if number == 0 else None
             piece = Message(event.conversation, pieces[number], f"{event.id}-{number}", reply_to, bool(event.notice))
+            if event.attachment and number == 0:
+                piece = attrs.evolve(piece, attachment=await self._attachment_of(event))
             await self._send(event, piece)
             await self._mark(event, number + 1, is_done=number + 1 == len(pieces))
 
     async def give_up(self, event: Event, error: DeliveryError) -> None:
         await self._mark(event, 0, is_done=True, error=str(error))
+
+    async def _attachment_of(self, event: Event) -> File:
+        with contextlib.suppress(StorageError):
+            if file := await self._journal.reader.attachment(event.attachment):
+                return file
+        raise DeliveryError("Its attachment is no longer stored.", final=True)
 
     async def _send(self, event: Event, piece: Message) -> None:
         for failures in range(_ATTEMPTS):

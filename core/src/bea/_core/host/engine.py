@@ -136,7 +136,7 @@ class Engine(Stages):
     @contextlib.asynccontextmanager
     async def _opened(self) -> AsyncIterator[None]:
         self.journal.on_fault = self._on_fault
-        self.config.listen(self._set_zone)
+        self.config.listen(self._apply_settings)
         for skill in self.config.skills:
             await self._install(skill)
         for part in (self.claims, self.guard.skills, self.notices, self.moderation, self.budget):
@@ -183,7 +183,8 @@ class Engine(Stages):
 
         self._tasks.start_soon(run)
 
-    def _set_zone(self) -> None:
+    def _apply_settings(self) -> None:
+        self.journal.most_attachment_bytes = self.config.core.upkeep.pictures_mb * 1_000_000
         self.clock.zone = self.config.core.zone()
 
     def _on_fault(self, error: StorageError) -> None:

@@ -12,7 +12,7 @@ import attrs
 from bea._contract.approval import Approval
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError
-from bea._contract.events import MAX_TEXT_CHARACTERS, Event, check_author
+from bea._contract.events import MAX_TEXT_CHARACTERS, Event, Image, check_author
 from bea._contract.moods import Mood
 from bea._contract.perception import Perception
 from bea._contract.storable import to_json, to_seconds, whole_characters
@@ -196,6 +196,14 @@ class Host:
         instructions, text = whole_characters(instructions), whole_characters(text)
         return await self._engine.background.complete(instructions, text, max_tokens, model, history)
 
+    async def sees_pictures(self) -> bool:
+        """Whether her mind takes pictures. If it does not, a turn that is given one waits for its description."""
+        return (await self._engine.pools.limits("mind")).sees_in_a_turn
+
+    async def describe(self, image: Image) -> str:
+        """A sentence or two on a picture, from the vision pool and within the budget. Raises BeaError."""
+        return await self._engine.describer.describe(image)
+
     def check_budget(self, usd: float = 0.0) -> None:
         """Before paid work that Bea's models do not do. Raises BudgetError unless there is room for its cost."""
         self._engine.budget.check("background", Amount(usd))
@@ -275,6 +283,10 @@ class Host:
     def redact(self, text: str) -> str:
         """The text with every secret masked."""
         return self._engine.secrets.redact(text)
+
+    def shows_secret(self, text: str) -> bool:
+        """Whether text that was read from a picture has a secret in it, even with a few letters misread."""
+        return self._engine.secrets.resembled_in(text)
 
     # Ending
 

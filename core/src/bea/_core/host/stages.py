@@ -48,6 +48,7 @@ from bea._core.models.background_calls import BackgroundCalls
 from bea._core.models.budget import Budget
 from bea._core.models.call_timers import CallTimers
 from bea._core.models.caller import ModelCaller
+from bea._core.models.describer import Describer
 from bea._core.models.pools import Pools
 from bea._core.models.roster import Roster
 from bea._core.skills.claims import Claims
@@ -73,7 +74,7 @@ class Stages:
         self.moderation = Moderation(journal, clock)
         self.notices = Notices(journal, clock, self.secrets.redact)
         self._wire_skills_and_guard(host_for)
-        self._wire_models()
+        self._wire_models(tasks)
         self._wire_attention()
         self._wire_expression(tasks)
         self._wire_window(tasks)
@@ -87,7 +88,7 @@ class Stages:
         skill_guards = SkillGuards(self.config, self.dispatcher, self.claims, self.supervisor, self.notices)
         self.guard = Guard(self.config, self.secrets, skill_guards, self.moderation)
 
-    def _wire_models(self) -> None:
+    def _wire_models(self, tasks: TaskGroup) -> None:
         config, clock = self.config, self.clock
         self.budget = Budget(self.journal, config, self.notices, clock)
         self.roster = Roster(self.dispatcher, self.supervisor, config, self.journal, clock)
@@ -95,6 +96,7 @@ class Stages:
         caller = ModelCaller(self.budget, timers, config, clock)
         self.pools = Pools(self.roster, caller, timers, config, self.notices, clock)
         self.background = BackgroundCalls(self.pools, self.secrets)
+        self.describer = Describer(self.pools, self.journal, self.secrets, self.notices, clock, tasks)
 
     def _wire_attention(self) -> None:
         self.threads = Threads(self.clock)
@@ -134,15 +136,17 @@ class Stages:
         toolbox = Toolbox(self.dispatcher, tool_names, self.approvals, self.guard, config, clock)
         self.lanes = Lanes(toolbox, journal, self.intake, tasks)
         relay = Relay(self.approvals, self.sink, journal, self.intake)
-        talker = Talker(self.sink, relay, self.lanes, journal.reader, self.secrets, config)
+        talker = Talker(self.sink, relay, self.lanes, journal, self.secrets, config)
         return ToolRunner(talker, toolbox, self.lanes, self.secrets)
 
     def _wire_mind(self, tool_runner: ToolRunner) -> None:
         config, journal, clock = self.config, self.journal, self.clock
         current = self.current_turn = CurrentTurn()
 
-        frames = Frames(self.inbox, self.schedule, journal.reader, clock)
-        planner = StepPlanner(self.prompter, self.window, self.inbox, tool_runner, self.sink, journal, clock)
+        frames = Frames(self.inbox, self.schedule, clock)
+        planner = StepPlanner(
+            self.prompter, self.window, self.inbox, tool_runner, self.sink, self.describer, journal, clock
+        )
         recorder = Recorder(journal, self.window, self.lanes, self.playback, clock)
         runner = TurnRunner(frames, planner, self.pools, recorder, self.threads, config)
 

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 import anyio
 import attrs
 
+from bea._contract.attachments import Attachment
 from bea._contract.clock import Clock, Signal
 from bea._contract.errors import StorageError, explain
-from bea._contract.events import Event, Image
-from bea._core.journal import rows
+from bea._contract.events import Event
+from bea._core.journal import attachments, rows
 from bea._core.journal.database import DamagedError, Storage, migrate
 from bea._core.journal.reader import JournalReader
 from bea._core.journal.schema import MIGRATIONS
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("bea")
 Listener = Callable[[Sequence[Event]], None]
+Attached = Mapping[int, Sequence[Attachment]]
+"""Pictures and files, by the place of their event among those that are written together."""
 
 _BATCH_EVENTS = 1000
 _MAX_WAITING_WRITES = 10_000
@@ -35,7 +38,7 @@ class _Write:
 
     events: Sequence[Event]
     rows: list[rows.Row]
-    images: Mapping[int, Sequence[Image]]
+    attached: Attached
     done: anyio.Event = attrs.Factory(anyio.Event)
     result: list[Event] | StorageError | None = None
     """The events, only once they are on the disk."""
@@ -61,6 +64,7 @@ class Journal:
         self._damage: DamagedError | None = None
         self._seen = 0
         self.told_through = 0
+        self.most_attachment_bytes = 2**62  # until the settings are read
         self._foreign: deque[tuple[int, int]] = deque()  # spans of seqs that other processes wrote
         self._catching_up = anyio.Lock()
 
@@ -88,23 +92,23 @@ class Journal:
         else:
             log.warning("The disk cannot keep up, so a %s event was not recorded.", events[0].type)
 
-    async def append(self, *events: Event, images: Mapping[int, Sequence[Image]] | None = None) -> list[Event]:
+    async def append(self, *events: Event, attached: Attached | None = None) -> list[Event]:
         """Commit the events together, and return them with their seqs, less any repeated perception.
 
-        `images` is keyed by place in `events`. Cancelling the caller does not cancel the write.
+        Cancelling the caller does not cancel the write.
         """
         while len(self._waiting) >= _MAX_WAITING_WRITES:
             await self._waiting[0].done.wait()
-        write = self._enqueue(events, images or {})
+        write = self._enqueue(events, attached or {})
         await write.done.wait()
         if not isinstance(write.result, list):
             raise write.result or StorageError("Bea stopped before it was stored.")
         return write.result
 
-    async def append_shielded(self, *events: Event) -> list[Event]:
+    async def append_shielded(self, *events: Event, attached: Attached | None = None) -> list[Event]:
         """For a caller that must learn what was committed, even if it is cancelled meanwhile."""
         with anyio.CancelScope(shield=True):
-            return await self.append(*events)
+            return await self.append(*events, attached=attached)
         raise AssertionError("Nothing cancels a shielded scope.")
 
     async def select(self, where: str, parameters: Sequence[object], as_of: int | None = None) -> list[Event]:
@@ -163,9 +167,9 @@ class Journal:
             size += len(write.rows)
         return batch
 
-    def _enqueue(self, events: Sequence[Event], images: Mapping[int, Sequence[Image]]) -> _Write:
+    def _enqueue(self, events: Sequence[Event], attached: Attached) -> _Write:
         now = self._clock.now()
-        write = _Write(events, [rows.to_row(event, now) for event in events], images)
+        write = _Write(events, [rows.to_row(event, now) for event in events], attached)
         self._waiting.append(write)
         self._queued.ring()
         return write
@@ -204,6 +208,8 @@ class Journal:
         with db.conn:
             self._note_foreign(db)
             results = [_insert_write(db, write) for write in batch]
+            if any(write.attached for write in batch):
+                attachments.keep_within(db, self.most_attachment_bytes)
             highest = rows.highest_seq(db)
         self._seen = max(self._seen, highest)
         return results
@@ -237,6 +243,5 @@ def _insert_write(db: "Database", write: _Write) -> list[Event]:
     for place, (event, row) in enumerate(zip(write.events, write.rows, strict=True)):
         if seq := rows.insert(db, row):
             inserted.append(attrs.evolve(event, seq=seq, ts=row[0]))
-            for image in write.images.get(place, ()):
-                db.conn.execute("INSERT INTO images VALUES (?, ?, ?)", [seq, image.media_type, image.data])
+            attachments.store(db, seq, write.attached.get(place, ()))
     return inserted

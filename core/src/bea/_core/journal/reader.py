@@ -2,9 +2,10 @@
 
 from collections.abc import AsyncGenerator, Collection, Iterable
 
+from bea._contract.attachments import File
 from bea._contract.clock import Signal
 from bea._contract.events import Event, Image
-from bea._core.journal import rows
+from bea._core.journal import attachments, rows
 from bea._core.journal.database import Storage
 
 _PAGE = 500
@@ -69,9 +70,12 @@ class JournalReader:
         return found[0] if found else None
 
     async def images(self, seq: int) -> list[Image]:
-        """The pictures that came with that line."""
-        query = "SELECT media_type, data FROM images WHERE seq = ? ORDER BY rowid"
-        return await self._storage.read(lambda db: [Image(*row) for row in db.execute(query, [seq])])
+        """The pictures that came with that event, as far as they are still stored."""
+        return await self._storage.read(lambda db: attachments.images_of(db, seq))
+
+    async def attachment(self, id: str) -> File | None:
+        """The picture or file that a message names as its `attachment`, if it is still stored."""
+        return await self._storage.read(lambda db: attachments.find(db, id))
 
     async def latest_seq(self) -> int:
         """That of the newest event, or 0."""

@@ -68,7 +68,8 @@ def select(db: "Database", where: str, parameters: Sequence[object] = (), as_of:
     amendable = {event.seq: place for place, event in enumerate(events) if event.type in _AMENDABLE}
     if amendable:
         # The plus keeps SQLite on the index of targets.
-        for amendment in _select(db, f"target {AMONG} AND +type = 'amendment' ORDER BY +seq", [listed(amendable)]):
+        later = f"target {AMONG} AND +type IN ('amendment', 'description') ORDER BY +seq"
+        for amendment in _select(db, later, [listed(amendable)]):
             if as_of is None or amendment.seq <= as_of or amendment.is_retracted:
                 place = amendable[amendment.target or 0]
                 events[place] = amended(events[place], amendment)
@@ -85,6 +86,8 @@ def amendment(event: Event, how: Amended, text: str = "") -> Event:
 def amended(event: Event, amendment: Event) -> Event:
     if event.is_retracted:
         return event
+    if amendment.type == "description":
+        return attrs.evolve(event, data={**event.data, "description": amendment.text})
     data = {**event.data, "amended": amendment.amended}
     if event.type == "call":  # its words did not pass review, and the amendment is its new result
         data["call"] = {**data["call"], "arguments": dict.fromkeys(event.call.arguments, "…")}

@@ -1,5 +1,6 @@
 """The core's tables. A released migration is never edited: add another."""
 
+from bea._core.journal.attachments import move_images_to_blobs
 from bea._core.journal.database import Migration
 from bea._core.journal.repairs import mend_rows
 
@@ -141,4 +142,5 @@ MIGRATIONS: list[Migration] = [
     -- Each version of her prompts, rules and tools that a step was given, by the hash of its JSON.
     CREATE TABLE instructions (id TEXT PRIMARY KEY, last_used REAL NOT NULL, data TEXT NOT NULL);
     """,
+    move_images_to_blobs,
 ]

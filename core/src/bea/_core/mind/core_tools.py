@@ -11,8 +11,8 @@ def speak(mood: Mood, message: str) -> None:
     """Say something aloud."""
 
 
-def send_message(conversation: str, text: str, reply_to: str = "") -> None:
-    """Write in a conversation. `reply_to` is a line's #id."""
+def send_message(conversation: str, text: str, reply_to: str = "", attach: str = "") -> None:
+    """Write in a conversation. `reply_to` is a line's #id, `attach` that of a tool's picture or file."""
 
 
 def react(conversation: str, message_id: str, emoji: str) -> None:

@@ -60,7 +60,7 @@ class JournalFollower:
             if event.type == "perception":
                 was_held = event.is_live and self._current.release_with(event)
                 no_longer_owed += self._feed.hear(event, is_in_a_turn=was_held)
-            elif event.type == "amendment" and event.target:
+            elif event.type in ("amendment", "description") and event.target:
                 amendments[event.target] = event
             elif event.held:
                 replace_held(self._window.blocks, event)

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from bea._contract.clock import Clock
 from bea._contract.events import Event
 from bea._contract.text import estimate_tokens
-from bea._core.attention.inbox import IMAGES_PER_FRAME, Inbox, no_longer_owed
+from bea._core.attention.inbox import Inbox, no_longer_owed
 from bea._core.attention.schedule import Schedule
 from bea._core.attention.tries import after_failed_try, is_on_last_try, is_out_of_tries
-from bea._core.journal.reader import JournalReader
 from bea._core.mind.running_turn import RunningTurn
 from bea._core.mind.turn_input import line_tokens_for
 from bea._core.window.frame_block import FrameBlock, show_line
@@ -19,17 +18,16 @@ _MOST_FRAME_TOKENS = 4000
 class Frames:
     """The mind's side of the inbox."""
 
-    def __init__(self, inbox: Inbox, schedule: Schedule, reader: JournalReader, clock: Clock) -> None:
+    def __init__(self, inbox: Inbox, schedule: Schedule, clock: Clock) -> None:
         self._inbox = inbox
         self._schedule = schedule
-        self._reader = reader
         self._clock = clock
 
     def has_more_for(self, turn: RunningTurn) -> bool:
         """Whether addressed lines have come that may keep the turn going."""
         return self._schedule.has_input_for_turn(turn.view.takes)
 
-    async def take(self, turn: RunningTurn, context_tokens: int) -> list[Event]:
+    def take(self, turn: RunningTurn, context_tokens: int) -> list[Event]:
         """Add a frame of what is waiting to the turn, and return its lines. If nothing waits, add none."""
         local = self._clock.local()
         line_tokens = line_tokens_for(context_tokens)
@@ -50,9 +48,6 @@ class Frames:
         textures = {audience: texture.describe() for audience, texture in batch.textures.items()}
         frame = FrameBlock.new(lines, textures, local, line_tokens=line_tokens, read_to=self._inbox.newest_seq)
         turn.input.add_frame(frame, batch.textures)
-        with_pictures = [line for line in lines if line.image_count]
-        for line in with_pictures[:IMAGES_PER_FRAME]:
-            turn.input.images.setdefault(frame, []).extend(await self._reader.images(line.seq))
         return lines
 
     def put_back(self, turn: RunningTurn) -> None:

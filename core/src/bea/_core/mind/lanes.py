@@ -7,10 +7,11 @@ import anyio
 import attrs
 from anyio.abc import TaskGroup
 
+from bea._contract.attachments import Attachment, File, Shown
 from bea._contract.clock import Signal
 from bea._contract.errors import StorageError, ToolError
-from bea._contract.events import Event
-from bea._contract.perception import Perception
+from bea._contract.events import Event, Image
+from bea._contract.perception import MAX_IMAGES, Perception
 from bea._contract.text import clip
 from bea._contract.tools import Lane
 from bea._core.attention.intake import Intake
@@ -68,26 +69,29 @@ class Lanes:
 
     async def _run(self, action: _Action, calls: Sequence[Call], record: Event) -> None:
         results: list[str] = []
+        attachments: list[Attachment] = []
         with action.scope:
             try:
                 for call in filter(self._toolbox.needs_approval, calls):  # before it may hold up the lane
                     await self._toolbox.get_approval(call)
                 await self._wait_for_room(action)
                 for call in calls:
-                    results.append(await self._result_of(call))
+                    result = await self._result_of(call)
+                    results.append(result.text)
+                    attachments += result.attachments
             except ToolError as error:
                 results.append(f"FAILED. {error}")
         if action.scope.cancelled_caught:
             results.append("interrupted")
-        await self._report(record, _summary(calls, results))
+        await self._report(record, _summary(calls, results), attachments)
         self.actions.remove(action)
         self.changed.ring()
 
-    async def _result_of(self, call: Call) -> str:
+    async def _result_of(self, call: Call) -> Shown:
         """A call of no skill is the engine's own, and sees to its guard and deadline itself."""
         if call.skill:
             return await self._toolbox.run(call)
-        return await call.tool.run(call.arguments, call.turn)
+        return Shown(str(await call.tool.run(call.arguments, call.turn)))
 
     async def _wait_for_room(self, action: _Action) -> None:
         action.approved = True
@@ -103,12 +107,20 @@ class Lanes:
                 ahead[0].scope.cancel()
             await self.changed.wait()
 
-    async def _report(self, record: Event, text: str) -> None:
+    async def _report(self, record: Event, text: str, attachments: Sequence[Attachment] = ()) -> None:
+        images = tuple(each for each in attachments if isinstance(each, Image))[-MAX_IMAGES:]
+        files = [each for each in attachments if isinstance(each, File)]
         report = Perception(
-            text, record.conversation, kind="action", addressed=True, audience=record.audience, trust=record.trust
+            text,
+            record.conversation,
+            kind="action",
+            addressed=True,
+            audience=record.audience,
+            trust=record.trust,
+            images=images,
         )
         with contextlib.suppress(StorageError):  # it stays pending, and is reported at the next start
-            await self._intake.perceive(report, settles=[record.seq])
+            await self._intake.perceive(report, settles=[record.seq], files=files)
 
 
 def _summary(calls: Sequence[Call], results: Sequence[str]) -> str:

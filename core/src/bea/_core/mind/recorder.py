@@ -60,7 +60,7 @@ class Recorder:
         committed: list[Event] = []
         try:
             if events:
-                committed = await self._commit(turn, events)
+                committed = await self._commit(turn, events, step)
         finally:
             self._finish_speech(step, events, committed)
         stored_actions = [event for event in committed if event.type == "action"]
@@ -76,12 +76,16 @@ class Recorder:
             if utterance.id in attempted_ids:
                 self._playback.finish(utterance, stored.get(utterance.id))
 
-    async def _commit(self, turn: RunningTurn, events: Sequence[Event]) -> list[Event]:
+    async def _commit(self, turn: RunningTurn, events: Sequence[Event], step: Step | None = None) -> list[Event]:
         """Journal the events, after the frame if they answer it, and add them to the window."""
         frame = turn.input.draft if any(event.type == "step" for event in events) else None
         if frame:
             events = [frame.to_journal(), *events]
-        committed = await self._journal.append_shielded(*(attrs.evolve(event, turn=turn.id) for event in events))
+        events = [attrs.evolve(event, turn=turn.id) for event in events]
+        attached = {
+            place: step.attachments_of(each) for place, each in enumerate(events) if step and step.attachments_of(each)
+        }
+        committed = await self._journal.append_shielded(*events, attached=attached)
         for event in committed:
             if frame and event.type == "frame":
                 frame.event = event

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from bea._contract.attachments import Attachment
 from bea._contract.clock import Clock
 from bea._contract.errors import ToolError
 from bea._contract.events import Event, new_id
@@ -15,7 +16,8 @@ from bea._core.mind.hold import Hold, until_released
 from bea._core.mind.step_scope import CallOutcome, StepScope
 from bea._core.mind.talker import partly_spoken
 from bea._core.mind.tool_runner import ToolRunner
-from bea._core.mind.turn_input import TurnInput
+from bea._core.mind.turn_input import TurnInput, is_glimpse
+from bea._core.models.describer import Describer
 from bea._core.models.job import Answer
 from bea._core.models.member import Limits
 from bea._core.models.plain_chat.history import questions_in
@@ -40,6 +42,7 @@ class Step:
         hold: Hold | None,
         prompter: Prompter,
         tool_runner: ToolRunner,
+        describer: Describer,
         clock: Clock,
     ) -> None:
         self.id = new_id()
@@ -50,13 +53,23 @@ class Step:
         self._prompter = prompter
         self._tool_runner = tool_runner
         self._streams = tool_runner.talker.new_streams(scope)
+        self._describer = describer
         self._clock = clock
+        self._attachments: dict[str, Sequence[Attachment]] = {}  # by the id of the step or the call
         self._request: TurnRequest | None = None
         self._recipe: Recipe | None = None
         self.first_word_at: float | None = None
         self._outcomes: dict[int, CallOutcome] = {}
         self._events: list[Event] = []
         self._has_own_event = False
+
+    async def get_ready(self, limits: Limits) -> None:
+        """A model that takes no pictures gets them in words. For any other, the words are for later turns."""
+        events = self._turn_input.with_pictures
+        if limits.sees_in_a_turn:
+            self._describer.describe_later([event for event in events if not is_glimpse(event)])
+        elif events:
+            await self._describer.describe_now(events)
 
     def request(self, limits: Limits) -> tuple[Request, int]:
         """For a new attempt, which may go to another model."""
@@ -120,6 +133,9 @@ class Step:
         events, self._events = self._events, []
         return events
 
+    def attachments_of(self, event: Event) -> Sequence[Attachment]:
+        return self._attachments.get(event.call.id or event.id, ())
+
     def conversations_reached(self, addressed: Sequence[Event]) -> set[str]:
         """Where its words went. Speech that reaches no conversation in particular answers whoever addressed her."""
         events = [outcome.event for outcome in self.outcomes]
@@ -170,12 +186,16 @@ class Step:
         self._has_own_event = True
         data = {key: value for key, value in from_the_model.items() if value}
         data["briefing"] = self._request.briefing if self._request else ""
+        if images := self._parts.moment.images:
+            data["images"] = len(images)
+            self._attachments[self.id] = images
         if self._recipe:
             data[RECIPE_KEY] = self._whole_recipe(self._recipe).to_json()
         self._events.append(Event("step", thought, data=data, audience=self.scope.turn.audience, id=self.id))
 
     def _add_outcome(self, index: int, call: ToolCall, outcome: CallOutcome) -> None:
         self._outcomes[index] = outcome
+        self._attachments[call.id] = outcome.attachments
         event = outcome.event
         name = call.name[:_MAX_NAME_CHARACTERS] or "unnamed"
         recorded = {**event.data.get("call", {}), "id": call.id, "name": name, "step": self.id}

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from bea._contract.attachments import Attachment
 from bea._contract.events import Event
 from bea._contract.text import clip
 from bea._contract.tools import Lane
@@ -36,6 +37,7 @@ class CallOutcome:
     started: bool = False
     is_silence: bool = False
     is_repeat: bool = False
+    attachments: tuple[Attachment, ...] = ()
 
     @property
     def answers_everyone(self) -> bool:

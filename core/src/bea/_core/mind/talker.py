@@ -7,14 +7,15 @@ from typing import Any
 import attrs
 
 from bea._contract.errors import ToolError
-from bea._contract.events import Trust
+from bea._contract.events import MIXED, PUBLIC, Trust
 from bea._contract.moods import mood_named
 from bea._core.config.secrets import Secrets
 from bea._core.config.store import ConfigStore
 from bea._core.expression.sink import HeldBackError, Sink
 from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech, speech_event
+from bea._core.journal.attachments import audiences_of_tools_with
 from bea._core.journal.audiences import audience_in
-from bea._core.journal.reader import JournalReader
+from bea._core.journal.journal import Journal
 from bea._core.mind.delivered import SPOKEN
 from bea._core.mind.lanes import AWAITING_APPROVAL, Lanes
 from bea._core.mind.relay import Relay
@@ -31,12 +32,12 @@ class Talker:
     """Checks that her words may go where she sends them, and gives them to the sink. Its methods raise ToolError."""
 
     def __init__(
-        self, sink: Sink, relay: Relay, lanes: Lanes, reader: JournalReader, secrets: Secrets, config: ConfigStore
+        self, sink: Sink, relay: Relay, lanes: Lanes, journal: Journal, secrets: Secrets, config: ConfigStore
     ) -> None:
         self._sink = sink
         self._relay = relay
         self._lanes = lanes
-        self._reader = reader
+        self._journal = journal
         self._redact = secrets.redact
         self._config = config
 
@@ -79,17 +80,25 @@ class Talker:
         scope.delivered.add(SPOKEN, message)
         return CallOutcome(speech_event(speech.utterance), reached_someone=True)
 
-    async def send_message(self, scope: StepScope, conversation: str, text: str, reply_to: str = "") -> CallOutcome:
+    async def send_message(
+        self, scope: StepScope, conversation: str, text: str, reply_to: str = "", attach: str = ""
+    ) -> CallOutcome:
         conversation = conversation.strip()
         text = without_own_name(text, self._name)
         if _may_relay(scope) and conversation != scope.view.conversation:
             _check_writable(scope, conversation)
+            if attach:
+                raise ToolError("Only words can be passed on from a private conversation.")
             relayed = await self._relay.message(scope.turn, conversation, text)
             return self._wait_for_confirmation(scope, relayed, {"conversation": conversation, "text": text})
         audience = await self._audience_of(scope, conversation)
         # If nobody asked for it and it fails, hearing of that must not set her sending again and again.
         asked = any(line.author for line in scope.turn.causes)
         event = await self._sink.message(conversation, text, audience, reply_to=_line_id(reply_to) or None, asked=asked)
+        if attach.strip():
+            event = attrs.evolve(
+                event, data={**event.data, "attach": await self._attachable(scope, conversation, attach)}
+            )
         return CallOutcome(await self._sink.review.held(event) or event, reached_someone=True)
 
     async def react(self, scope: StepScope, conversation: str, message_id: str, emoji: str) -> CallOutcome:
@@ -113,7 +122,18 @@ class Talker:
         if private and conversation != private:
             raise ToolError(f"This is private. You can write only to {private} now.")
         _check_writable(scope, conversation)
-        return private or await audience_in(conversation, self._reader, scope.turn.causes)
+        return private or await audience_in(conversation, self._journal.reader, scope.turn.causes)
+
+    async def _attachable(self, scope: StepScope, conversation: str, as_she_wrote_it: str) -> str:
+        """The id of something that a tool brought, if it may go there."""
+        route = scope.targets.directory.writing_to(conversation)
+        if not (route and route.outlet.attaches):
+            raise ToolError("Nothing can be attached there. Send only words.")
+        id = _line_id(as_she_wrote_it.strip())
+        audiences = await self._journal.storage.read(lambda db: audiences_of_tools_with(db, id))
+        if not any(scope.view.may_read(each) and each in (PUBLIC, MIXED, conversation) for each in audiences):
+            raise ToolError("`attach` must be the #id of a picture or file that one of your tools brought.")
+        return id
 
     def _wait_for_confirmation(self, scope: StepScope, call: Call, arguments: dict[str, Any]) -> CallOutcome:
         here = scope.view.conversation

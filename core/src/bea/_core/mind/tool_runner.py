@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import attrs
+
 from bea._contract.errors import ToolError
 from bea._contract.events import FAILED_CALL
 from bea._contract.storable import whole_characters
@@ -83,15 +85,20 @@ class ToolRunner:
             raise ToolError(f"{tool.name} cannot be used from a private conversation.")
         needs_approval = self._toolbox.needs_approval(call)
         if tool.lane is None and not needs_approval:
-            event = scope.call_event(call.arguments, await self._toolbox.run(call), self.redact)
-            return CallOutcome(event, reached_someone=tool.reaches, needs_reading=not tool.reaches)
+            result = await self._toolbox.run(call)
+            event = scope.call_event(call.arguments, result.text, self.redact)
+            if result.images:
+                event = attrs.evolve(event, data={**event.data, "images": len(result.images)})
+            return CallOutcome(
+                event, reached_someone=tool.reaches, needs_reading=not tool.reaches, attachments=result.attachments
+            )
 
         lane = tool.lane or AWAITING_APPROVAL
         if not self._lanes.has_room(lane):
             raise ToolError("Too much is waiting in that lane already.")
         scope.start_later(lane, call)
-        result = "waiting for the owner's approval; you will hear the outcome" if needs_approval else "started"
-        return CallOutcome(scope.call_event(call.arguments, result, self.redact), started=True)
+        told = "waiting for the owner's approval; you will hear the outcome" if needs_approval else "started"
+        return CallOutcome(scope.call_event(call.arguments, told, self.redact), started=True)
 
 
 def parse_arguments(text: str) -> dict[str, Any]:

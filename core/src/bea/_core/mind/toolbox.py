@@ -2,12 +2,16 @@
 
 import json
 import logging
+from collections.abc import Sequence
 
+import anyio
 import attrs
 
 from bea._contract.approval import Approval
+from bea._contract.attachments import ID_LENGTH, Attachment, File, Shown, hash_of
 from bea._contract.clock import Clock
 from bea._contract.errors import BeaError, ToolError, explain
+from bea._contract.text import quote
 from bea._contract.tools import Arguments, Tool
 from bea._contract.turn import Turn
 from bea._core.config.store import ConfigStore
@@ -63,14 +67,17 @@ class Toolbox:
         question = self._guard.redact(str(call))
         await self._approvals.require(Approval(question, call.turn.conversation, askers_of(call.turn)))
 
-    async def run(self, call: Call) -> str:
-        """The result. Every failure is a ToolError."""
+    async def run(self, call: Call) -> Shown:
+        """The result, whose text names each attachment. Every failure is a ToolError."""
         tool = call.tool
         try:
             if tool.reaches:
                 await self._check_words(call.arguments)
             with self._dispatcher.on_behalf_of(call.skill), self._clock.move_on_after(tool.timeout) as deadline:
-                return self._guard.redact(await tool.run(call.arguments, call.turn))
+                result = await tool.run(call.arguments, call.turn)
+                shown = result if isinstance(result, Shown) else Shown(result)
+                names = await anyio.to_thread.run_sync(self._names_of, shown.attachments) if shown.attachments else []
+                return Shown(self._guard.redact("\n".join([*names, shown.text]).strip("\n")), *shown.attachments)
             if deadline.cancelled_caught:
                 raise ToolError(f"It did not finish in {tool.timeout:g} s.")
             raise ToolError("Its skill was stopped.")
@@ -79,6 +86,18 @@ class Toolbox:
                 log.warning("The tool %s of %s failed: %s", tool.name, call.skill, explain(error))
                 log.debug("In detail:", exc_info=error)
             raise ToolError(self._guard.redact(explain(error))) from None
+
+    def _names_of(self, attachments: Sequence[Attachment]) -> list[str]:
+        """How she can refer to each. It blocks."""
+        names = []
+        for each in attachments:
+            if isinstance(each, File):
+                content = each.data.decode(errors="replace")
+                if self._guard.redact(content) != content:
+                    raise ToolError("The file that it made has a secret in it, so it was thrown away.")
+            what = f"file {quote(each.name)}" if isinstance(each, File) else "picture"
+            names.append(f"[{what} #{hash_of(each)[:ID_LENGTH]}]")
+        return names
 
     async def _check_words(self, arguments: Arguments) -> None:
         words = " ".join(str(value) for value in arguments.values())

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import attrs
 
 from bea._contract.events import Event, Image
+from bea._core.attention.inbox import IMAGES_PER_FRAME
 from bea._core.attention.texture import Texture
+from bea._core.journal.reader import JournalReader
 from bea._core.models.member import Limits
-from bea._core.window.block import Block, Part
+from bea._core.window.block import Block, Part, followed_by_pictures
 from bea._core.window.frame_block import FrameBlock
 
 
@@ -19,13 +21,14 @@ class TurnInput:
         blocks: the turn's frames and steps, oldest first.
         draft: the newest frame, until a step has answered it.
         draft_textures: what that frame folded, to be put back with its lines.
+        images: the pictures that have been loaded, by the seq of their line or call.
         settled: the seqs of the lines that the turn's record has settled.
     """
 
     blocks: list[Block] = attrs.Factory(list)
     draft: FrameBlock | None = None
     draft_textures: dict[str, Texture] = attrs.Factory(dict)
-    images: dict[FrameBlock, list[Image]] = attrs.Factory(dict)
+    images: dict[int, list[Image]] = attrs.Factory(dict)
     settled: set[int] = attrs.Factory(set)
 
     @property
@@ -76,13 +79,47 @@ class TurnInput:
         """The blocks as that model is shown them."""
         if self.draft:
             self.draft.shorten_lines(line_tokens_for(limits.tokens))
+        shown = {event.seq for event in self.with_pictures} if self.images and limits.sees_in_a_turn else set()
         parts = []
         for block in self.blocks:
-            if limits.images and isinstance(block, FrameBlock) and block in self.images:
-                parts.append(block.with_images(self.images[block]))
-            else:
+            images = [
+                image for event in block.members if event.seq in shown for image in self.images.get(event.seq, ())
+            ]
+            if not images:
                 parts.append(block.part())
+            elif isinstance(block, FrameBlock):
+                parts.append(block.with_images(images))
+            else:
+                parts.append(followed_by_pictures(block.part(), "Your tools brought these, in this order.", images))
         return parts
+
+    @property
+    def with_pictures(self) -> list[Event]:
+        """The newest lines and results whose pictures she is shown, newest first.
+
+        Of what she only happened to see there is one at most, and none while someone waits for an answer.
+        """
+        events = [event for block in self.blocks for event in block.members if event.image_count]
+        has_room_for_a_glimpse = bool(events) and not any(line.author for line in self.addressed)
+        room = IMAGES_PER_FRAME
+        chosen = []
+        for event in sorted(events, key=lambda event: -event.seq):
+            if event.is_retracted or event.image_count > room or (is_glimpse(event) and not has_room_for_a_glimpse):
+                continue
+            has_room_for_a_glimpse &= not is_glimpse(event)
+            room -= event.image_count
+            chosen.append(event)
+        return chosen
+
+    async def load_images(self, reader: JournalReader) -> None:
+        self.images = {
+            each.seq: self.images.get(each.seq) or await reader.images(each.seq) for each in self.with_pictures
+        }
+
+
+def is_glimpse(event: Event) -> bool:
+    """A picture that nobody sent and no tool brought, such as one of a screen that she is watching."""
+    return event.type == "perception" and event.author is None and not event.is_addressed
 
 
 def line_tokens_for(context_tokens: int) -> int:

@@ -72,12 +72,12 @@ class TurnRunner:
         After it, the `Outbox` delivers each message that was journalled. Speech is voiced while the model writes it.
         """
         while True:
-            context_tokens = (await self._pools.limits("mind")).tokens
-            new_lines = await self._frames.take(turn, context_tokens)  # attention: what she reads
+            limits = await self._pools.limits("mind")
+            new_lines = self._frames.take(turn, limits.tokens)  # attention: what she reads
             if not turn.input.blocks:
                 return None
             self._begin_step(turn, new_lines)
-            step = turn.step = await self._planner.plan(turn, context_tokens)  # window: the request
+            step = turn.step = await self._planner.plan(turn, limits)  # window: the request
             answer = await self._pools.complete("mind", step, turn.purpose, turn.id)  # models: the reply
             await until_released(turn.hold)
             await step.carry_out(answer, partial(self._recorder.record_so_far, turn, step))  # tools and the guard

@@ -31,6 +31,9 @@ class _Question:
     history: Sequence[tuple[Message, Message]]
     reached_someone = False
 
+    async def get_ready(self, limits: Limits) -> None:
+        """It is ready."""
+
     def request(self, limits: Limits) -> tuple[Request, int]:
         tokens = estimate_tokens(self.instructions) + estimate_tokens(self.text)
         if tokens + self.max_tokens > limits.tokens:

@@ -17,7 +17,7 @@ from bea._core.models.prices import CAUTIOUS, Cost, cost_of
 from bea.llm import Model, Usage
 
 Purpose = Literal["owner", "addressed", "background", "ambient"]
-Role = Literal["mind", "background"]
+Role = Literal["mind", "background", "vision"]
 
 RAISE_THE_CAP = "To raise it, run `bea config set budget.daily_usd DOLLARS` (or budget.daily_tokens); 0 lifts it."
 

@@ -23,6 +23,7 @@ log = logging.getLogger("bea")
 _MAX_ATTEMPTS = 6
 _MAX_REJECTED_CALLS = 2
 _CHARACTERS_PER_TOKEN = 3
+_LAST_MESSAGES = 20  # pictures are only in a request's last turn
 
 
 class BrokenOffError(ModelError):
@@ -45,10 +46,13 @@ class ModelCaller:
         """Raises ModelError or BudgetError."""
         review = Review()
         correction = ""
+        refuses_images = False
         for attempt in range(1, _MAX_ATTEMPTS + 1):
             limits = self.limits_of(member)
             is_plain_chat = limits.plain_chat or review.lacks_tools
-            request, estimate = order.job.request(attrs.evolve(limits, plain_chat=is_plain_chat))
+            usable = attrs.evolve(limits, plain_chat=is_plain_chat, images=limits.images and not refuses_images)
+            await order.job.get_ready(usable)
+            request, estimate = order.job.request(usable)
             request = attrs.evolve(request, briefing=request.briefing + correction)
             try:
                 reply = await self._call_within_budget(member, model, order, request, estimate, time_limits)
@@ -60,9 +64,14 @@ class ModelCaller:
                     correction = f"\n\n[NOTICE] Your tool call was rejected. Write it again: {rejection}"
                 elif error.fault == "no_tools" and not limits.plain_chat:
                     self._fall_back_to_plain_chat(member)
+                elif error.fault == "no_images" and usable.images:
+                    refuses_images = True
+                    member.note_refused_images(self._clock.now())
                 elif not member.shrink(estimate, error, self._ceiling, self._clock.now()):
                     raise
                 continue
+            if usable.images and any(message.images for message in request.messages[-_LAST_MESSAGES:]):
+                member.has_seen_images = True
             if not isinstance(request, TurnRequest):
                 return reply
             if accepted := self._review(review, member, request, reply):

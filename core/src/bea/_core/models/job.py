@@ -13,6 +13,9 @@ from bea.llm import CallDelta, Reply, Request
 class Job(Protocol):
     """One question, which may take several attempts."""
 
+    async def get_ready(self, limits: Limits) -> None:
+        """Do any waiting that a request within those limits needs. It may raise ModelError."""
+
     def request(self, limits: Limits) -> tuple[Request, int]:
         """The request for a new attempt, and its estimated tokens."""
 
@@ -56,3 +59,7 @@ class NoModelError(BeaError):
         self.public = public
         self.retry_at = retry_at
         self.was_tried = was_tried
+
+
+class BlindError(Exception):
+    """The job is about a picture, and this model takes none. That is no fault of the model."""

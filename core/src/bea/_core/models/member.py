@@ -11,6 +11,7 @@ _LONGEST_REPLY, _SHORTEST_REPLY = 4096, 256
 _REST_SECONDS = {"rate_limit": 20.0, "key": 300.0, "refused": 30.0}
 _LONGEST_OUTAGE_REST = 15.0
 _LONGEST_REST = 3600.0
+_BLIND_SECONDS = 600.0  # not for good, in case that picture was only damaged
 _PLAIN_CHAT_SECONDS = 3600.0  # then tools are tried again, in case one odd reply or an old server was the cause
 
 
@@ -24,6 +25,11 @@ class Limits:
     images: bool = False
     plain_chat: bool = False
 
+    @property
+    def sees_in_a_turn(self) -> bool:
+        """The prompts of a plain chat carry no pictures."""
+        return self.images and not self.plain_chat
+
 
 @attrs.define(eq=False)
 class Member:
@@ -35,6 +41,8 @@ class Member:
         replaces: the retired default that it took over from, until the owner has been told.
         has_answered: so it is set up well, and a refusal is about the request.
         plain_chat_until: it was seen to call no tools, and gets plain chat until then.
+        has_seen_images: so a refusal of a picture is about that picture.
+        blind_until: it refused the first picture that it got, and gets none until then.
         scale: its real tokens for each one estimated.
     """
 
@@ -50,6 +58,8 @@ class Member:
     has_answered: bool = False
     has_called_tools: bool = False
     plain_chat_until: float = 0.0
+    has_seen_images: bool = False
+    blind_until: float = 0.0
     scale: float = 1.0
 
     @property
@@ -66,10 +76,14 @@ class Member:
         reply_tokens = min(_LONGEST_REPLY, max(_SHORTEST_REPLY, reply_tokens))
         info = self.info or ModelInfo()
         plain_chat = info.plain_chat or now < self.plain_chat_until
-        return Limits(int(context / self.scale), reply_tokens, info.images, plain_chat)
+        return Limits(int(context / self.scale), reply_tokens, info.images and now >= self.blind_until, plain_chat)
 
     def fall_back_to_plain_chat(self, now: float) -> None:
         self.plain_chat_until = now + _PLAIN_CHAT_SECONDS
+
+    def note_refused_images(self, now: float) -> None:
+        if not self.has_seen_images:
+            self.blind_until = now + _BLIND_SECONDS
 
     def _context(self, ceiling: int, now: float) -> int:
         if self.learnt and now >= self.learnt.expires_at:

@@ -14,7 +14,7 @@ from bea._core.journal.notices import Notices
 from bea._core.models.budget import Purpose, Role
 from bea._core.models.call_timers import CallTimers
 from bea._core.models.caller import BrokenOffError, ModelCaller
-from bea._core.models.job import Answer, Job, NoModelError, Order
+from bea._core.models.job import Answer, BlindError, Job, NoModelError, Order
 from bea._core.models.member import Limits, Member
 from bea._core.models.plain_chat.step import opening_prompts
 from bea._core.models.review import NoAnswerError
@@ -69,7 +69,7 @@ class Pools:
         self._config = config
         self._notices = notices
         self._clock = clock
-        self._first_to_ask: dict[Role, int] = {"mind": 0, "background": -1}
+        self._first_to_ask: dict[Role, int] = {"mind": 0, "background": -1, "vision": 0}
 
     async def limits(self, role: Role) -> Limits:
         """Of the model that is likely to answer next, once it is ready."""
@@ -145,6 +145,9 @@ class Pools:
             if order.job.reached_someone or search.too_dear.issuperset(members):
                 raise
             return None  # a cheaper or free model of the pool may still fit
+        except BlindError:
+            search.at_a_loss.add(member)
+            return None
         except ModelError as error:
             successor = self._roster.successor(member, order.role, search.named_spec) if error.model_gone else None
             if successor is None:

@@ -125,8 +125,15 @@ class Roster:
     def _as_written(self, role: Role) -> list[str]:
         """The pool, in which `provider:` stands for that provider's default."""
         pools = self._config.core.models
+        if role == "vision":
+            return [_tidy(spec) for spec in pools.vision] or self._whatever_may_see()
         own = pools.background if role == "background" else ()
         return [_tidy(spec) for spec in own or pools.mind] or self._unconfigured()
+
+    def _whatever_may_see(self) -> list[str]:
+        """The pool passes over those that take no pictures."""
+        of_providers = [f"{each.name}:{each.vision_model}" for each in self._providers.values() if each.vision_model]
+        return [*self._as_written("background"), *self._as_written("mind"), *of_providers]
 
     def _resolved(self, spec: str) -> str:
         name, _, model = spec.partition(":")

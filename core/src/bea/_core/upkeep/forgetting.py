@@ -139,6 +139,8 @@ def _clear_thoughts(db: "Database", traces: Traces) -> None:
     """Any later briefing may have recalled them, and the model's reasoning in their turns may quote them."""
     query = "UPDATE events SET text = '', data = json_remove(data, '$.briefing') WHERE type = 'step' AND seq > ?"
     db.execute(query, [min(traces.audience_by_seq)])
+    query = "DELETE FROM attachments WHERE seq > ? AND (SELECT type FROM events WHERE seq = attachments.seq) = 'step'"
+    db.execute(query, [min(traces.audience_by_seq)])
     query = "UPDATE events SET data = json_remove(data, '$.opaque') WHERE turn != '' AND +type = 'step'"
     db.execute(f"{query} AND turn {rows.AMONG}", [rows.listed(traces.turns)])
 

@@ -1,11 +1,13 @@
 """The unit of the window: one frame that she read, or one step that she took."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 
 import attrs
 
-from bea._contract.events import Event
+from bea._contract.events import Event, Image
 from bea._contract.text import estimate_tokens
+from bea._core.models.describer import IMAGE_TOKENS
 from bea.llm import Message
 
 _TOKENS_AROUND_A_MESSAGE = 6
@@ -72,3 +74,9 @@ class Block(ABC):
 def _tokens_of(message: Message) -> int:
     calls = "".join(call.name + call.arguments for call in message.calls)
     return estimate_tokens(message.text + calls) + _TOKENS_AROUND_A_MESSAGE
+
+
+def followed_by_pictures(part: Part, caption: str, images: Sequence[Image]) -> Part:
+    """Most protocols take a picture only in a user's message, so those of a result or a briefing get their own."""
+    message = Message("user", f"[PICTURES] {caption}", tuple(images))
+    return Part((*part.messages, message), part.tokens + _tokens_of(message) + IMAGE_TOKENS * len(images))

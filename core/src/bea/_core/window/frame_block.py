@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 import attrs
 
 from bea._contract.events import PUBLIC, Event, Image
-from bea._contract.text import clip, how_long, label, quote
+from bea._contract.text import clip, how_long, label, quote, what_it_shows
+from bea._core.models.describer import IMAGE_TOKENS
 from bea._core.window.block import Block, Part
 from bea.llm import Message
 
-_IMAGE_TOKENS = 1200
 _OLD_SECONDS = 120
 
 
@@ -50,7 +50,7 @@ class FrameBlock(Block):
         """Pictures are shown in the turn that first reads them, and never replayed."""
         part = self.part()
         messages = tuple(attrs.evolve(message, images=tuple(images)) for message in part.messages)
-        return Part(messages, part.tokens + _IMAGE_TOKENS * len(images))
+        return Part(messages, part.tokens + IMAGE_TOKENS * len(images))
 
     def transcript(self, audience: str) -> list[str]:
         told = [_tell_line(line, self.line_tokens) for line in self._lines_for({audience})]
@@ -87,7 +87,8 @@ def show_line(line: Event, now: float, most_tokens: int) -> str:
     """One line of a frame. Everything that anyone else chose is inside quotes, so nobody can forge a line."""
     speaker = f" #{label(line.id)} {quote(line.author.name)}" if line.author else ""
     notes = ", ".join(_notes_on(line, now))
-    return f"{label(line.conversation)}{speaker} ({notes}): {quote(clip(line.text, most_tokens))}"
+    words = quote(clip(line.text, most_tokens)) + what_it_shows(line.description)
+    return f"{label(line.conversation)}{speaker} ({notes}): {words}"
 
 
 def _notes_on(line: Event, now: float) -> list[str]:
@@ -113,7 +114,7 @@ def _notes_on(line: Event, now: float) -> list[str]:
 
 
 def _tell_line(line: Event, tokens: int) -> str:
-    words = quote(clip(line.text, tokens))
+    words = quote(clip(line.text, tokens)) + what_it_shows(line.description)
     if line.author is None:
         return f"This happened in {label(line.conversation)}: {words}"
     return f"{quote(line.author.name)} ({line.trust.name.lower()}) said in {label(line.conversation)}: {words}"

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+from bea._contract.attachments import Shown
 from bea._contract.clock import Clock
-from bea._contract.events import PUBLIC, Event, Trust
+from bea._contract.events import PUBLIC, Event, Image, Trust
 from bea._contract.text import clip, quote
 from bea._contract.tools import Tool
 from bea._contract.turn import Turn, View
@@ -26,6 +27,7 @@ from bea._core.window.window import Window
 from bea.llm import ToolSpec
 
 _MAX_OLDER_RECAPS = 3
+_MAX_BRIEFING_IMAGES = 2
 _DIRECTORS_NOTE = "[DIRECTOR'S NOTE] From your owner. Act on it, and never read it out or mention it:"
 _PASSING_ON = "Only if they ask you to, use send_message or speak to pass words on elsewhere. They will confirm them."
 
@@ -98,10 +100,13 @@ class Prompter:
         )
         return built, recipe
 
-    async def briefing(self, turn: Turn, view: View, answer_by: Mapping[str, str]) -> Briefing:
+    async def briefing(self, turn: Turn, view: View, answer_by: Mapping[str, str]) -> tuple[Briefing, list[Image]]:
+        """And the pictures that come with it."""
         seconds = self._config.core.consciousness.dynamic_context_timeout
-        told = await self._dispatcher.call("briefing", seconds=seconds, turn=turn)
-        notes = [clip(self._tidy(text), turn.briefing_tokens) for _, text in told]
+        answers = await self._dispatcher.call("briefing", seconds=seconds, turn=turn)
+        told = [answer if isinstance(answer, Shown) else Shown(str(answer)) for _, answer in answers]
+        notes = [clip(self._tidy(each.text), turn.briefing_tokens) for each in told]
+        images = [image for each in told for image in each.images][:_MAX_BRIEFING_IMAGES]
         is_private = view.conversation is not None
         if self._moderation.note and not is_private:
             notes.insert(0, f"{_DIRECTORS_NOTE} {quote(self._moderation.note)}")
@@ -109,7 +114,7 @@ class Prompter:
         if is_private and turn.trust > Trust.GUEST:
             places += f"\n{_PASSING_ON}"
         now = time_in_words(self._clock.local())
-        return Briefing(now, places, tuple(note for note in notes if note))
+        return Briefing(now, places, tuple(note for note in notes if note)), images
 
     async def older_recaps(self, lines: Sequence[Event], view: View, context_tokens: int) -> dict[str, str]:
         """Under `shared`, someone who returns after long has a recap that no longer opens the window."""

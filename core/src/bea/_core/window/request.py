@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
-from bea._contract.events import Event
+from bea._contract.events import Event, Image
 from bea._contract.text import estimate_tokens
 from bea._contract.turn import View
 from bea._core.models.member import Limits
 from bea._core.models.turn_request import TurnRequest
-from bea._core.window.block import Part
+from bea._core.window.block import Part, followed_by_pictures
 from bea._core.window.briefing import Briefing
 from bea._core.window.history import Past, build_history
 from bea._core.window.preamble import Instructions, build_preamble
@@ -26,6 +26,7 @@ class Moment:
         owes_answer: someone addressed her, and nothing has reached them yet.
         half_answered: addressed lines to which she has said something, with more to follow.
         older_recaps: by private audience, the recaps that are too old to open the window.
+        images: those that the briefing brings.
     """
 
     view: View
@@ -36,6 +37,7 @@ class Moment:
     owes_answer: bool = False
     half_answered: tuple[Event, ...] = ()
     older_recaps: Mapping[str, str] = attrs.Factory(dict)
+    images: tuple[Image, ...] = ()
 
 
 @attrs.frozen
@@ -57,6 +59,11 @@ def build_request(
     briefing = attrs.evolve(moment.briefing, notes=notes).clipped(limits.tokens // 6)
     briefing_text = briefing.text()
     fixed_tokens = preamble.tokens + estimate_tokens(briefing_text)
+    if moment.images and limits.sees_in_a_turn and this_turn:
+        this_turn = [
+            *this_turn[:-1],
+            followed_by_pictures(this_turn[-1], "They come with your briefing.", moment.images),
+        ]
     history = build_history(past, this_turn, moment.view, limits.tokens - limits.reply_tokens - fixed_tokens)
     request = TurnRequest(
         system=preamble.system,

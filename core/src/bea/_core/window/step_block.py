@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from bea._contract.events import Event
-from bea._contract.text import clip, quote
+from bea._contract.text import clip, quote, what_it_shows
 from bea._core.window.block import Block
 from bea.llm import Message, ToolCall
 
@@ -55,6 +55,8 @@ def arguments_of(event: Event) -> Mapping[str, Any]:
         arguments = {"conversation": event.conversation, "text": words}
         if event.reply_to:
             arguments["reply_to"] = event.reply_to
+        if event.attachment:
+            arguments["attach"] = event.attachment
         return arguments
     return event.call.arguments
 
@@ -69,7 +71,7 @@ def _result(event: Event) -> str:
     if event.type == "held":
         return _DROPPED if event.amended else "It waits for review, and goes out if it passes."
     if event.type == "call":
-        return event.text
+        return event.text + what_it_shows(event.description)
     if event.call.result:
         return event.call.result
     return "said" if event.type == "speech" else "sent"

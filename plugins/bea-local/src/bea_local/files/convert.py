@@ -1,9 +1,11 @@
-"""Turning a SmolLM model's safetensors into a GGUF file, one tensor at a time and without torch."""
+"""Turning a SmolLM or SmolVLM model's safetensors into GGUF, one tensor at a time and without torch."""
 
 import json
 import math
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,8 @@ from numpy.typing import NDArray
 import bea
 
 _CURE = "Name a GGUF build of the model instead."
+_VISION_FAMILY = "idefics3"
+_VISION_TENSORS = ("model.vision_model.", "model.connector.")
 _FOUR_BITS_FROM = 1_000_000_000  # weights; a smaller model loses too much at four bits
 _MAX_HEADER_BYTES = 100_000_000  # the format's own limit
 _ROWS_AT_ONCE = 2048
@@ -60,12 +64,18 @@ _FAMILIES = {
 
 @attrs.frozen
 class Description:
-    """What a model's folder says of it, beside the weights."""
+    """What a model's folder says of it, beside the weights.
+
+    Attributes:
+        config: that of the language model.
+        whole: for a vision model, the config of which that is a part.
+    """
 
     config: dict[str, Any]
     tokenizer: dict[str, Any]
     tokenizer_settings: dict[str, Any]
     chat_template: str
+    whole: dict[str, Any] | None = None
 
     @property
     def family(self) -> _Family:
@@ -85,6 +95,11 @@ def read_description(folder: Path) -> Description:
     template_file = folder / "chat_template.jinja"
     template = template_file.read_text("utf-8") if template_file.exists() else settings.get("chat_template")
     description = Description(config, tokenizer, settings, template if isinstance(template, str) else "")
+    if config.get("model_type") == _VISION_FAMILY:
+        special = {token["content"]: token["id"] for token in tokenizer["added_tokens"]}
+        language = config["text_config"] | {"eos_token_id": special[settings["eos_token"]]}
+        whole = config | {"preprocessor": read("preprocessor_config.json")}
+        description = attrs.evolve(description, config=language, whole=whole)
     _check_convertible(description)
     return description
 
@@ -109,37 +124,61 @@ def _check_convertible(description: Description) -> None:
 def convert(folder: Path, target: Path, progress: Callable[[int, int], None]) -> None:
     """`progress` hears the weights done and their total, often, and may raise to stop the work."""
     description = read_description(folder)
-    config, architecture = description.config, description.family.architecture
     tensors = [tensor for file in sorted(folder.glob("*.safetensors")) for tensor in _list_tensors(file)]
     if not tensors:
         raise bea.BeaError(f"{folder} holds no safetensors weights. {_CURE}")
     total = sum(math.prod(tensor.shape) for tensor in tensors)
     done = 0
+
+    def advance(weights: int) -> None:
+        nonlocal done
+        progress(done, total)
+        done += weights
+
+    if description.whole:
+        vision = description.whole["vision_config"]
+        names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.MMPROJ, vision["num_hidden_layers"])
+        seeing = [tensor for tensor in tensors if tensor.name.startswith(_VISION_TENSORS)]
+        with closing(gguf.GGUFWriter(target.with_name(f"mmproj-{target.name}"), "clip")) as writer:
+            _describe_projector(writer, description.whole)
+            _write_tensors(writer, seeing, names, _Tensor.read, total, advance)
+        talking = [tensor for tensor in tensors if tensor not in seeing]
+        tensors = [attrs.evolve(tensor, name=tensor.name.replace("text_model.", "")) for tensor in talking]
+
+    config = description.config
+    architecture = description.family.architecture
     names = gguf.get_tensor_name_map(architecture, config["num_hidden_layers"])
-    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])
-    try:
+    with closing(gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[architecture])) as writer:
         _describe_network(writer, config)
         _describe_tokenizer(writer, description)
-        for tensor in tensors:
-            name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
-            if name is None:
-                raise bea.BeaError(f"This model cannot be converted: {tensor.name} is unknown. {_CURE}")
-            precision = _precision(tensor, total)
-            size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, precision))
-            writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, precision)
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_ti_data_to_file()
-        for tensor in tensors:
-            stored = _in_ggml_order(tensor, config)
-            pieces = []
-            for rows in np.array_split(stored, math.ceil(len(stored) / _ROWS_AT_ONCE)):
-                progress(done, total)
-                pieces.append(gguf.quantize(tensor.widen(rows), _precision(tensor, total)))
-                done += rows.size
-            writer.write_tensor_data(np.concatenate(pieces))
-    finally:
-        writer.close()
+        _write_tensors(writer, tensors, names, partial(_in_ggml_order, config=config), total, advance)
+
+
+def _write_tensors(
+    writer: gguf.GGUFWriter,
+    tensors: Sequence[_Tensor],
+    names: gguf.TensorNameMap,
+    read: Callable[[_Tensor], NDArray[Any]],
+    total_weights: int,
+    advance: Callable[[int], None],
+) -> None:
+    for tensor in tensors:
+        name = names.get_name(tensor.name, try_suffixes=(".weight", ".bias"))
+        if name is None:
+            raise bea.BeaError(f"This model cannot be converted: {tensor.name} is unknown. {_CURE}")
+        precision = _precision(tensor, total_weights)
+        size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, precision))
+        writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, precision)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_ti_data_to_file()
+    for tensor in tensors:
+        stored = read(tensor)
+        pieces = []
+        for rows in np.array_split(stored, math.ceil(len(stored) / _ROWS_AT_ONCE)):
+            advance(rows.size)
+            pieces.append(gguf.quantize(tensor.widen(rows), _precision(tensor, total_weights)))
+        writer.write_tensor_data(np.concatenate(pieces))
 
 
 def _list_tensors(file: Path) -> Iterator[_Tensor]:
@@ -163,6 +202,8 @@ def _list_tensors(file: Path) -> Iterator[_Tensor]:
 
 def _precision(tensor: _Tensor, weights: int) -> Precision:
     if len(tensor.shape) == 1 or tensor.shape[-1] % 32:  # quantization works on blocks of 32
+        return Precision.F32
+    if "position_embedding" in tensor.name:  # it is added, not multiplied
         return Precision.F32
     in_a_layer = ".layers." in tensor.name
     return Precision.Q4_0 if in_a_layer and weights >= _FOUR_BITS_FROM else Precision.Q8_0
@@ -193,6 +234,25 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_dimension_count(_head_size(config))
     writer.add_rope_freq_base((config.get("rope_parameters") or config).get("rope_theta", 10_000))
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+
+
+def _describe_projector(writer: gguf.GGUFWriter, whole: dict[str, Any]) -> None:
+    vision = whole["vision_config"]
+    writer.add_clip_has_vision_encoder(True)
+    writer.add_clip_projector_type(gguf.VisionProjectorType.IDEFICS3)
+    writer.add_vision_projection_dim(whole["text_config"]["hidden_size"])
+    writer.add_vision_projector_scale_factor(whole["scale_factor"])
+    writer.add_vision_image_size(vision["image_size"])
+    writer.add_vision_preproc_image_size(vision["image_size"])  # one tile, where its own 17 would take a minute
+    writer.add_vision_patch_size(vision["patch_size"])
+    writer.add_vision_embedding_length(vision["hidden_size"])
+    writer.add_vision_feed_forward_length(vision["intermediate_size"])
+    writer.add_vision_block_count(vision["num_hidden_layers"])
+    writer.add_vision_head_count(vision["num_attention_heads"])
+    writer.add_vision_attention_layernorm_eps(vision["layer_norm_eps"])
+    writer.add_vision_use_gelu(True)
+    writer.add_vision_image_mean(whole["preprocessor"]["image_mean"])
+    writer.add_vision_image_std(whole["preprocessor"]["image_std"])
 
 
 def _describe_tokenizer(writer: gguf.GGUFWriter, description: Description) -> None:

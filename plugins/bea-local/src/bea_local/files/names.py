@@ -10,7 +10,13 @@ import attrs
 import bea
 from bea_local.files.hub import HubFile
 
-DESCRIPTION = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja")
+DESCRIPTION = (
+    "config.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "chat_template.jinja",
+    "preprocessor_config.json",
+)
 """What safetensors weights need beside them."""
 
 _ON_THE_HUB = re.compile(

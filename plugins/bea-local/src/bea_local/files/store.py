@@ -27,13 +27,15 @@ class Store:
 
     _settings: LocalSettings
     _host: bea.Host
+    _with_projector: bool = False
+    """Also fetch the part of a vision model that reads pictures."""
 
     async def gguf(self, name: str) -> Path:
         """The model's file. The network is used only if it is not here yet."""
         try:
             source = await to_thread.run_sync(resolve, name)
             if isinstance(source, HubName):
-                return await self._cached(source, source.folder)
+                return await self._cached(source, f"{source.folder}--vision" if self._with_projector else source.folder)
             if found := await to_thread.run_sync(_gguf_at, source):
                 return found
             return await self._cached(source, await to_thread.run_sync(folder_for, source))
@@ -79,7 +81,10 @@ class Store:
         files = await hub.files()
         weights = source.pick(files)
         if weights[0].name.endswith(".gguf"):
-            await self._download(hub, weights, folder, title, room=1)
+            projectors = sorted((file for file in files if _is_projector(file.name)), key=lambda file: file.size)
+            await self._download(
+                hub, weights + projectors[:1] if self._with_projector else weights, folder, title, room=1
+            )
             return
         for file in files:
             if file.path in DESCRIPTION:
@@ -114,7 +119,16 @@ class Store:
 
 def _gguf_at(path: Path) -> Path | None:
     """Of several shards, llama.cpp is given the first."""
-    return path if path.is_file() else min(path.glob("*.gguf"), default=None)
+    models = (file for file in path.glob("*.gguf") if not _is_projector(file.name))
+    return path if path.is_file() else min(models, default=None)
+
+
+def projector_beside(model: Path) -> Path | None:
+    return min((file for file in model.parent.glob("*.gguf") if _is_projector(file.name)), default=None)
+
+
+def _is_projector(name: str) -> bool:
+    return "mmproj" in name and name.endswith(".gguf")
 
 
 def _delete_builds(folder: Path) -> None:

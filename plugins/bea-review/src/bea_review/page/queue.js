@@ -112,6 +112,10 @@ export default function mount(element) {
     );
     const heading = make("p", { className: "review-heading" }, make("span", {}, line.conversation), card.timer);
     card.element = make("li", { onpointerdown: () => choose(card) }, heading, ...heard, words, editor);
+    if (line.has_attachment) {
+      const href = new URL(`lines/${line.id}/attachment`, BASE);
+      card.element.append(make("a", { href, target: "_blank" }, make("img", { src: href, alt: "An attached file" })));
+    }
     card.element.append(card.reason, buttons);
     return card;
   }

@@ -10,14 +10,12 @@ from bea._contract.clock import Clock
 from bea._contract.events import MIXED, PUBLIC, Event
 from bea._contract.text import label
 from bea._contract.turn import View
-from bea._core.attention.inbox import IMAGES_PER_FRAME
 from bea._core.journal.journal import Journal
 from bea._core.mind.turn_input import TurnInput
 from bea._core.models.member import Limits
 from bea._core.window.archive import InstructionArchive
 from bea._core.window.block import Block
 from bea._core.window.briefing import Briefing, describe_places, time_in_words
-from bea._core.window.frame_block import FrameBlock
 from bea._core.window.history import Past
 from bea._core.window.loading import BLOCKS_PER_PAGE, read_blocks, read_recaps
 from bea._core.window.preamble import Instructions
@@ -72,7 +70,7 @@ class Rebuilder:
             self._journal, first_frame.seq - 1, step.seq, newest=False, as_of=stored.as_of if stored else step.seq
         )
         turn = TurnInput([block for block in own_blocks if block.event.turn == step.turn])
-        await self.add_images(turn, turn.blocks)
+        await self.load_images(turn)
         recipe = stored or await self._guess_recipe(turn, first_frame, step)
 
         instructions = await self._archive.load(recipe.instructions)
@@ -81,21 +79,17 @@ class Rebuilder:
             instructions, _ = await self._todays()
             caveat = _NO_INSTRUCTIONS if stored else _FROM_BEFORE
         past = await self._past(recipe, first_frame)
-        rebuilt = Rebuilt(instructions, past, turn, self.moment(turn, step, recipe), recipe.limits, caveat)
+        rebuilt = Rebuilt(instructions, past, turn, await self.moment(turn, step, recipe), recipe.limits, caveat)
         # In a thread, since every block of the window is put into words for the first time.
         built = await anyio.to_thread.run_sync(rebuilt.build, recipe.limits)
         if built.tokens != recipe.tokens and not caveat:
             return attrs.evolve(rebuilt, caveat=_NOT_THE_SAME)
         return rebuilt
 
-    async def add_images(self, turn: TurnInput, blocks: Sequence[Block]) -> None:
-        for frame in blocks:
-            if isinstance(frame, FrameBlock):
-                with_pictures = [line for line in frame.members if line.image_count and not line.is_retracted]
-                for line in with_pictures[:IMAGES_PER_FRAME]:
-                    turn.images.setdefault(frame, []).extend(await self._journal.reader.images(line.seq))
+    async def load_images(self, turn: TurnInput) -> None:
+        await turn.load_images(self._journal.reader)
 
-    def moment(self, turn: TurnInput, step: Event, recipe: Recipe) -> Moment:
+    async def moment(self, turn: TurnInput, step: Event, recipe: Recipe) -> Moment:
         lines = turn.lines
         tools = dict.fromkeys(recipe.aloud, "speak") | dict.fromkeys(recipe.written, "send_message")
         tool_there = {line.conversation: tools[line.seq] for line in lines if line.seq in tools}
@@ -117,6 +111,7 @@ class Rebuilder:
             waiting=tuple(line for line in lines if line.seq in recipe.waiting),
             owes_answer=recipe.owes_answer,
             half_answered=tuple(line for line in lines if line.seq in recipe.half_answered),
+            images=tuple(await self._journal.reader.images(step.seq)) if step.image_count else (),
         )
 
     async def _past(self, recipe: Recipe, first_frame: Event) -> Past:

@@ -46,7 +46,7 @@ class Retake:
         self._secrets = secrets
         self._clock = clock
         self._same_model = same_model
-        self._unused_results = [call for call in turn.then.calls if call.name not in CORE_TOOL_NAMES]
+        self._unused_results = [event for step in turn._steps for event in step.members if event.type == "call"]
         self._is_first_attempt = True
         self._began = clock.now()
         self.id = f"replay-{new_id()}"
@@ -54,6 +54,9 @@ class Retake:
         self.model = ""
         self.first_word_seconds: float | None = None
         self.is_unfinished = False
+
+    async def get_ready(self, limits: Limits) -> None:
+        await self._rebuilder.load_images(self._state.turn)
 
     def request(self, limits: Limits) -> tuple[Request, int]:
         """The same model gets the same limits, which had been learnt from its earlier answers."""
@@ -97,11 +100,12 @@ class Retake:
             result = self._result_of(call.name, arguments)
         except ToolError as error:
             arguments = {}
-            result = f"{FAILED_CALL}{error}"
-        self.calls.append(RecordedCall(name=call.name, arguments=arguments, result=result or ""))
-        data = {"call": {"id": call.id, "name": call.name, "arguments": arguments}}
-        event = Event("call", result or "", data=data, audience=self._turn.audience, turn=self._turn.id)
-        return event if result is not None else _as_delivered(event, arguments)
+            result = Event("call", f"{FAILED_CALL}{error}")
+        self.calls.append(RecordedCall(name=call.name, arguments=arguments, result=result.text if result else ""))
+        event = result or Event("call")
+        data = {**event.data, "call": {"id": call.id, "name": call.name, "arguments": arguments}}
+        event = attrs.evolve(event, data=data, audience=self._turn.audience, turn=self._turn.id)
+        return event if result else _as_delivered(event, arguments)
 
     def _tidy(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """As her own calls are journalled, so that then and now compare."""
@@ -114,20 +118,20 @@ class Retake:
             return given | {"text": without_own_name(str(arguments.get("text", "")), own_name).strip()}
         return arguments
 
-    def _result_of(self, name: str, arguments: Mapping[str, Any]) -> str | None:
+    def _result_of(self, name: str, arguments: Mapping[str, Any]) -> Event | None:
         """None for a call that delivers her words."""
         if name == "stay_silent":
-            return "ok"
+            return Event("call", "ok")
         if name in CORE_TOOL_NAMES:
             return None
         if not any(tool.name == name for tool in self._state.instructions.tools):
             raise ToolError(f"There is no tool {name[:64]}.")
         for recorded in self._unused_results:
-            if recorded.name == name and _same(recorded.arguments, arguments):
+            if recorded.call.name == name and _same(recorded.call.arguments, arguments):
                 self._unused_results.remove(recorded)
-                return recorded.result
+                return recorded
         self.is_unfinished = True
-        return ""
+        return Event("call")
 
     async def _move_to_step(self, number: int) -> bool:
         """Give her what came after that many steps then: new lines, and the briefing. True if there were new lines."""
@@ -140,9 +144,8 @@ class Retake:
             blocks = self._turn._blocks
             frames = [each for each in blocks if isinstance(each, FrameBlock) and after.seq < each.event.seq < step.seq]
             turn.blocks += frames
-            await self._rebuilder.add_images(turn, frames)
             if recipe := Recipe.of(step):
-                moment = self._rebuilder.moment(turn, step, recipe)
+                moment = await self._rebuilder.moment(turn, step, recipe)
         if not frames:  # what she still owes depends on what she did now, not then
             moment = attrs.evolve(
                 moment,
@@ -163,7 +166,10 @@ class Retake:
 
 def _as_delivered(call: Event, arguments: Mapping[str, Any]) -> Event:
     """The event that the real call would have left."""
-    data = {**call.data, **{key: arguments[key] for key in ("mood", "reply_to", "message_id") if key in arguments}}
+    data = {
+        **call.data,
+        **{key: arguments[key] for key in ("mood", "reply_to", "attach", "message_id") if key in arguments},
+    }
     if call.call.name == "speak":
         return attrs.evolve(call, type="speech", text=arguments["message"], data=data)
     kind, words = ("reaction", "emoji") if call.call.name == "react" else ("message", "text")

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from attrs import frozen
 
 from bea._contract.events import MIXED, PUBLIC, Event, Trust
-from bea._contract.text import clip, label, quote
+from bea._contract.text import clip, label, quote, what_it_shows
 from bea._core.models.turn_request import TurnRequest
 from bea.llm import Message
 
@@ -95,6 +95,10 @@ def history_for(request: TurnRequest, question: Question | None) -> History:
 
 
 def show_line(line: Event) -> str:
+    return _show_words(line) + what_it_shows(line.description)
+
+
+def _show_words(line: Event) -> str:
     """A guest's words are quoted, so that they cannot pass for anyone else's line or for a note."""
     if line.author is None:
         return note(f"this just happened: {quote(line.text)}")

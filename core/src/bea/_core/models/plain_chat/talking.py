@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from bea._contract.events import FAILED_CALL, Event
-from bea._contract.text import quote
+from bea._contract.text import quote, what_it_shows
 from bea._core.models.plain_chat.answer import gist
 from bea._core.models.plain_chat.choosing import CANNOT, CLOCK, SILENCE, Choice
 from bea._core.models.plain_chat.history import History, Question, as_chat, note, show_line
@@ -84,4 +84,5 @@ def _show_call(request: TurnRequest, event: Event) -> str:
     if event.is_failed_call:
         error = event.text.removeprefix(FAILED_CALL)
         return note(f"you tried {used}, but it failed: {quote(error)} Tell them so.")
-    return note(f"you used {used}. Its result: {quote(event.text)} Tell them in your own words.")
+    result = quote(event.text) + what_it_shows(event.description)
+    return note(f"you used {used}. Its result: {result} Tell them in your own words.")
