@@ -28,6 +28,7 @@ SETTINGS = {
     "personas": {},
     "plan": {},
     "providers": {"openai_key": SECRET},
+    "sight": {"source": "shared"},
     "social_memory": {},
     "voice": {"outputs": []},
     "search": {"brave_key": SECRET},

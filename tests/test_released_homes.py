@@ -51,6 +51,8 @@ async def test_every_row_and_file_of_format_1_is_still_there(home):
     files = {path: path.read_bytes() for path in home.rglob("*") if path.suffix in (".md", ".jsonl")}
     async with opened(home) as her:
         assert [skill.error for skill in her.host.owner.skills() if skill.error] == []
+        for row in before.pop("images"):
+            assert bea.Image(row["media_type"], row["data"]) in await her.host.journal.images(row["seq"])
     after = tables(home)
     for name, rows in before.items():
         if name not in BOOKKEEPING and not name.startswith("memory_keywords"):

@@ -324,6 +324,21 @@ def is_alive(process):
         return False
 
 
+async def her_own_view(here):
+    await here.fill("red_wool", (5, 0, -3), (5, 3, -1))
+    await here.fill("blue_wool", (5, 0, 1), (5, 3, 3))
+    await here.ask("look_at", **here.xyz(5, 1, 0))
+    (source,) = here.her.skill("minecraft").sight_sources()
+    view = await source.grab("", 1280)
+
+    def strongest(x, y):
+        colour = view.getpixel((x, y))
+        return ("red", "green", "blue")[colour.index(max(colour))]
+
+    assert view.size == (1280, 720)
+    assert [strongest(440, 300), strongest(840, 300), strongest(640, 700)] == ["red", "blue", "green"]
+
+
 SCENES = [
     the_sidecar_is_guarded_and_replaced,
     the_server_dies_and_comes_back,
@@ -334,6 +349,7 @@ SCENES = [
     mining_and_keeping,
     reflexes,
     other_players,
+    her_own_view,
 ]
 
 

@@ -11,6 +11,7 @@ import obsws_python
 import websocket
 from obsws_python.error import OBSSDKError
 from PIL import Image
+from screen_peer import VirtualScreen
 
 PASSWORD = "a-password-for-the-tests"
 WIDTH, HEIGHT = 1280, 720
@@ -42,9 +43,7 @@ class ObsPeer:
         (folder / "obs-studio/global.ini").write_text(_GLOBAL.format(port=self.port, password=PASSWORD))
 
     def __enter__(self):
-        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]
-        self._screen = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-        self._display = ":" + self._screen.stdout.readline().strip()
+        self._screen = VirtualScreen(640, 480).__enter__()
         try:
             self.start()
         except BaseException:
@@ -54,12 +53,12 @@ class ObsPeer:
 
     def __exit__(self, *error):
         self.stop()
-        self._screen.terminate()
-        self._screen.communicate()
+        self._screen.__exit__()
 
     def start(self):
         places = dict.fromkeys(("HOME", "XDG_CONFIG_HOME", "XDG_RUNTIME_DIR"), str(self.folder))
-        environment = {"PATH": os.environ["PATH"], "DISPLAY": self._display, "LIBGL_ALWAYS_SOFTWARE": "1", **places}
+        environment = {"PATH": os.environ["PATH"], "DISPLAY": self._screen.display, "LIBGL_ALWAYS_SOFTWARE": "1"}
+        environment |= places
         with (self.folder / "log").open("w") as log:
             command = ["obs", "--multi", "--disable-missing-files-check", "--websocket_ipv4_only"]
             self.process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)

@@ -7,9 +7,10 @@ import anyio
 import pytest
 from obs_peer import HEIGHT, PASSWORD, WIDTH, ObsPeer
 from PIL import Image, ImageChops, ImageStat
+from sight_peer import drawn, looks, noticed, notices
 
 import bea
-from bea.testing import run_bea
+from bea.testing import ScriptedModel, run_bea
 
 pytestmark = pytest.mark.needs("obs", "Xvfb")
 
@@ -121,3 +122,25 @@ async def test_what_was_showing_comes_back_after_a_sleep_and_after_a_restart(obs
         obs.ask("SetInputSettings", inputName="AIText", inputSettings={"text": "Stale"})
         await her.until(lambda: obs.settings("AIText")["text"] == "Is anybody there?", advancing=0.5)
         await her.until(lambda: caption_box(obs))
+
+
+async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path):
+    drawn("darkred", "YOU DIED", size=(WIDTH, HEIGHT)).save(tmp_path / "game.png")
+    config = {**obs.config(), "skills.sight.source": "obs:Game"}
+    async with staged("sight", config=config, model=ScriptedModel(images=True)) as her:
+
+        async def is_told(text):
+            await her.until(lambda: text in her.status("sight").detail, advancing=0.1, timeout=60)
+
+        await is_told('OBS has no source or scene "Game"')
+        game = {"inputName": "Game", "inputKind": "image_source", "inputSettings": {"file": str(tmp_path / "game.png")}}
+        item = obs.ask("CreateInput", sceneName="Scene", sceneItemEnabled=False, **game)["sceneItemId"]
+        await is_told('"Game" is not on air')
+        assert noticed(her) == []
+        obs.ask("SetSceneItemEnabled", sceneName="Scene", sceneItemId=item, sceneItemEnabled=True)
+        assert (await notices(her, "YOU DIED")).audience == bea.PUBLIC
+
+        await her.configure({"skills.sight.source": None})
+        await is_told("watching obs")
+        assert "YOU DIED" in next(each.text for each in (await looks(her, "ana")).messages if each.role == "tool")
+    obs.ask("RemoveInput", inputName="Game")

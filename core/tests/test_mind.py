@@ -158,7 +158,7 @@ async def test_a_held_turn_says_nothing_until_it_is_released(her, released):
 @pytest.mark.parametrize("sees", [True, False])
 async def test_images_go_once_to_models_that_take_them(sees):
     picture = bea.Image("image/png", b"\x89PNG")
-    async with harness(model=ScriptedModel(images=sees)) as her:
+    async with harness(model=ScriptedModel(images=sees), background=ScriptedModel("A kite.", images=True)) as her:
         await her.hear("look", images=(picture,))
         await her.hear("well?")
         shown = [[image for m in request.messages for image in m.images] for request in her.model.requests]

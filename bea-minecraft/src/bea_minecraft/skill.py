@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from bea_minecraft import commands, places
 from bea_minecraft.settings import MinecraftSettings
 
 if TYPE_CHECKING:
+    from bea_sight import Source
     from bea_web import Panel, Route
 
 _SHORT_RULES = "You play Minecraft with your own tools. Timed ones run beside you, and you hear when they end."
@@ -89,6 +91,13 @@ class Minecraft:
     @bea.hookimpl
     def observe(self, event: bea.Event) -> None:
         self.player.observe(event)
+
+    @bea.hookimpl(optionalhook=True)
+    def sight_sources(self) -> list["Source"]:
+        from bea_minecraft.body.eyes import grab
+        from bea_sight import Source
+
+        return [Source("minecraft", partial(grab, self.player.game.body), public=True, per_second=1)]
 
     @bea.hookimpl(optionalhook=True)
     def web_routes(self) -> list["Route"]:

@@ -68,14 +68,14 @@ async def test_a_server_that_repeats_its_ids_gets_unique_ones_back_in_a_stable_p
 
 
 @each_wire
-async def test_images_are_sent_and_left_out_if_the_model_rejects_them(spec, connect, server):
+async def test_images_are_sent_and_a_refusal_of_them_is_named(spec, connect, server):
     caller = await connect(spec)
     server.answers({"error": {"message": "No endpoints found that support image input"}}, 404)
-    assert (await caller.ask(Message("user", "look", (PICTURE,)))).calls
-    with_image, without = (received.raw for received in server.received)
-    assert base64.b64encode(PICTURE.data) in with_image
-    assert base64.b64encode(PICTURE.data) not in without
-    assert b"could not read the attached image" in without
+    with pytest.raises(ModelError) as refusal:
+        await caller.ask(Message("user", "look", (PICTURE,)))
+    (received,) = server.received
+    assert base64.b64encode(PICTURE.data) in received.raw
+    assert refusal.value.fault == "no_images"
 
 
 @each_wire

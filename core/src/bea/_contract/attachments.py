@@ -44,7 +44,7 @@ class Shown:
     """
 
     text: str
-    attachments: tuple[Attachment, ...]
+    attachments: tuple[Image | File, ...]
 
     def __init__(self, text: str, *attachments: Image | File) -> None:
         if len(attachments) > MAX_ATTACHMENTS or not all(isinstance(each, Image | File) for each in attachments):

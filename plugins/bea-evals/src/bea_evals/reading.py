@@ -18,6 +18,7 @@ Parse = Callable[[str], bea.Perception]
 """`Host.parse`, so that a line means just what it does to `bea --stdio`."""
 
 _HELD_OUT_FOLDER = "held-out"
+_IMAGE_TYPES = {f".{ending}": f"image/{ending}" for ending in ("png", "jpeg", "gif", "webp")} | {".jpg": "image/jpeg"}
 _TASKS = ("recap", "diary", "facts")
 _TYPES = ("string", "integer", "number", "boolean")
 _PERCEPTION_KEYS = ("text", "author", "conversation", "private", "id", "ts", "bot")
@@ -72,9 +73,9 @@ def _lines(scenario: Table, task: str, parse: Parse) -> tuple[Line, ...]:
         scenario.refuse('it has no lines. Add some, as in lines = [{text = "hello"}].', "lines")
     lines: dict[tuple[str, str], Line] = {}
     for table in tables:
-        table.allow(*_PERCEPTION_KEYS, "answer", "with_next")
+        table.allow(*_PERCEPTION_KEYS, "answer", "with_next", "image", "event")
         answer = table.get("answer", "") if "answer" in table.values else None
-        line = Line(_perception(table, parse), answer, table.get("with_next", False))
+        line = Line(_as_she_perceives_it(table, parse), answer, table.get("with_next", False))
         is_last = table is tables[-1]
         if answer is not None and is_last and not task:
             table.refuse("her answer to the last line is what is judged. Remove `answer`, or add a line.", "answer")
@@ -85,6 +86,28 @@ def _lines(scenario: Table, task: str, parse: Parse) -> tuple[Line, ...]:
             table.refuse("an earlier line has this `id`, so she would never hear this one. Change it.", "id")
         lines[key] = line
     return tuple(lines.values())
+
+
+def _as_she_perceives_it(table: Table, parse: Parse) -> bea.Perception:
+    perception = _perception(table, parse)
+    if "image" in table.values:
+        perception = attrs.evolve(perception, images=(_image(table),))
+    if table.get("event", False):
+        if "author" in table.values:
+            table.refuse("an event has no author. Remove `author` or `event`.", "author")
+        perception = attrs.evolve(perception, author=None, kind="event", addressed=False)
+    return perception
+
+
+def _image(table: Table) -> bea.Image:
+    path = table.path.parent / table.text("image", "kite.png")
+    media_type = _IMAGE_TYPES.get(path.suffix.lower(), "")
+    try:
+        if not bea.Image.accepts(media_type, path.stat().st_size):
+            table.refuse("`image` must be a PNG, JPEG, GIF or WebP file of up to 5 MB.", "image")
+        return bea.Image(media_type, path.read_bytes())
+    except OSError as error:
+        table.refuse(f"{path} cannot be read ({error.strerror}). `image` is a path from this file's folder.", "image")
 
 
 def _memory(table: Table, parse: Parse) -> bea.Perception:

@@ -13,7 +13,7 @@ async def is_owners_alone(host: bea.Host, conversation: str) -> bool:
 
 
 async def owners_conversation(host: bea.Host, known: str) -> str | None:
-    """The one in which the owner last wrote to her in private. In a busy chat, that of last time may be all there is."""
+    """Where the owner last wrote to her in private. In a busy chat, that of last time may be all there is."""
     lines = await host.journal.read(types=["perception"], limit=_RECENT_LINES, newest=True)
     private = [line for line in reversed(lines) if line.trust is bea.Trust.OWNER and line.audience == line.conversation]
     for conversation in dict.fromkeys([*(line.conversation for line in private), known]):

@@ -15,7 +15,7 @@ export default function mount(element, bea) {
   let state;
   let isOpen = true;
   const attempt = (action) => () => action().catch((error) => bea.toast(error.message));
-  const save = (name, value) => bea.send("POST", "/config", { [`skills.sight.${name}`]: value });
+  const save = (name, value) => bea.send("PATCH", "/settings", { [`skills.sight.${name}`]: value });
 
   async function stop() {
     stopSharing();

@@ -19,7 +19,7 @@ export const ACTIONS: Record<string, Action> = {
 };
 
 /** These run beside whatever she is doing. */
-export const CONCURRENT = ["chat", "whisper", "check_death_log", "look_at", "scan"];
+export const CONCURRENT = ["chat", "whisper", "check_death_log", "look_at", "scan", "see"];
 
 /** In seconds. 0 is no limit. */
 export const BUDGETS: Record<string, number> & { default: number } = {

@@ -1,5 +1,6 @@
 import type { Job } from "../job";
 import { deaths } from "../senses/events";
+import { picture } from "../senses/picture";
 import { playerCalled } from "../senses/state";
 import { blockNames, cell, feet, findBlocks, isExposed, middle, nameAt, type Point } from "../world/blocks";
 import { at } from "../world/names";
@@ -22,6 +23,11 @@ export async function look_at(job: Job, order: Point & { player?: string }) {
     true,
   );
   return `You look at ${order.player ?? `the ${nameAt(bot, cell(order))} at ${at(order)}`}.`;
+}
+
+/** Not a tool: the skill `sight` asks for it. */
+export async function see({ bot }: Job, { columns, rows }: { columns: number; rows: number }) {
+  return (await picture(bot, columns, rows)).toString("base64");
 }
 
 export function check_death_log() {
