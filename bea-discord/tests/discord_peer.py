@@ -242,8 +242,15 @@ class DiscordPeer:
     async def _file(self, request):
         return web.Response(body=self.files[request.match_info["name"]])
 
+    async def _body(self, request):
+        if request.content_type != "multipart/form-data":
+            return await request.json() if request.can_read_body else {}
+        form = await request.post()
+        file = form["files[0]"]
+        return json.loads(form["payload_json"]) | {"file": (file.filename, file.file.read())}
+
     async def _rest(self, request):
-        path, body = request.match_info["path"], await request.json() if request.can_read_body else {}
+        path, body = request.match_info["path"], await self._body(request)
         fault = next((left.pop(0) for end, left in self.faults.items() if left and path.endswith(end)), None)
         if request.headers.get("Authorization") != f"Bot {TOKEN}" and not path.startswith(("interactions", "webhooks")):
             fault = 401, {"message": "401: Unauthorized", "code": 0}

@@ -184,7 +184,7 @@ async def test_the_invitation_and_the_selftest_from_the_command_line(discord, tm
             await anyio.sleep(0.02)
         await lounge.talk(OWNER, tone(400, 120))
 
-    assert f"client_id={BOT}&scope=bot+applications.commands&permissions=274914675905" in (await run("invite")).stdout
+    assert f"client_id={BOT}&scope=bot+applications.commands&permissions=274914708673" in (await run("invite")).stdout
     async with anyio.create_task_group() as tasks:
         tasks.start_soon(be_the_owner)
         result = await run("selftest")

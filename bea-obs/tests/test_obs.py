@@ -142,5 +142,6 @@ async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path
 
         await her.configure({"skills.sight.source": None})
         await is_told("watching obs")
-        assert "YOU DIED" in next(each.text for each in (await looks(her, "ana")).messages if each.role == "tool")
+        results = [message.text for message in (await looks(her, "ana")).messages if message.role == "tool"]
+        assert "YOU DIED" in results[-1]
     obs.ask("RemoveInput", inputName="Game")

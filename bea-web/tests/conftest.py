@@ -105,7 +105,8 @@ async def visit(browser):
         page = await context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: request.url.startswith((web.address, "data:")) or faults.append(request.url))
+        own = (web.address, f"blob:{web.address}", "data:")
+        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
         page.on("dialog", lambda dialog: dialog.accept())
         if entered:
             await page.add_init_script("sessionStorage.entered = 'yes'")

@@ -29,8 +29,6 @@ async def test_the_owner_sees_her_frame_masks_a_part_and_stops_it_with_one_key(s
         await page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         await page.mouse.up()
         await expect(page.get_by_role("button", name="Remove the masks")).to_be_visible()
-        await page.wait_for_timeout(1500)
-        await page.screenshot(path="/tmp/w/sight.png")
         frame = opened(bea.Image("image/jpeg", (await web.get("/sight/frame")).content))
         assert (frame.getpixel((200, 100)), frame.getpixel((700, 100))[2] > 100) == ((0, 0, 0), True)
 
@@ -68,12 +66,13 @@ async def test_a_screen_is_shared_from_the_browser(serving):
                 args=options,
                 env={**os.environ, "DISPLAY": screen.display},
             )
-            page = await browser.new_page(no_viewport=True)
+            page = await (await browser.new_context(no_viewport=True)).new_page()
             await page.goto(f"{passes.sign_in_link(web.address, web.token, her.clock.now())}#/panel/sight/sight")
             await page.evaluate("sessionStorage.entered = 'yes'")
             await page.reload()
             await page.get_by_role("button", name="Share a tab or window").click()
-            await expect(page.get_by_role("button", name="Stop sharing")).to_be_visible(timeout=30_000)
+            await expect(page.locator(".sight-sign")).to_contain_text("shared, private", timeout=30_000)
+            await page.get_by_role("button", name="Make it public").click()
             game = await page.context.new_page()
             await game.set_content('<body style="background: darkred; color: white; font: 60px serif">YOU DIED')
             await notices(her, "YOU DIED")

@@ -4,7 +4,7 @@ import os
 import sys
 
 import anyio
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Audio, Image, MCPServer
 
 server = MCPServer("kitchen", log_level="ERROR")
 
@@ -18,6 +18,11 @@ def add(a: int, b: int) -> int:
 @server.tool(name="show.self")
 def show_self() -> str:
     return f"pid={os.getpid()} {os.environ.get('OVEN_TOKEN')} {os.environ.get('OPENAI_API_KEY')}"
+
+
+@server.tool(structured_output=False)
+def serve() -> list:
+    return [Image(data=b"pie", format="png"), Audio(data=b"ding", format="wav")]
 
 
 @server.tool()

@@ -10,7 +10,7 @@ import hikari
 import bea
 from bea_discord.access import Access
 from bea_discord.connection import BAD_TOKEN
-from bea_discord.places import TO_REACT, TO_WRITE, TO_WRITE_IN_THREADS, Place, Places, cure_for
+from bea_discord.places import TO_ATTACH, TO_REACT, TO_WRITE, TO_WRITE_IN_THREADS, Place, Places, cure_for
 from bea_discord.settings import id_in
 from bea_discord.text.links import without_previews
 
@@ -73,7 +73,7 @@ class Delivery:
 
     async def _send(self, message: bea.Message) -> None:
         async with self._reaching(message.conversation) as place:
-            if message.attachment and self._places.missing(place, hikari.Permissions.ATTACH_FILES):
+            if message.attachment and self._places.missing(place, TO_ATTACH):
                 raise bea.DeliveryError("The bot lacks the permission Attach Files there.", final=True)
             if self._access.mode(place) == "off" and not message.notice:
                 raise bea.DeliveryError("That channel is off for you.", final=True)

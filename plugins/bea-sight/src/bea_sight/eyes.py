@@ -54,12 +54,16 @@ class Eyes:
         self._camera.close()
 
     async def source(self) -> Source:
+        offered = await self.source_as_offered()
+        return attrs.evolve(offered, public=offered.public or self._settings.public)
+
+    async def source_as_offered(self) -> Source:
         name = self._settings.source_name
         offered = (await self._host.call("sight_sources")).values()
         sources = [*self._own_sources, *(source for given in offered for source in given)]
         for source in sources:
             if source.name == name:
-                return attrs.evolve(source, public=source.public or self._settings.public)
+                return source
         others = f"set skills.sight.source to one of: {', '.join(source.name for source in sources)}"
         if name in _SKILLS_OF_SOURCES:
             raise bea.BeaError(f"Run `bea plugins enable {_SKILLS_OF_SOURCES[name]}`, or {others}.")

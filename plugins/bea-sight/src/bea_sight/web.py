@@ -19,13 +19,14 @@ def routes(settings: SightSettings, host: bea.Host, sight: RunningSight) -> list
 
     async def state(request: Request) -> dict[str, Any]:
         try:
-            is_public = (await eyes.source()).public
+            is_on_air = (await eyes.source_as_offered()).public
         except bea.BeaError:
-            is_public = settings.public
+            is_on_air = False
         is_watching = settings.watch and not eyes.are_closed and sight.watcher.problem == ""
         return {
             "source": settings.source,
-            "public": is_public,
+            "on_air": is_on_air,
+            "public": is_on_air or settings.public,
             "watching": is_watching,
             "stopped": eyes.are_closed,
             "problem": "" if eyes.are_closed else sight.watcher.problem or "",

@@ -23,11 +23,17 @@ export default function mount(element, bea) {
     // Saving restarts the skill, which may cut the answer off. The sign then shows whether it has stopped.
     await fetch("/sight/stop", { method: "POST" });
   }
-  const share = () => (isSharing() ? Promise.resolve(stopSharing()) : startSharing(() => save("source", "shared")));
+  async function share() {
+    if (isSharing()) return stopSharing();
+    // That another source was public says nothing of this window.
+    const changes = state.source === "shared" ? {} : { "skills.sight.source": "shared", "skills.sight.public": false };
+    await startSharing(() => bea.send("PATCH", "/settings", changes));
+  }
 
   const sign = make("strong", { className: "sight-sign", role: "status" });
   const toggle = make("button", { onclick: attempt(() => (state.stopped ? save("eyes_closed", false) : stop())) });
   const sharing = make("button", { onclick: attempt(share), hidden: !navigator.mediaDevices?.getDisplayMedia });
+  const audience = make("button", { onclick: attempt(() => save("public", !state.public)) });
   const unmask = make("button", { onclick: attempt(() => save("masks", [])) }, "Remove the masks");
   const problem = make("p", { className: "muted" });
   const picture = make("img", { alt: "The present frame", draggable: false, hidden: true });
@@ -35,7 +41,7 @@ export default function mount(element, bea) {
   const view = make("div", { className: "sight-view" }, picture, box);
   element.append(
     make("link", { rel: "stylesheet", href: new URL("panel.css", import.meta.url) }),
-    make("div", { className: "row" }, sign, toggle, sharing, unmask),
+    make("div", { className: "row" }, sign, toggle, sharing, audience, unmask),
     problem,
     view,
     make("p", { className: "muted" }, "Drag over the picture to mask a part of it. The key S stops it all."),
@@ -76,6 +82,8 @@ export default function mount(element, bea) {
     toggle.textContent = state.stopped ? "Start again" : "Stop (S)";
     sharing.textContent = isSharing() ? "Stop sharing" : "Share a tab or window";
     sharing.disabled = state.stopped;
+    audience.textContent = state.public ? "Make it private" : "Make it public";
+    audience.hidden = state.on_air;
     unmask.hidden = !state.masks.length;
     const response = state.stopped ? undefined : await fetch("/sight/frame");
     problem.textContent = response?.ok === false ? (await response.json()).detail : state.problem;
