@@ -30,7 +30,7 @@ class SkippingClock(bea.Clock):
         return time.time() + self.skipped
 
 
-async def main(seed: int = 2, minutes: int = 10) -> None:
+async def main(seed: int = 3, minutes: int = 10) -> None:
     seconds = minutes * 60
     footage = Footage(seconds, seed)
     clock = SkippingClock()
@@ -48,9 +48,11 @@ async def main(seed: int = 2, minutes: int = 10) -> None:
             return frame
 
         source = Source("footage", grab, public=True)
+        busy_seconds = 0.0
         while clock.now() < began + seconds:
             before = clock.now()
             await sight.watcher.glance(source)
+            busy_seconds += clock.now() - before
             clock.skipped += max(0.05, before + 1 / source.per_second - clock.now())
         told = await her.journal("perception")
 
@@ -68,7 +70,8 @@ async def main(seed: int = 2, minutes: int = 10) -> None:
     in_time = sum(delay <= IN_TIME_SECONDS for delay in delays)
     by_timer = sum(-event.at % TIMER_SECONDS <= IN_TIME_SECONDS for event in events)
     print(f"Watching: {in_time} of {len(events)} within 2 s (median {statistics.median(delays):.1f} s),", end=" ")
-    print(f"{sum(line.image_count for line in told)} pictures, {len(unexplained)} other perceptions")
+    print(f"{sum(line.image_count for line in told)} pictures, {len(unexplained)} other perceptions,", end=" ")
+    print(f"busy for {busy_seconds / seconds:.0%} of the time")
     print(f"A timer: {by_timer} of {len(events)} within 2 s, {seconds / TIMER_SECONDS:.0f} pictures")
     for line in unexplained:
         print(f"  other, at {line.ts - began:.0f} s: {line.text[:100]}")

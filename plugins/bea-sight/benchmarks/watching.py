@@ -1,8 +1,8 @@
 """What watching costs, on a real X display of 1080p: `watching.py [SECONDS]`. It needs Xvfb.
 
-Each state lasts that long: not watching, as the baseline; watching a still screen; and watching one that has a new scene
-with text every three seconds. After the processor and memory are measured, a chat line is answered every half second
-by a model that takes no time.
+Each state lasts that long: not watching, as the baseline; watching a still screen; and watching one that has a new
+scene with text every three seconds. After the processor and memory are measured, a chat line is answered every half
+second by a model that takes no time.
 """
 
 import os

@@ -1,5 +1,6 @@
 """What she notices and who hears of it, with the real text reader."""
 
+import random
 from contextlib import asynccontextmanager
 
 import pytest
@@ -8,6 +9,7 @@ from sight_peer import Slides, as_png, drawn, looks, noticed, notices, opened, p
 
 import bea
 from bea.testing import ScriptedModel, harness, text_of
+from bea_sight.changes import ChangeDetector
 
 SECRET = "sk-proj-Zq7Kw29fjWm4xTbV83hLpQs6d"
 
@@ -151,3 +153,21 @@ async def test_with_her_eyes_closed_nothing_is_captured():
         assert "You cannot see the screen" in text_of(await looks(her))
         await her.advance(10)
         assert her.skill("slides").grabs == 0
+
+
+def test_the_next_line_of_dialogue_is_not_drowned_by_a_scrolling_landscape():
+    dice = random.Random(1)
+    landscape = Image.new("RGB", (2400, 400), "skyblue")
+    for left in range(0, 2400, 90):
+        top = dice.randrange(300)
+        ImageDraw.Draw(landscape).ellipse((left, top, left + 110, top + 110), dice.choice(["green", "brown"]))
+    detector = ChangeDetector()
+    changes = []
+    for step in range(40):
+        frame = drawn(
+            "navy", "Guard: Halt, who goes there?" if step < 36 else "Miller: Only me, with flour.", (60, 450)
+        )
+        frame.paste(landscape, (-30 * step, 0))
+        changes.append(detector.see(frame))
+    assert changes[37].bottom > 0.85
+    assert not any(change and change.bottom > 0.8 for change in changes[1:37])

@@ -25,6 +25,7 @@ _OTHER_PALETTE = 16
 _SAME_PALETTE = 6
 _SCENE_SHARE = 0.45  # of the cells
 _FEWEST_CELLS = 12  # a word or two; a cursor is less
+_FEWEST_IN_A_ROW = 4
 _RESTLESS_SHARE = 0.25  # of the frames in which a cell changes, from which on it counts as background
 
 
@@ -51,7 +52,7 @@ class ChangeDetector:
     def __init__(self) -> None:
         self._grids: deque[Grid] = deque(maxlen=_REMEMBERED_FRAMES)
         self._moves: deque[Cells] = deque(maxlen=_REMEMBERED_FRAMES)
-        self._counts: deque[int] = deque(maxlen=_REMEMBERED_FRAMES)
+        self._counts: deque[NDArray[np.int64]] = deque(maxlen=_REMEMBERED_FRAMES)
 
     def see(self, frame: Image) -> Change | None:
         grid = grid_of(frame)
@@ -84,10 +85,12 @@ class ChangeDetector:
             earlier = list(self._grids)[:-1]
             is_restless = np.mean(self._moves, axis=0) > _RESTLESS_SHARE
             arrived = arrived & (~is_restless | _unlike_all(grid, earlier))
-        count = int(arrived.sum())
-        usual = float(np.median(self._counts)) if self._counts else 0.0  # what moves all the time leaves some too
-        self._counts.append(count)
-        if count < _FEWEST_CELLS + 2 * usual or self._was_shown_before(grid, arrived):
+        # What moves all the time leaves some too. Each row is judged alone, or that would drown a line of dialogue.
+        counts = arrived.sum(axis=1)
+        usual = np.median(self._counts, axis=0) if self._counts else 0.0
+        self._counts.append(counts)
+        arrived = arrived & (counts >= _FEWEST_IN_A_ROW + 3 * usual)[:, np.newaxis]
+        if arrived.sum() < _FEWEST_CELLS or self._was_shown_before(grid, arrived):
             return None
         rows = np.flatnonzero(arrived.any(axis=1))
         return Change(False, rows[0] / _ROWS, (rows[-1] + 1) / _ROWS)
