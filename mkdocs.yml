@@ -24,6 +24,7 @@ nav:
       - skills/memory.md
       - skills/personas.md
       - skills/voice.md
+      - skills/sight.md
       - skills/stage.md
       - skills/dashboard.md
       - skills/discord.md

@@ -16,7 +16,7 @@ async def grab(body: BodyConnection, choice: str, width: int) -> Image:
     if not body.hello:
         raise bea.BeaError("Minecraft is not connected. Its own status says why.")
     if not body.is_headless:
-        raise bea.BeaError("The mod sends no picture. Look at the game's window with the source `obs` or `monitor`.")
+        raise bea.BeaError("With the mod, look at the game's window: use the source `obs` or `monitor`.")
     columns = width // _PIXELS_A_RAY
     rows = columns * 9 // 16
     pixels = base64.b64decode(await body.ask("see", columns=columns, rows=rows))
