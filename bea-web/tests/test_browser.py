@@ -301,12 +301,24 @@ async def test_she_is_heard_in_the_browser_and_hears_its_microphone(serving, vis
 
         with wave.open(str(microphone), "wb") as file:  # her own line, as the browser got it, goes back in
             file.setparams((1, 2, 24_000, 0, "NONE", ""))
-            file.writeframes(b"".join(sound) + bytes(24_000))
+            file.writeframes(b"".join(sound) + bytes(96_000))
         await page.get_by_label("Talk to her").click()
-        await expect(page.get_by_label("Stop and send")).to_be_visible()
-        await anyio.sleep(4)  # a microphone takes real time
-        await page.get_by_label("Stop and send").click()
-        await expect(page.locator(".line.user")).to_contain_text(re.compile("weather|lovely|today"), timeout=100_000)
+        said = page.locator(".line.user").filter(has_text=re.compile("weather|lovely|today"))
+        await expect(said.first).to_be_visible(timeout=100_000)
+
+        await her.host.say("Once upon a time there was a dragon who lived under a very tall mountain. " * 4)
+        await her.until(
+            lambda: any(event.type == "voice.end" and event.data["cut_off"] for event in her.events), timeout=60
+        )
+        await page.get_by_text("In private").first.click()
+        await expect(page.get_by_label("Talk to her")).to_be_visible()  # it does not go on talking on stage
+
+        await web.ok("PATCH", "/settings", {"skills.voice.listen_when": "key", "skills.voice.talk_key": ""})
+        await page.reload()
+        await page.get_by_role("button", name="Hold to talk").hover()
+        async with page.expect_response("**/voice/press"):
+            await page.mouse.down()
+        assert (await web.read("/voice/listening"))["pressed"]
         assert "nobody speak" in (await web.post("/audio", files={"file": silence(microphone)})).text
 
 

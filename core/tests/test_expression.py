@@ -235,3 +235,50 @@ async def test_after_an_interruption_she_remembers_only_what_was_heard():
         await her.hear("stop")
         assert "dragon" not in her.model.last
         assert '"Once upon"}\nYou were cut off' in her.model.last
+
+
+class Clauses:
+    def __init__(self):
+        self.heard = []
+
+    @bea.hookimpl
+    def outlets(self):
+        return [bea.Outlet("ears", speak=self.speak)]
+
+    async def speak(self, utterance):
+        self.heard += [(clause.mood, clause.spoken) async for clause in utterance]
+
+
+class PassesAll:
+    @bea.hookimpl
+    def review_line(self, line):
+        return line.text
+
+
+@pytest.mark.parametrize("more", [(), (PassesAll,)], ids=["at once", "reviewed"])
+async def test_a_mood_tag_changes_the_mood_from_that_word_and_is_never_said(more):
+    async with harness(Clauses, *more) as her:
+        her.model.will(speak("We won, but <mood:sad> my dog died. Poor Rex. <MOOD: shock>What?", "happy"))
+        await her.hear("how was it?")
+        assert her.skill("clauses").heard == [
+            ("happy", "We won, but"),
+            ("sad", "my dog died."),
+            ("sad", "Poor Rex."),
+            ("surprised", "What?"),
+        ]
+        assert her.spoken == ["We won, but my dog died. Poor Rex. What?"]
+
+
+@pytest.mark.parametrize(
+    "clauses",
+    [
+        ["Well, that is a fine idea,", "but not today, I think.", "Perhaps we can do it tomorrow, or never."],
+        ["Yes, I do.", "It is the best thing that I know, by far."],
+        ["See the first of the maps (the old, torn one) now."],
+    ],
+)
+async def test_only_a_lines_first_clause_ends_at_a_comma(clauses):
+    async with harness(Clauses) as her:
+        await her.host.say(" ".join(clauses))
+        await her.settle()
+        assert [spoken for _, spoken in her.skill("clauses").heard] == clauses

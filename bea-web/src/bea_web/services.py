@@ -75,6 +75,11 @@ class VoiceRoom(Protocol):
     def stream(self, frames: int) -> AsyncIterator[bytes | None]:
         """Yield that many frames of mono 16-bit PCM at a time, at the pace of speech."""
 
+    def hear(self, speaker: bea.Author, pcm: bytes) -> None:
+        """Take what its microphone has just heard."""
+
+    async def wait_closed(self) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -82,7 +87,9 @@ class VoiceRoom(Protocol):
 class VoiceService(Protocol):
     """The members of `bea_voice.VoiceService` that the chat's speaker and microphone need."""
 
-    def open_room(self, conversation: str, *, private: bool, rate: int, listens: bool, latency: float) -> VoiceRoom: ...
+    def open_room(
+        self, conversation: str, *, private: bool, rate: int, listens: bool, latency: float, speaks: bool = True
+    ) -> VoiceRoom: ...
 
     async def transcribe(self, audio: bytes) -> str:
         """Return the words in an audio file, or "" if nobody speaks in it."""

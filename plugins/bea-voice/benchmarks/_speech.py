@@ -19,7 +19,7 @@ from bea_voice.engines.local import open_piper
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 NOISE_DECIBELS = 15
-# The judge's prompt and threshold were chosen on these lines.
+# The judge's prompt and threshold were chosen on these lines and others, but on none of those below.
 FITTED_ON = """
 I think we should build the house next to the river.
 Can you tell me what the weather is like tomorrow?
@@ -89,12 +89,16 @@ class Recording:
         return self.parts[-1][2]
 
 
+def voice_file(name: str) -> Path:
+    file = f"en/{name.replace('-', '/')}/{name}.onnx"
+    hf_hub_download("rhasspy/piper-voices", file + ".json")
+    return Path(hf_hub_download("rhasspy/piper-voices", file))
+
+
 @cache
 def _voice(name: str) -> Any:
     onnxruntime.set_seed(1)
-    file = f"en/{name.replace('-', '/')}/{name}.onnx"
-    hf_hub_download("rhasspy/piper-voices", file + ".json")
-    return open_piper(Path(hf_hub_download("rhasspy/piper-voices", file)))
+    return open_piper(voice_file(name))
 
 
 def spoken(text: str, voice: str, pace: float = 1.0) -> Samples:

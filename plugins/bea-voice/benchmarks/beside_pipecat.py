@@ -1,9 +1,10 @@
-"""From the end of speech to first audio, beside pipecat: at once, on the same recordings, with the same delays.
+"""From the end of speech to first audio, with real models, beside pipecat on the same recordings in real time.
 
-    python beside_pipecat.py [PYTHON]    # one that has pipecat; by default a throwaway environment is made
+    python beside_pipecat.py [TURNS [PYTHON]]    # one that has pipecat and bea-voice; by default it is made
 
-Each line is played whole and with a pause, half of them in noise. A turn is cut off if the answer begins before the
-speaker has finished. Bea's stand-in transcriber gives what Whisper tiny made of that audio, mistakes and all.
+The language model is scripted, with its first token after 300 ms. Every other line is in noise. pipecat runs twice, after
+Bea: with its own Whisper service on Whisper base, and with Bea's recognizer. Both times it has its own Piper service with
+Bea's voice, and its default turn detection. With 0 as PYTHON, only Bea runs.
 """
 
 import json
@@ -11,122 +12,96 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from statistics import median, quantiles
 
-import aiohttp.web
 import anyio
-import numpy as np
-from _call import RATE, Canned, calling
-from _speech import HELD_OUT, Recording, record
+import psutil
+from _call import RATE, Call, calling
+from _speech import HELD_OUT, VOICES, Recording, record, voice_file
 
 from bea.llm import Request, ToolCall
-from bea.testing import ScriptedModel, speak
-from bea_voice.audio import to_pcm, to_wav
+from bea.testing import ScriptedModel, harness, speak
+from bea_voice.audio import silence, to_pcm
+from bea_voice.recognizers import moonshine
+from bea_voice.recognizers.convert import WHISPER, fetch_converted
 
-PIPECAT = "pipecat-ai==1.15.0"
-TARGET = 0.85
-DELAYS = {"transcription": 0.15, "first_token": 0.3, "synthesis": 0.1, "rest": 0.3}
-BEEP = (0.3 * np.sin(np.arange(RATE // 5) / 8)).astype(np.float32)
+PIPECAT = "pipecat-ai[whisper,piper]==1.15.0"
+ANSWER = "Let me think about that."
+FIRST_TOKEN_SECONDS = 0.3
+STAGES = ("transcribed", "turn_over", "first_clause", "synthesized")
+ROOT = Path(__file__).parents[3]
 
 
 def make_environment(folder: Path) -> str:
-    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    uv = os.environ.get("UV", "uv")
+    subprocess.run([uv, "venv", "--quiet", folder], check=True)
     python = str(folder / ("Scripts" if os.name == "nt" else "bin") / "python")
-    subprocess.run([python, "-m", "pip", "install", "--quiet", PIPECAT], check=True)
+    subprocess.run(
+        [uv, "pip", "install", "--quiet", "--python", python, PIPECAT, ROOT / "plugins/bea-voice"], check=True
+    )
     return python
 
 
-async def transcribe(recordings: list[Recording]) -> list[list[str]]:
-    """Each recording, up to the end of each of its parts."""
-    settings = {"transcription.model": "openai/whisper-tiny", "transcription.language": "en"}
-    async with calling(settings, speaks=False) as call:
-        return [
-            [
-                await call.voice.transcribe(to_wav(each.samples[: round((end + 0.06) * RATE)], RATE))
-                for _, _, end in each.parts
-            ]
-            for each in recordings
-        ]
+async def think(request: Request) -> ToolCall:
+    await anyio.sleep(FIRST_TOKEN_SECONDS)
+    return speak(ANSWER)
 
 
-def heard_by(seconds: float, recording: Recording, transcripts: list[str]) -> str:
-    """In the middle of a part it is the words so far, closed with a full stop as Whisper would."""
-    index = max(0, sum(start + 0.15 < seconds for _, start, _ in recording.parts) - 1)
-    if seconds > (end := recording.parts[index][2]) - 0.15:
-        return transcripts[index]
-    words = transcripts[index].split()
-    return " ".join(words[: round(len(words) * (seconds - 0.5) / (end - 0.5))]) + "."
+async def wait_for_her(call: Call, recording: Recording) -> float:
+    """In milliseconds, until her first sound leaves the room."""
+    lines = len(call.events("voice.end"))
+    call.output.clear()
+    began = await call.play(recording.samples, lambda seconds: len(call.events("voice.end")) > lines)
+    await call.play(silence(30 * RATE), lambda seconds: len(call.events("voice.end")) > lines)
+    return 1000 * (call.output[0][0] - began - recording.end)
 
 
-async def run_bea(recordings: list[Recording], transcripts: list[list[str]]) -> list[float | None]:
-    number, began = 0, 0.0
-
-    async def transcriber(request: aiohttp.web.BaseRequest) -> aiohttp.web.Response:
-        text = heard_by(time.perf_counter() - began, recordings[number], transcripts[number])
-        await anyio.sleep(DELAYS["transcription"])
-        return aiohttp.web.json_response({"text": text})
-
-    async def think(request: Request) -> ToolCall:
-        await anyio.sleep(DELAYS["first_token"])
-        return speak("Sure.")
-
-    def answered(seconds: float) -> bool:
-        last = call.output[-1][0] - began if call.output else 0
-        return recordings[number].end < last < seconds - DELAYS["rest"]
-
-    await (server := aiohttp.web.ServerRunner(aiohttp.web.Server(transcriber))).setup()
-    await aiohttp.web.TCPSite(server, "127.0.0.1", 0).start()
-    settings = {"transcription.provider": "openai", "transcription.url": f"http://127.0.0.1:{server.addresses[0][1]}"}
-    results = []
-    async with calling(
-        settings, engine=Canned(BEEP, DELAYS["synthesis"]), model=ScriptedModel(otherwise=think)
-    ) as call:
-        for number in range(len(recordings)):
-            call.output.clear()
-            began = time.perf_counter()
-            await call.play(recordings[number].samples, answered)
-            results.append(call.output[0][0] - began if call.output else None)
-    await server.cleanup()
-    return results
+async def run_bea(recordings: list[Recording]) -> list[float]:
+    waits, megabytes = [], []
+    async with calling({"engines": ["kokoro", "piper"]}, model=ScriptedModel(otherwise=think)) as call:
+        for recording in recordings:
+            waits.append(await wait_for_her(call, recording))
+            await anyio.sleep(0.2)
+            megabytes.append(psutil.Process().memory_info().rss / 1e6)
+        timings = [event.data for event in call.events("voice.timing")]
+    stages = ", ".join(f"{stage} {median(timing[stage] for timing in timings):.0f}" for stage in STAGES)
+    print(f"Bea, with {timings[0]['engine']}: {stages} ms; {median(megabytes):.0f} MB, at most {max(megabytes):.0f}")
+    return waits
 
 
-def report(name: str, recordings: list[Recording], answers: list[float | None]) -> tuple[float, int]:
-    delays = [1000 * (at - each.end) for each, at in zip(recordings, answers, strict=True) if at is not None]
-    waits, cut_off = [delay for delay in delays if delay > 0], sum(delay <= 0 for delay in delays)
-    low, middle, high = quantiles(waits)
-    print(
-        f"{name}: median {middle:.0f} ms (quartiles {low:.0f} and {high:.0f}); of {len(answers)} turns, "
-        f"{cut_off} cut off and {answers.count(None)} unanswered after 4 s"
-    )
-    return median(waits), cut_off
+async def write_plan(folder: Path, recordings: list[Recording]) -> None:
+    async with harness() as her:
+        whisper = await fetch_converted(her.host, "openai/whisper-base", WHISPER)
+        ours = [await her.host.download("onnx-community/moonshine-base-ONNX", file) for file in moonshine.FILES]
+    plan = {"whisper": whisper, "moonshine": ours, "voice": voice_file(VOICES[0]), "answer": ANSWER}
+    plan |= {"first_token": FIRST_TOKEN_SECONDS, "ends": [each.end for each in recordings]}
+    (folder / "plan.json").write_text(json.dumps(plan, default=str))
+    for number, each in enumerate(recordings):
+        (folder / f"{number}.pcm").write_bytes(to_pcm(each.samples))
 
 
-async def main(python: str = "") -> int:
-    recordings = [
-        record(line, number, paused=paused, noisy=number % 2 == 1)
-        for number, line in enumerate(HELD_OUT)
-        for paused in (False, True)
-    ]
-    transcripts = await transcribe(recordings)
+def report(name: str, answers: list[float | None]) -> float:
+    waits = [wait for wait in answers if wait is not None and wait > 0]
+    spread = f"median {median(waits):.0f} ms, p90 {quantiles(waits, n=10)[-1]:.0f}"
+    print(f"{name}: {spread}; {len(answers) - len(waits)} of {len(answers)} cut off or unanswered", flush=True)
+    return median(waits)
+
+
+async def main(turns: str = "30", python: str = "") -> None:
+    lines = enumerate(HELD_OUT[: int(turns)])
+    recordings = [record(line, number, paused=False, noisy=number % 2 == 1) for number, line in lines]
+    ours = report("Bea", list(await run_bea(recordings)))
+    if python == "0":
+        return
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "plan.json").write_text(json.dumps({**DELAYS, "ends": [each.end for each in recordings]}))
-        for number, each in enumerate(recordings):
-            (folder / f"{number}.pcm").write_bytes(to_pcm(each.samples))
-        command = [python or make_environment(folder / "env"), str(Path(__file__).with_name("_pipecat.py")), scratch]
-        async with await anyio.open_process(command, stderr=None) as pipecat:
-            ours = await run_bea(recordings, transcripts)
-            assert pipecat.stdout
-            theirs = json.loads(b"".join([piece async for piece in pipecat.stdout]))
-    (our_median, our_cuts), (their_median, their_cuts) = (
-        report("Bea", recordings, ours),
-        report(PIPECAT, recordings, theirs),
-    )
-    print(f"Ratio {our_median / their_median:.2f}, for a target of {TARGET}")
-    return int(our_median > TARGET * their_median or our_cuts > their_cuts)
+        await write_plan(Path(scratch), recordings)
+        python = python or make_environment(Path(scratch, "env"))
+        for recognizer in ("whisper", "moonshine"):
+            command = [python, str(Path(__file__).with_name("_pipecat.py")), scratch, recognizer]
+            answers = json.loads((await anyio.run_process(command, stderr=None)).stdout)
+            print(f"  Bea takes {ours / report(f'pipecat with {recognizer}', answers):.2f} of that")
 
 
 if __name__ == "__main__":
-    sys.exit(anyio.run(main, *sys.argv[1:]))
+    anyio.run(main, *sys.argv[1:])

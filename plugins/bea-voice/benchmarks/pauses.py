@@ -1,8 +1,8 @@
 """The share of mid-sentence pauses that she waits out, and of finished lines that she takes at once.
 
-    python pauses.py [WHISPER_MODEL]    # openai/whisper-tiny by default
+    python pauses.py [MODEL]    # her default unless one is named
 
-The real detector, Whisper and judge run on a clock that stands still while they work. That is the hardest case: a
+The real detector, recognizer and judge run on a clock that stands still while they work. That is the hardest case: a
 slow model would wait a pause out by accident. The baseline is the same with the judge off.
 """
 
@@ -47,7 +47,7 @@ async def measure(model: str, *, judge: bool, noisy: bool) -> float:
     return mean(waited)
 
 
-async def main(model: str = "openai/whisper-tiny") -> int:
+async def main(model: str = "") -> int:
     shares = [await measure(model, judge=True, noisy=noisy) for noisy in (False, True)]
     await measure(model, judge=False, noisy=False)
     return int(min(shares) < TARGET)

@@ -68,6 +68,7 @@ class SceneWriter:
             async for clause in utterance:
                 if self._scene.line is not line:  # a voice that was still loading has taken over
                     return
+                line.mood = clause.mood
                 begins = line.mime(clause.written, clock.now())
                 self._queue_gestures(clause.gestures, begins)
                 self._scene.changed()
@@ -113,6 +114,7 @@ class SceneWriter:
         line = self._scene.line
         if not (line and line.voiced and line.id == clause.utterance):
             line = self._begin(clause.utterance, clause.mood, clause.at, voiced=True)
+        line.mood = clause.mood
         if clause.has_sound or not any(map(str.isalnum, clause.text)):
             line.voice(clause.text, clause.at, clause.seconds, clause.words)
             begins = clause.at

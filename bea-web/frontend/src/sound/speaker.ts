@@ -3,7 +3,7 @@
 import { openSocket } from "../engine/live";
 import { store } from "../engine/store";
 
-const RATE = 24_000;
+export const RATE = 24_000;
 const BUFFER_SECONDS = 0.12; // as in bea_web/api/voice.py
 const RETRY_MS = 1500;
 

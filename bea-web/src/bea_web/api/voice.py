@@ -1,10 +1,12 @@
 """Her ears and her voice in the browser, through whichever skill offers a VoiceService."""
 
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
+import anyio
 from litestar import Router, WebSocket, get, websocket
 from litestar.datastructures import UploadFile
+from litestar.exceptions import WebSocketDisconnect
 from litestar.params import FromQuery, MultipartBody
 from msgspec import Struct, structs
 
@@ -17,6 +19,7 @@ from bea_web.services import VoiceService
 
 _MAX_AUDIO_BYTES = 25_100_000
 _RATE, _FRAMES = 24_000, 960
+_MAX_PACKET_BYTES = 2 * _RATE  # a second
 _BROWSER_BUFFER_SECONDS = 0.12  # as in frontend/src/sound/speaker.ts
 
 
@@ -65,6 +68,29 @@ async def listen(socket: WebSocket[Any, Any, Any], runtime: Runtime, private: Fr
                     await socket.send_bytes(pcm)
 
 
+@websocket("/audio/microphone")
+async def microphone(socket: WebSocket[Any, Any, Any], runtime: Runtime, private: FromQuery[bool] = False) -> None:
+    """Send the owner's voice as it is spoken: mono 16-bit PCM at 24 kHz. It closes when the voice restarts."""
+    voice = await _voice(runtime.host)
+    place = PRIVATE if private else STAGE
+    room = voice.open_room(place, private=private, rate=_RATE, listens=True, speaks=False, latency=0)
+
+    async def pass_on() -> None:
+        with suppress(OSError, WebSocketDisconnect):
+            while 0 < len(pcm := await socket.receive_bytes()) <= _MAX_PACKET_BYTES:
+                room.hear(runtime.host.owner.author, pcm)
+        room.close()
+
+    with closing(room):
+        await socket.accept()
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(pass_on)
+            await room.wait_closed()
+            tasks.cancel_scope.cancel()
+    with suppress(OSError, WebSocketDisconnect):
+        await socket.close()
+
+
 async def _voice(host: bea.Host) -> VoiceService:
     voice = await host.find(VoiceService)
     if voice is None:
@@ -73,4 +99,4 @@ async def _voice(host: bea.Host) -> VoiceService:
     return voice
 
 
-router = Router("/", route_handlers=[hearing, audio, listen], tags=["Chat"])
+router = Router("/", route_handlers=[hearing, audio, listen, microphone], tags=["Chat"])

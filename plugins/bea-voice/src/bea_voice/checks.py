@@ -15,7 +15,7 @@ async def examine(host: bea.Host) -> list[bea.Finding]:
         findings += await _examine_engines(service.pool)
         if settings.transcription.provider != "faster_whisper":
             try:
-                await service.listening.load_transcriber()
+                await service.listening.recognizers.load()
             except bea.BeaError as error:
                 findings.append(bea.Finding(str(error), "fault"))
     return [*findings, bea.Finding(f"Engines: {', '.join(service.pool.order)}. `bea voice test` tries them.")]

@@ -118,7 +118,8 @@ async def test(host: bea.Host) -> None:
 async def _play(service: "Service", speech: "Speech") -> str:
     """Play it to its end, and return the name of the device."""
     from bea_voice.audio import resample
-    from bea_voice.devices import find_device, open_stream
+    from bea_voice.device_stream import open_stream
+    from bea_voice.devices import find_device
 
     device = find_device("output", service.settings.device)
     async with open_stream(service, "output", device) as stream:

@@ -35,6 +35,15 @@ class _PastLine:
     text: str
 
 
+@attrs.define
+class _Answered:
+    """Her last turn that answered a spoken line, and when she last spoke in it."""
+
+    conversation: str = ""
+    turn: str = ""
+    ended: float = -math.inf
+
+
 class PlayingLine(Protocol):
     """The line that she is saying, as far as turn-taking needs to know it."""
 
@@ -73,6 +82,7 @@ class Floor:
         self._past: deque[_PastLine] = deque(maxlen=4)
         self._last_sound = silence(0)
         self._cut_turn = ""
+        self._answered = _Answered()
         self.playback: PlayingLine | None = None
         self.awaiting: Timing | None = None
         self.quiet_since = host.clock.now()
@@ -99,6 +109,14 @@ class Floor:
         """Give the words of hers that may have echoed since that time."""
         lines = [line.text for line in self._past if line.ended > since - _ECHO_SECONDS]
         return " ".join([*lines, self.playback.voiced if self.playback else ""])
+
+    def seconds_since_answer(self, conversation: str) -> float:
+        """Since she finished answering what was said there. It is 0 while she is at it."""
+        if conversation != self._answered.conversation:
+            return math.inf
+        if self.playback and self.playback.utterance.turn == self._answered.turn:
+            return 0.0
+        return self._host.clock.now() - self._answered.ended
 
     # People
 
@@ -144,6 +162,8 @@ class Floor:
             yield
         finally:
             self.quiet_since = self._host.clock.now()
+            if playback.utterance.turn == self._answered.turn:
+                self._answered.ended = self.quiet_since
             if playback.begun:
                 self._past.append(_PastLine(self.quiet_since, playback.voiced))
                 self._last_sound = self.her_sound()
@@ -154,6 +174,7 @@ class Floor:
         timing, self.awaiting = self.awaiting, None
         if not (timing and utterance.turn) or stages["first_audio"] - timing.speech_ended >= _ANSWER_SECONDS:
             return
+        self._answered = _Answered(timing.conversation, utterance.turn)
         spans = {name: round(1000 * (at - timing.speech_ended)) for name, at in (timing.stages | stages).items()}
         event = bea.Event(
             "voice.timing",

@@ -61,4 +61,5 @@ def identifier() -> Any:
 
     model = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     model.set_languages(_LATIN)
+    model._full_model = None  # 28 MB for the other languages
     return model

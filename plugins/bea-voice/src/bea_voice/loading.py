@@ -1,6 +1,8 @@
 """Getting models, and running them, without ever stalling the loop."""
 
+import ctypes
 import math
+import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -26,9 +28,18 @@ def open_onnx(path: Path) -> Any:
 
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False  # or it keeps the memory of its longest job for good
+    options.add_session_config_entry("session.disable_prepacking", "1")  # or it keeps its weights twice
+    options.add_session_config_entry("session.disable_quant_qdq", "1")  # or Moonshine widens a table for each token
     wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
     providers = [provider for provider in onnxruntime.get_available_providers() if provider in wanted]
     return onnxruntime.InferenceSession(str(path), options, providers)
+
+
+async def give_back_memory() -> None:
+    """Loading and running models frees hundreds of megabytes, which Linux's allocator would keep."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        await in_thread(trim, 0)
 
 
 def reason(error: BaseException) -> str:
@@ -63,11 +74,18 @@ class Loader:
                 await self._ended.wait()
         return self.ready
 
+    async def require(self, what: str, patience: float = math.inf) -> None:
+        """Like `wait`, but it raises BeaError with the cause."""
+        if not await self.wait(patience):
+            problem = f"cannot be loaded. {self.failure}" if self.failure else "is still loading."
+            raise bea.BeaError(f"{what} {problem}")
+
     async def _run(self, ended: anyio.Event) -> None:
         try:
             with anyio.fail_after(_LONGEST_LOAD_SECONDS):
                 await self._load()
             self.ready = True
+            await give_back_memory()
         except Exception as error:
             self.failure = reason(error)
             self._since = self._clock.now()

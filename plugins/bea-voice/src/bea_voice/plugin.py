@@ -10,11 +10,13 @@ import anyio
 import bea
 from bea_voice import commands
 from bea_voice.hooks import Hooks, VoiceService
+from bea_voice.listening.talk_button import TalkButton
 from bea_voice.settings import MICROPHONE
 from bea_voice.settings import Settings as VoiceSettings
 
 if TYPE_CHECKING:
     from bea_voice.service import Service
+    from bea_web import Route
 
 _START_SECONDS = 4.0
 
@@ -42,6 +44,7 @@ class Voice:
         self._started = anyio.Event()
         self._ended_turns: deque[str] = deque(maxlen=100)
         self._no_device = ""
+        self._button = TalkButton(host.clock)
 
     @bea.hookimpl
     @asynccontextmanager
@@ -53,10 +56,15 @@ class Voice:
 
     @bea.hookimpl
     async def perceive(self) -> None:
-        from bea_voice.devices import run_devices
+        from bea_voice.device_keeper import run_devices
+        from bea_voice.talk_key import follow_key
 
-        self._no_device = await run_devices(self._settings, self._host, self._get_service)
-        await anyio.sleep_forever()
+        key = self._settings.talk_key.strip().lower()
+        async with anyio.create_task_group() as tasks:
+            if key and self._settings.listen_when == "key":
+                tasks.start_soon(follow_key, key, self._button.hold, self._host)
+            self._no_device = await run_devices(self._settings, self._host, self._get_service)
+            await anyio.sleep_forever()
 
     @bea.hookimpl
     def outlets(self) -> list[bea.Outlet]:
@@ -72,6 +80,12 @@ class Voice:
         with anyio.move_on_after(_START_SECONDS):  # on a slow disk, the caller gets None and asks again
             await self._get_service()
         return self._service
+
+    @bea.hookimpl(optionalhook=True)
+    def web_routes(self) -> list["Route"]:
+        from bea_voice.web import routes
+
+        return routes(self._settings, self._button)
 
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:
@@ -91,7 +105,7 @@ class Voice:
         await bea.import_in_thread("bea_voice.service")
         from bea_voice.service import open_service
 
-        async with open_service(self._settings, self._host, self._ended_turns) as self._service:
+        async with open_service(self._settings, self._host, self._ended_turns, self._button) as self._service:
             self._started.set()
             await anyio.sleep_forever()
 

@@ -63,7 +63,11 @@ class Room:
             return
         if speaker.key not in self._listeners:
             self._add_listener(speaker)
-        self._listeners[speaker.key].push(speaker, pcm)
+        listener = self._listeners[speaker.key]
+        if self.state.button is None or self.state.button.is_down:
+            listener.push(speaker, pcm)
+        else:
+            listener.end_turn()
 
     async def listen(self) -> None:
         """Start each new listener. `hear` cannot, as it may be called from a socket's callback, outside any task."""
@@ -74,7 +78,7 @@ class Room:
                 await self._changed.wait()
 
     def leave(self, speaker: bea.Author) -> None:
-        self.state.present.discard(speaker.key)
+        self.state.present.pop(speaker.key, None)
         if listener := self._listeners.pop(speaker.key, None):
             listener.close()
 
@@ -122,5 +126,5 @@ class Room:
         )
         self._listeners[author.key] = listener
         self._unstarted.append(listener)
-        self.state.present.add(author.key)
+        self.state.present[author.key] = author.name
         self._changed.ring()

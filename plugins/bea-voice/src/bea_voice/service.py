@@ -12,8 +12,11 @@ import bea
 from bea_voice.engines import built_in
 from bea_voice.floor import Floor
 from bea_voice.http_client import HttpClient
+from bea_voice.listening.canceller import EchoCanceller
 from bea_voice.listening.models import ListeningModels
 from bea_voice.listening.room_state import RoomState
+from bea_voice.listening.talk_button import TalkButton
+from bea_voice.loading import give_back_memory
 from bea_voice.room import Room
 from bea_voice.settings import DEVICE, MICROPHONE, Settings
 from bea_voice.silences import fill_silences
@@ -28,8 +31,16 @@ class Service:
     """This implements `bea_voice.VoiceService`. No model is fetched or loaded until a room needs it."""
 
     def __init__(
-        self, settings: Settings, host: bea.Host, tasks: TaskGroup, http: HttpClient, ended_turns: Container[str]
+        self,
+        settings: Settings,
+        host: bea.Host,
+        tasks: TaskGroup,
+        http: HttpClient,
+        ended_turns: Container[str],
+        button: TalkButton,
     ) -> None:
+        self._button = button
+        self.echo_canceller = EchoCanceller()
         self.settings = settings
         self.host = host
         self._tasks = tasks
@@ -65,8 +76,12 @@ class Service:
         if len(self._open_rooms()) >= _MAX_ROOMS:
             raise bea.BeaError(f"{_MAX_ROOMS} voice rooms are open already. Close one first.")
         floor = self._private_floor(conversation) if private else self._public_floor
+        state = RoomState(self.host, floor, conversation, private, place)
+        if conversation == MICROPHONE or conversation.startswith("web:"):  # the owner's own microphones
+            state.button = self._button if self.settings.listen_when == "key" else None
+            state.needs_her_name = self.settings.listen_when == "named"
         room = Room(
-            RoomState(self.host, floor, conversation, private, place),
+            state,
             self.listening,
             self.settings,
             self._tasks,
@@ -86,7 +101,8 @@ class Service:
             self.listening.load_in_background()
             self._tasks.start_soon(room.listen)
             can_be_heard = partial(self.hears, conversation, private)
-            self._tasks.start_soon(fill_silences, room, self.settings.silences, self.host, can_be_heard)
+            if not (state.button or state.needs_her_name):  # there a silence is no lull in a talk with her
+                self._tasks.start_soon(fill_silences, room, self.settings.silences, self.host, can_be_heard)
         return room
 
     async def transcribe(self, audio: bytes) -> str:
@@ -119,6 +135,7 @@ class Service:
         with floor.playing(playback):
             await self.pool.engines()
             await playback.play(self.pool, self._prepared.take(utterance))
+        self._tasks.start_soon(give_back_memory)
         return True
 
     def close(self) -> None:
@@ -164,11 +181,13 @@ class Service:
 
 
 @asynccontextmanager
-async def open_service(settings: Settings, host: bea.Host, ended_turns: Container[str] = ()) -> AsyncIterator[Service]:
+async def open_service(
+    settings: Settings, host: bea.Host, ended_turns: Container[str] = (), button: TalkButton | None = None
+) -> AsyncIterator[Service]:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     failure: Exception | None = None
     async with aclosing(HttpClient()) as http, anyio.create_task_group() as tasks:
-        service = Service(settings, host, tasks, http, ended_turns)
+        service = Service(settings, host, tasks, http, ended_turns, button or TalkButton(host.clock))
         try:
             yield service
         except bea.BeaError as error:  # raised from in here, it would reach a command wrapped in a group

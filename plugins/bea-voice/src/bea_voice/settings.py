@@ -11,6 +11,19 @@ from bea import setting
 DEVICE, MICROPHONE = "device:speakers", "voice:microphone"
 """The conversations of this machine's own loudspeakers and microphone."""
 
+_NAMED_KEYS = {
+    "ctrl_r": "Control_R",
+    "alt_r": "Alt_R",
+    "shift_r": "Shift_R",
+    "caps_lock": "Caps_Lock",
+    "scroll_lock": "Scroll_Lock",
+    "pause": "Pause",
+    "insert": "Insert",
+    "menu": "Menu",
+}
+TALK_KEYS = {f"f{number}": f"F{number}" for number in range(1, 21)} | _NAMED_KEYS
+"""By pynput's name for each, X11's."""
+
 _DISCORD = "skills.discord."
 _PRICED = ("server", "melotts", "xtts", "orpheus", "transcription")
 
@@ -126,11 +139,14 @@ class TranscriptionSettings:
     """These settings choose how speech becomes text."""
 
     provider: Literal["faster_whisper", "groq", "openrouter", "openai"] = setting(
-        "faster_whisper", "Who transcribes. Only faster_whisper is local.", alias="stt_provider", flag="--stt-provider"
+        "faster_whisper",
+        "Who transcribes. faster_whisper is this machine.",
+        alias="stt_provider",
+        flag="--stt-provider",
     )
     model: str = setting(
         "",
-        "The model, or a folder for faster_whisper. By default, `small` or the provider's own.",
+        "The model, or a folder of Whisper's. By default `moonshine-base` for English, `small`, or the provider's own.",
         alias="stt_model",
         env="WHISPER_MODEL",
         flag="--stt-model",
@@ -221,6 +237,12 @@ class Settings:
     )
     listen: bool = setting(False, "Listen through the microphone.", flag="--listen")
     microphone: str = setting("", "Its name, part of it, or its index. By default, the system's.")
+    listen_when: Literal["always", "named", "key"] = setting(
+        "always", "What you say at your own microphone is for her: always, with her name in it, or while a key is held."
+    )
+    follow_up_seconds: float = setting(8.0, "For this long after her answer, you need not name her.", minimum=0)
+    talk_key: str = setting("f9", "The key to hold, in any program. Empty leaves that to the dashboard and the API.")
+    cancel_echo: bool = setting(True, "Take her own voice out of what the microphone hears.")
     save_utterance: bool = setting(False, "Keep the last public utterance as last-utterance.wav.", env="DUMP_PCM")
     prices: dict[str, float] = setting(
         {}, "Dollars for a minute of audio, by `server`, `melotts`, `xtts`, `orpheus` or `transcription`."
@@ -237,6 +259,8 @@ class Settings:
     xtts: XttsSettings = Factory(XttsSettings)
 
     def __attrs_post_init__(self) -> None:
+        if self.talk_key.strip().lower() not in ("", *TALK_KEYS):
+            raise ValueError(f"talk_key is f1 to f20, or one of {', '.join(_NAMED_KEYS)}")
         for name, usd in self.prices.items():
             if name not in _PRICED or usd < 0:
                 raise ValueError(f"prices takes dollars from 0 up for {', '.join(_PRICED)}, not {name}: {usd:g}")

@@ -4,7 +4,8 @@ import { Button, Form, Submit } from "../../components/controls";
 import { attempt } from "../../components/toasts";
 import { post } from "../../engine/api";
 import { store } from "../../engine/store";
-import { useRecorder } from "../../sound/useRecorder";
+import { useMicrophone } from "../../sound/useMicrophone";
+import { TalkButton } from "./TalkButton";
 
 export const MODES = {
   stage: { title: "On stage", lead: "Her audience may hear the answer.", prompt: "Say something on stage" },
@@ -41,7 +42,7 @@ export function Composer({ mode, hasVoice }: { mode: Mode; hasVoice: boolean }) 
   const text = draft.useValue();
   const [pictures, setPictures] = useState<Picture[]>([]);
   const chooser = useRef<HTMLInputElement>(null);
-  const microphone = useRecorder();
+  const microphone = useMicrophone(mode, mode === "private");
   const isNote = mode === "note";
 
   async function attach(files: File[]) {
@@ -66,14 +67,6 @@ export function Composer({ mode, hasVoice }: { mode: Mode; hasVoice: boolean }) 
     draft.set(draft.get().replace(text, "")); // whatever was typed meanwhile stays
   }
 
-  async function record() {
-    const sound = await microphone.finish();
-    if (!sound) return microphone.start();
-    const form = new FormData();
-    form.set("file", sound, "recording");
-    await post(`/audio?wait=false&private=${mode === "private"}`, form);
-  }
-
   return (
     <Form className="composer card" does={say}>
       {!isNote &&
@@ -92,7 +85,7 @@ export function Composer({ mode, hasVoice }: { mode: Mode; hasVoice: boolean }) 
           aria-label="Message"
           dir="auto"
           rows={1}
-          placeholder={microphone.recording ? "Recording…" : MODES[mode].prompt}
+          placeholder={microphone.isLive ? "The microphone is on" : MODES[mode].prompt}
           value={text}
           onChange={(event) => draft.set(event.target.value)}
           onPaste={({ clipboardData: { files } }) => files.length && attempt(() => attach([...files]))}
@@ -116,12 +109,15 @@ export function Composer({ mode, hasVoice }: { mode: Mode; hasVoice: boolean }) 
         />
         <Button icon={ImagePlus} label="Show her a picture" disabled={isNote} does={() => chooser.current?.click()} />
         <Button
-          icon={microphone.recording ? Square : Mic}
-          className={microphone.recording ? "recording" : ""}
-          label={microphone.recording ? "Stop and send" : hasVoice ? "Talk to her" : "Talking needs the skill voice"}
+          icon={microphone.isLive ? Square : Mic}
+          className={microphone.isLive ? "recording" : ""}
+          label={
+            microphone.isLive ? "Switch the microphone off" : hasVoice ? "Talk to her" : "Talking needs the skill voice"
+          }
           disabled={isNote || !hasVoice}
-          does={record}
+          does={microphone.toggle}
         />
+        {hasVoice && !isNote && <TalkButton />}
         <Submit aria-label="Send">
           <SendHorizontal />
         </Submit>

@@ -46,7 +46,7 @@ def prioritise(line: Perception, situation: Situation) -> Priority:
         "for her": line.addressed,
         "named": situation.named and line.author is not None,
         "the owner": line.author is not None and line.trust is Trust.OWNER and line.salience > 0,
-        "follow-up": situation.follow_up and line.kind in ("chat", "voice"),
+        "follow-up": situation.follow_up and line.kind in ("chat", "voice") and line.salience > 0,
         "attention is off": situation.hears_everything and line.kind != "idle" and line.salience > 0,
     }
     for reason, holds in addressed.items():

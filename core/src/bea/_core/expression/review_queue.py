@@ -20,7 +20,7 @@ from bea._contract.text import quote
 from bea._contract.utterance import Utterance
 from bea._core.expression.directory import Directory
 from bea._core.expression.playback import Playback
-from bea._core.expression.speech import Speech
+from bea._core.expression.speech import Speech, with_mood_tags
 from bea._core.guard.guard import Guard
 from bea._core.guard.reviewers import Reviewers
 from bea._core.journal import rows
@@ -148,6 +148,8 @@ class ReviewQueue:
     async def _utterance_of(self, line: Event, words: str) -> Utterance:
         utterance = Utterance(line.mood, None, line.turn)
         gestures = "".join(f"<do:{name}>" for name in line.data.get("gestures", ()))
+        if words == line.text:  # an edit would move their places
+            words = with_mood_tags(words, line.data.get("moods", ()))
         await Speech(utterance, self._guard, start=lambda utterance: None).write(gestures + words, whole=True)
         utterance._finish()
         return utterance
@@ -189,7 +191,9 @@ class ReviewQueue:
 
 
 def _as_aired(line: Event, words: str, id: str) -> Event:
-    data = {key: value for key, value in line.data.items() if key not in ("as", "until", "settles", "gestures")}
+    data = {
+        key: value for key, value in line.data.items() if key not in ("as", "until", "settles", "gestures", "moods")
+    }
     data |= {"held": line.seq, "pending": line.airs_as != "speech"}
     if words != line.text and "call" in data:
         data["call"] = {**data["call"], "result": _WAS_CHANGED}

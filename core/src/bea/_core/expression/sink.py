@@ -15,7 +15,7 @@ from bea._core.expression.notifier import notice_to
 from bea._core.expression.outbox import Outbox
 from bea._core.expression.playback import Playback
 from bea._core.expression.review_queue import ReviewQueue
-from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech, speech_event
+from bea._core.expression.speech import MAX_SPEECH_CHARACTERS, Speech, mood_changes, speech_event
 from bea._core.guard.guard import Guard
 from bea._core.journal.audiences import is_known_as_private
 from bea._core.journal.journal import Journal
@@ -101,7 +101,8 @@ class Sink:
         if not speech.begun or len(text) > MAX_SPEECH_CHARACTERS:
             raise ToolError(f"A spoken line has 1 to {MAX_SPEECH_CHARACTERS:,} characters.")
         line = speech_event(speech.utterance)
-        return await self.review.held(attrs.evolve(line, data={**line.data, "gestures": clean.gestures_in(text)}))
+        manner = {"gestures": clean.gestures_in(text), "moods": mood_changes(speech.utterance)}
+        return await self.review.held(attrs.evolve(line, data={**line.data, **manner}))
 
     async def message(self, conversation: str, text: str, audience: str, **data: Any) -> Event:
         """A guarded message. It is delivered once the caller has journalled it."""

@@ -1,13 +1,14 @@
 """Turning a line that is still being written into guarded clauses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from bea._contract.events import Event
+from bea._contract.moods import mood_named
 from bea._contract.storable import whole_characters
 from bea._contract.utterance import Clause, Utterance
 from bea._core.guard.guard import Guard
 from bea._core.text import clean
-from bea._core.text.clauses import next_cut
+from bea._core.text.clauses import next_cut, opening_cut
 
 MAX_SPEECH_CHARACTERS = 8000
 
@@ -24,6 +25,7 @@ class Speech:
         self.objection: str | None = None
         self._guard = guard
         self._start = start
+        self._mood = utterance.mood
         self._taken = ""  # what has been cut into clauses
         self._released = ""
         self._waiting = ""  # a tail that could begin a blocked term
@@ -35,7 +37,7 @@ class Speech:
             self._taken = self._waiting = ""
         while not self.objection and not self.utterance.cancelled:
             rest = text[len(self._taken) :]
-            cut = next_cut(rest)
+            cut = next_cut(rest) if self._taken else opening_cut(rest)
             if cut is None:
                 if not whole or not (rest or self._waiting):
                     return
@@ -54,12 +56,17 @@ class Speech:
         self._waiting = clause[end:]
         clause = clause[:end]
         self._released += clause
-        if clause.strip() and not self.begun:
+        for mood, stretch in clean.by_mood(clause):
+            self._mood = mood_named(mood) if mood else self._mood
+            self._add_clause(stretch)
+
+    def _add_clause(self, text: str) -> None:
+        if text.strip() and not self.begun:
             self.begun = True
             self._start(self.utterance)
-        if clause and self.begun:
-            spoken, written = clean.for_voice(clause), clean.for_reading(clause)
-            self.utterance._add(Clause(spoken, written, self.utterance.mood, clean.gestures_in(clause)))
+        if text and self.begun:
+            spoken, written = clean.for_voice(text), clean.for_reading(text)
+            self.utterance._add(Clause(spoken, written, self._mood, clean.gestures_in(text)))
 
 
 def speech_event(utterance: Utterance) -> Event:
@@ -72,3 +79,21 @@ def speech_event(utterance: Utterance) -> Event:
         audience=utterance.audience,
         id=utterance.id,
     )
+
+
+def mood_changes(utterance: Utterance) -> list[tuple[int, str]]:
+    """Where in its text each further mood begins."""
+    changes: list[tuple[int, str]] = []
+    mood, written = utterance.mood, ""
+    for clause in utterance._clauses:
+        if clause.mood != mood:
+            mood = clause.mood
+            changes.append((len(written.lstrip()), mood))
+        written += clause.written
+    return changes
+
+
+def with_mood_tags(text: str, changes: Sequence[tuple[int, str]]) -> str:
+    for place, mood in reversed(changes):
+        text = f"{text[:place]}<mood:{mood}>{text[place:]}"
+    return text

@@ -8,7 +8,7 @@ from bea._core.skills.tool_names import OfferedTool
 
 
 def speak(mood: Mood, message: str) -> None:
-    """Say something aloud."""
+    """Say something aloud. A tag such as <mood:sad> changes your mood from that word on."""
 
 
 def send_message(conversation: str, text: str, reply_to: str = "", attach: str = "") -> None:

@@ -23,6 +23,7 @@ _CANDIDATE = regex.compile(
 _LAST_WORD = regex.compile(r"[\p{L}\p{N}.]*\Z")
 _DOTTED = regex.compile(r"(?:\p{L}\.)+\p{L}")
 _SOFT_BREAK = regex.compile(r"(?r)[,;:—]\s|[、，；]")
+_OPENING = regex.compile(r"[^`\[*(（「『\n]{20,100}?(?:[,;:—]\s|[、，；])")  # but not inside markup or brackets
 _SPACE = regex.compile(r"(?r)\s")
 # Never the end of a sentence.
 _TITLES = frozenset("mr mrs ms dr prof sr sra srta jr st mt vs sig dott ing avv mme mlle hr fr e.g i.e z.b cf".split())
@@ -53,6 +54,13 @@ def next_cut(text: str) -> int | None:
     start, end = sheltered + _LONGEST // 3, sheltered + _LONGEST
     pause = _SOFT_BREAK.search(text, start, end) or _SPACE.search(text, start, end)
     return pause.end() if pause else end
+
+
+def opening_cut(text: str) -> int | None:
+    """Like `next_cut`, but at a comma too, once a few words are said. The sooner a line's first clause, the better."""
+    cut = next_cut(text)
+    opening = _OPENING.match(text, endpos=cut)
+    return opening.end() if opening else cut
 
 
 def sentences_of(text: str) -> list[str]:

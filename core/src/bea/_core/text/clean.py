@@ -7,6 +7,7 @@ _REASONING = regex.compile(rf"(?is)<({_TAGS})(?:\s[^<>]{{0,80}})?>.*?(?:</\1>|\Z
 _REASONING_WITHOUT_START = regex.compile(rf"(?is)\A.*</(?:{_TAGS})>")
 _TAG_BEGUN = regex.compile(r"(?:</?(?:[a-zA-Z][^<>\n]{0,90})?|\[/?[THINK]{0,5})\Z")
 _GESTURE = regex.compile(r"<do:\s*([^<>\n]{1,40})>")
+_MOOD = regex.compile(r"(?i)<mood:\s*([^<>\n]{1,40})>(?:(?<=(?:\A|\s)<[^<>]*>) +)?")
 # The headings of her frame and briefing, a line of a frame, and a line of [WHERE YOU ARE].
 _FRAME = regex.compile(
     r"\[(?:PERCEPTIONS|RIGHT NOW|WHERE YOU ARE|NOTICE|EARLIER|DIRECTOR'S NOTE)\]"
@@ -54,8 +55,14 @@ def gestures_in(text: str) -> tuple[str, ...]:
     return tuple(name.strip() for name in _GESTURE.findall(text))
 
 
+def by_mood(text: str) -> list[tuple[str, str]]:
+    """Its stretches between `<mood:…>` tags, each after the name in its tag. The first has none."""
+    first, *rest = _MOOD.split(text)
+    return [("", first), *zip(rest[::2], rest[1::2], strict=True)]
+
+
 def for_reading(text: str) -> str:
-    return _GESTURE.sub("", text)
+    return _GESTURE.sub("", _MOOD.sub("", text))
 
 
 def for_voice(text: str) -> str:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 import regex
 
+import bea
+
 # Words that hardly ever end a sentence, in English, then Italian, Spanish, French, German and Portuguese.
 _LEADING_ON = frozenset(
     """
@@ -43,16 +45,27 @@ def looks_finished(text: str) -> bool:
     return text.endswith(("?", "？", "؟")) or words[-1] not in _LEADING_ON_IN_A_STATEMENT
 
 
+def with_a_stop(text: str) -> str:
+    return regex.sub(r"(?<=\w)[,;]?$", ".", text, count=1)
+
+
 def is_only_listening(text: str, her_names: Iterable[str] = ()) -> bool:
     """Said over her, this does not ask her to stop. A lone unknown word is most often a misheard noise."""
     words = _words(text)
-    if any(name.casefold() in words for name in her_names):
+    if names_any(text, her_names):
         return False
     if not words:
         return True
     if len(words) == 1 and words[0].isascii() and words[0] not in _HALTS:
         return True
     return len(words) < 6 and _LISTENING_NOISES.fullmatch(" ".join(words)[:60]) is not None
+
+
+def names_any(text: str, names: Iterable[str]) -> bool:
+    """As whole words, except in scripts that have no spaces."""
+    edge = r"[\p{L}--[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]]"
+    pattern = rf"(?V1)(?<!{edge})\L<names>(?!{edge})"
+    return regex.search(pattern, bea.fold(text), names=[bea.fold(name) for name in names]) is not None
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Whether English words make a whole sentence, by how much a small language model expects a full stop after them.
+"""Whether English words make a whole sentence, by how much a small language model expects a stop or a comma after them.
 
 A transcript's own punctuation cannot tell: Whisper closes whatever it is given, as in "How many do we?".
 """
@@ -10,13 +10,23 @@ import anyio
 import numpy as np
 
 import bea
-from bea_voice.listening.convert import LLAMA, fetch_converted
 from bea_voice.loading import in_thread
+from bea_voice.recognizers.convert import LLAMA, fetch_converted
 
 _MODEL = "HuggingFaceTB/SmolLM2-135M"
-_DIALOGUE = "A: Hi!\nB: Hello.\nA: "
+# One sentence to a line, so that it expects an end where one is possible. Without short ones it doubts all of those.
+_EXAMPLES = """Things people say:
+I lost my keys at the station yesterday.
+Okay.
+Can you help me move this table?
+Why not?
+We were going to leave early but the bus never came.
+Good idea.
+"""
 _LAST_TOKENS = 48
-_LIKELY = 0.45
+_LIKELY = 0.38
+_LIKELY_IF_SHORT = 0.3
+_SHORT_WORDS = 3
 
 
 class SentenceJudge:
@@ -38,18 +48,28 @@ class SentenceJudge:
 
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             vocabulary = self._tokenizer.get_vocab().items()
-            self._stops = [id for token, id in vocabulary if token[0] in ".?!" and not token.startswith("..")]
+            self._stops = [id for token, id in vocabulary if token[0] in ".?!,;" and not token.startswith("..")]
             self._model = Generator(str(folder), compute_type="int8", intra_threads=1)
 
         await in_thread(open_model)
+        await self.is_whole("Hello.")  # its first run is its slowest
 
     async def is_whole(self, text: str) -> bool:
         def chance_of_a_stop() -> float:
-            ids = self._tokenizer.encode(_DIALOGUE + text.rstrip(".?!\"'”’ ")).ids[-_LAST_TOKENS:]
+            tokens = self._tokenizer.encode(text.rstrip(".?!,\"'”’ ")).tokens[-_LAST_TOKENS:]
             with self._busy:
                 anyio.from_thread.check_cancelled()
-                scores = np.array(self._model.forward_batch([ids]))[0, -1]
+                (result,) = self._model.generate_batch(
+                    [tokens],
+                    static_prompt=self._tokenizer.encode(_EXAMPLES).tokens,  # it is read once, and kept
+                    max_length=1,
+                    include_prompt_in_result=False,
+                    return_logits_vocab=True,
+                    end_token=[],
+                )
+            scores = np.array(result.logits[0][0]).ravel()
             odds = np.exp(scores - scores.max())
             return float(odds[self._stops].sum() / odds.sum())
 
-        return await in_thread(chance_of_a_stop) >= _LIKELY
+        needed = _LIKELY_IF_SHORT if len(text.split()) <= _SHORT_WORDS else _LIKELY
+        return await in_thread(chance_of_a_stop) >= needed

@@ -81,6 +81,12 @@ class Listener:
         self._queue_windows(self._resampler.resample_chunk(samples))
         self._arrived.ring()
 
+    def end_turn(self) -> None:
+        """They have let go of the talk key, so there is no more to wait for."""
+        self.last_packet = self._clock.now()
+        if self._turn and not self._waiting:
+            self._turn.close()
+
     def close(self) -> None:
         self._closed = True
         self._arrived.ring()

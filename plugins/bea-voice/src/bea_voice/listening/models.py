@@ -1,24 +1,28 @@
 """The models that all listeners share."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+import attrs
 import numpy as np
 from anyio.abc import TaskGroup
 
 import bea
 from bea_voice.audio import HEARING_RATE, Samples, decode, from_pcm
 from bea_voice.http_client import HttpClient
-from bea_voice.languages import code, language_of
+from bea_voice.languages import language_of
 from bea_voice.listening.judge import SentenceJudge
-from bea_voice.listening.transcribers import HostedTranscriber, LocalWhisper
+from bea_voice.listening.room_state import her_names
 from bea_voice.listening.vad import Detector, load_session
-from bea_voice.loading import Loader, in_thread, reason
+from bea_voice.loading import Loader, in_thread
+from bea_voice.recognizers.choice import LanguageGuess, Recognizers
+from bea_voice.recognizers.names import with_names_mended
+from bea_voice.recognizers.transcript import Transcript
 from bea_voice.settings import Settings
 
 LONGEST_SECONDS = 28
 """Whisper reads 30 s at a time."""
-_TRANSCRIBE_SECONDS = 60.0
 _NOT_WORDS = re.compile(r"\[[^\]]*\]|\([^)]*\)|\*[^*]*\*|[♪♫]")  # as in "[music]" and "(coughs)"
 
 
@@ -29,10 +33,7 @@ class ListeningModels:
         self._settings = settings
         self._host = host
         self._tasks = tasks
-        wanted = settings.transcription
-        is_local = wanted.provider == "faster_whisper"
-        self._transcriber = LocalWhisper(wanted, host) if is_local else HostedTranscriber(wanted, host, http)
-        self._transcriber_loader = Loader(self._transcriber.load, host.clock, tasks)
+        self.recognizers = Recognizers(settings.transcription, host, tasks, http)
         self._detector_loader = Loader(self._load_detector, host.clock, tasks)
         self._judge = SentenceJudge(host)
         self._judge_loader = Loader(self._judge.load, host.clock, tasks)
@@ -56,31 +57,26 @@ class ListeningModels:
 
     async def load_all(self) -> None:
         await self.detector()
-        await self.load_transcriber()
+        await self.recognizers.load()
         if self._wants_judge and not await self._judge_loader.wait():
             name = self._host.config.persona.name
             self._host.notify(f"{name} may take a pause for the end of a sentence. {self._judge_loader.failure}")
 
-    async def load_transcriber(self, patience: float = float("inf")) -> None:
-        await _require(self._transcriber_loader, "The transcriber", patience)
-
     async def detector(self) -> Detector:
-        await _require(self._detector_loader, "The voice detector")
+        await self._detector_loader.require("The voice detector")
         return Detector(self._session)
 
-    async def transcribe(self, samples: Samples, patience: float = 30.0) -> str:
+    async def transcribe(
+        self, samples: Samples, names: Sequence[str], guess: LanguageGuess, patience: float = 30.0
+    ) -> Transcript:
         """Raises BeaError. `patience` is for a model that is still loading."""
-        await self.load_transcriber(patience)
         began = self._host.clock.now()
-        with self._host.clock.move_on_after(_TRANSCRIBE_SECONDS):
-            try:
-                text = await self._transcriber.transcribe(samples, self._language)
-            except Exception as error:
-                raise bea.BeaError(f"Transcription failed. {self._host.redact(reason(error))}") from error
-            self.usual_seconds = self._host.clock.now() - began
-            text = " ".join(_NOT_WORDS.sub(" ", text[:4000]).split())
-            return text if any(map(str.isalnum, text)) else ""
-        raise bea.BeaError(f"Transcription took over {_TRANSCRIBE_SECONDS:g} s. Choose a smaller model, or a provider.")
+        transcript = await self.recognizers.transcribe(samples, names, guess, patience)
+        self.usual_seconds = self._host.clock.now() - began
+        text = " ".join(_NOT_WORDS.sub(" ", transcript.text[:4000]).split())
+        if (self.recognizers.language or guess.language) == "en":
+            text = with_names_mended(text, names, transcript.unsure_words)
+        return attrs.evolve(transcript, text=text if any(map(str.isalnum, text)) else "")
 
     async def is_whole(self, text: str) -> bool:
         """True also where it cannot tell: in other languages, or until the judge is loaded."""
@@ -91,15 +87,17 @@ class ListeningModels:
 
     async def transcribe_file(self, data: bytes) -> str:
         parts = await in_thread(self._speech_in, data)
-        return " ".join([await self.transcribe(part, float("inf")) for part in parts]).strip()
+        guess = LanguageGuess()
+        transcripts = [await self.transcribe(part, her_names(self._host), guess, float("inf")) for part in parts]
+        return " ".join(transcript.text for transcript in transcripts).strip()
 
     @property
-    def _language(self) -> str:
-        return code(self._settings.transcription.language) or code(self._host.config.language)
+    def has_judge(self) -> bool:
+        return self._wants_judge and self._judge_loader.ready
 
     @property
     def _wants_judge(self) -> bool:
-        return self._settings.turns.judge and self._language in ("", "en")
+        return self._settings.turns.judge and self.recognizers.language in ("", "en")
 
     def _speech_in(self, data: bytes) -> list[Samples]:
         """Cut a file into parts that Whisper can read whole. Noise is left out, as Whisper invents words for it."""
@@ -121,10 +119,3 @@ class ListeningModels:
 
     async def _load_detector(self) -> None:
         self._session = await in_thread(load_session)
-
-
-async def _require(loader: Loader, what: str, patience: float = float("inf")) -> None:
-    if not await loader.wait(patience):
-        raise bea.BeaError(
-            f"{what} cannot be loaded. {loader.failure}" if loader.failure else f"{what} is still loading."
-        )

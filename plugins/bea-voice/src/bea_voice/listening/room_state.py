@@ -4,6 +4,9 @@ import attrs
 
 import bea
 from bea_voice.floor import Floor
+from bea_voice.listening.talk_button import TalkButton
+
+_MOST_NAMES = 12
 
 
 @attrs.define(eq=False)
@@ -11,7 +14,9 @@ class RoomState:
     """This knows where a room is, who is in it and who is talking.
 
     Attributes:
-        present: the `platform:id` of everyone who has a listener here.
+        present: the name of everyone who has a listener here, by `platform:id`.
+        button: if there is one, nothing is heard while it is up.
+        needs_her_name: what is said here is for her only with her name in it, or soon after her answer.
         lines_heard: how many of their lines she has perceived.
     """
 
@@ -20,7 +25,9 @@ class RoomState:
     conversation: str
     private: bool
     place: str
-    present: set[str] = attrs.field(init=False, factory=set)
+    button: TalkButton | None = None
+    needs_her_name: bool = False
+    present: dict[str, str] = attrs.field(init=False, factory=dict)
     lines_heard: int = attrs.field(init=False, default=0)
     _talking: set[str] = attrs.field(init=False, factory=set)
 
@@ -28,8 +35,13 @@ class RoomState:
     def audience(self) -> str:
         return self.conversation if self.private else bea.PUBLIC
 
+    @property
+    def names(self) -> list[str]:
+        """Those that are likely to be said here."""
+        return [*her_names(self.host), *self.present.values()][:_MOST_NAMES]
+
     def is_alone_with(self, author: bea.Author) -> bool:
-        return self.present <= {author.key}
+        return self.present.keys() <= {author.key}
 
     def note_talking(self, author: bea.Author, *, talking: bool) -> None:
         """Publish `voice.talking`, if this is a change."""
@@ -43,3 +55,8 @@ class RoomState:
         self.host.publish(
             bea.Event("voice.talking", data=data, conversation=self.conversation, audience=self.audience, author=author)
         )
+
+
+def her_names(host: bea.Host) -> list[str]:
+    by_spelling = {name.casefold(): name for name in (*host.config.attention.trigger_words, host.config.persona.name)}
+    return list(by_spelling.values())

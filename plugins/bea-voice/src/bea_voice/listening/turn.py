@@ -13,8 +13,11 @@ from bea_voice.audio import HEARING_RATE, Samples, to_wav
 from bea_voice.floor import Timing
 from bea_voice.listening import echo, endings
 from bea_voice.listening.models import LONGEST_SECONDS, ListeningModels
-from bea_voice.listening.room_state import RoomState
+from bea_voice.listening.recording import Recording
+from bea_voice.listening.room_state import RoomState, her_names
 from bea_voice.listening.vad import WINDOW_MS
+from bea_voice.recognizers.choice import LanguageGuess
+from bea_voice.recognizers.transcript import Transcript
 from bea_voice.settings import Settings
 
 _GOING_ON_WINDOWS = 2
@@ -33,6 +36,7 @@ class Speaker:
 
     author: bea.Author
     echo_path: echo.EchoPath = attrs.Factory(echo.EchoPath)
+    guess: LanguageGuess = attrs.Factory(LanguageGuess)
 
 
 class SpeakerTurn:
@@ -62,7 +66,11 @@ class SpeakerTurn:
         self._tasks = tasks
         self._rules = settings.turns
         self._saves_audio = settings.save_utterance and not room.private
-        self._windows = list(lead_in)
+        self._recording = Recording(lead_in, room, models, speaker.guess, tasks)
+        self._windows = self._recording.windows
+        # Where her name is needed, other talk neither lowers her voice nor stops her.
+        in_follow_up = self._floor.seconds_since_answer(room.conversation) < settings.follow_up_seconds
+        self._is_expected = not room.needs_her_name or in_follow_up
         self._began = self._last_voice = self._host.clock.now()
         self._voiced_in_a_row = voiced_windows
         self._quiet_ms = 0
@@ -98,8 +106,9 @@ class SpeakerTurn:
     def _go_on(self, at: float) -> None:
         if self._draft:
             self._draft.cancel()
-        if self._floor.is_hers:
-            self._over_her = True
+        self._recording.note_going_on(self._quiet_ms)
+        self._over_her |= self._floor.is_hers
+        if self._floor.is_hers and self._is_expected:
             if self._overlap_ms:  # a short gap between two words counts too
                 self._overlap_ms += self._quiet_ms
             self._overlap_ms += WINDOW_MS
@@ -118,9 +127,17 @@ class SpeakerTurn:
             self._overlap_ms = 0
             self._floor.duck(self, lowered=False)
             self._room.note_talking(self._speaker.author, talking=False)
-        caution_ms = min(_LULL_MS, 1000 * _CAUTION * self._models.usual_seconds)
-        if self._quiet_ms >= max(self._rules.draft_ms, caution_ms):
+        if self._quiet_ms >= max(self._rules.draft_ms, self._caution_ms):
             self._start_draft()
+
+    @property
+    def _caution_ms(self) -> float:
+        """A provider counts each request, so it gets none for the gaps between words."""
+        if self._models.recognizers.is_hosted:
+            return _LULL_MS
+        if self._models.recognizers.is_quick_for(self._speaker.guess):
+            return 0
+        return min(_LULL_MS, 1000 * _CAUTION * self._models.usual_seconds)
 
     def _interrupt(self) -> None:
         if not self._microphone_echoes:
@@ -135,7 +152,7 @@ class SpeakerTurn:
 
     async def _stop_her_unless_echo(self) -> None:
         line = self._floor.playback
-        text = await self._transcribe(np.concatenate(self._windows[-_CHECKED_WINDOWS:]))
+        text = (await self._recording.words_in(self._windows[-_CHECKED_WINDOWS:])).text
         if line is self._floor.playback and not self._is_echo(text) and not self._is_only_listening(text):
             self._stop_her()
         else:
@@ -148,8 +165,10 @@ class SpeakerTurn:
         return could_be and echo.repeats(text, self._floor.her_words(self._began))
 
     def _is_only_listening(self, text: str) -> bool:
-        config = self._host.config
-        return endings.is_only_listening(text, config.attention.trigger_words or [config.persona.name])
+        return endings.is_only_listening(text, her_names(self._host))
+
+    def _is_for_her(self, text: str) -> bool:
+        return self._is_expected or endings.names_any(text, her_names(self._host))
 
     @property
     def _is_talking_over_her(self) -> bool:
@@ -166,22 +185,24 @@ class SpeakerTurn:
     def _start_draft(self) -> None:
         if self._draft is None:
             self._draft = anyio.CancelScope()
-            self._tasks.start_soon(self._run_draft, self._draft, np.concatenate(self._windows))
+            self._tasks.start_soon(self._run_draft, self._draft)
 
-    async def _run_draft(self, draft: anyio.CancelScope, samples: Samples) -> None:
+    async def _run_draft(self, draft: anyio.CancelScope) -> None:
         """Transcribe the turn so far, and perceive it if the pause lasts. If they go on, this is cancelled."""
         with draft:
-            text = await self._transcribe(samples)
+            transcript = await self._recording.words()
+            text = transcript.text
             stages = {"transcribed": self._host.clock.now()}
             if not await self._is_a_line(text):
                 await self._until_quiet(self._rules.silence_ms)
                 self._end()
                 return
-            if self._is_talking_over_her:
+            if self._is_talking_over_her and self._is_for_her(text):
                 self._stop_her()
-            await self._perceive_when_over(text, stages)
+            await self._perceive_when_over(transcript, stages)
             if self._saves_audio:
-                await anyio.Path(self._host.home, "last-utterance.wav").write_bytes(to_wav(samples, HEARING_RATE))
+                wav = to_wav(np.concatenate(self._windows), HEARING_RATE)
+                await anyio.Path(self._host.home, "last-utterance.wav").write_bytes(wav)
 
     async def _is_a_line(self, text: str) -> bool:
         """Tell whether this is meant for her to hear, and is not noise, her echo or a "mm-hm"."""
@@ -192,9 +213,11 @@ class SpeakerTurn:
             return not self._floor.is_hers  # a "yes" on the heels of her question is its answer
         return True
 
-    async def _perceive_when_over(self, text: str, stages: dict[str, float]) -> None:
+    async def _perceive_when_over(self, transcript: Transcript, stages: dict[str, float]) -> None:
+        text = transcript.text
         line = self._perception(text)
-        looks_finished = endings.looks_finished(text)
+        is_for_the_judge = self._models.has_judge and not transcript.marks_endings
+        looks_finished = endings.looks_finished(endings.with_a_stop(text) if is_for_the_judge else text)
         await self._until_quiet(self._silence_needed_ms(finished=looks_finished) - _THINKING_MS)
         # A line of hers that is about to be dropped belongs to a turn that must end before the next can start.
         holding = contextlib.nullcontext() if self._floor.playback else self._host.holding(line)
@@ -205,19 +228,13 @@ class SpeakerTurn:
                 self._floor.cut_her_off()  # it answers what they had said before this
             self._end()
             stages["turn_over"] = self._host.clock.now()
-            self._floor.awaiting = Timing(line.conversation, self._last_voice, stages)
+            if line.salience:
+                self._floor.awaiting = Timing(line.conversation, self._last_voice, stages)
             self._room.lines_heard += 1
             await self._host.perceive(line)
 
     def _silence_needed_ms(self, *, finished: bool) -> int:
         return self._rules.silence_ms if finished else self._patience_ms
-
-    async def _transcribe(self, samples: Samples) -> str:
-        try:
-            return await self._models.transcribe(samples)
-        except bea.BeaError as error:
-            self._models.report_failure(error)
-            return ""
 
     async def _until_quiet(self, milliseconds: int) -> None:
         await anyio.lowlevel.checkpoint_if_cancelled()
@@ -230,14 +247,16 @@ class SpeakerTurn:
         self._floor.release(self)
 
     def _perception(self, text: str) -> bea.Perception:
+        """What is not for her has no salience: she reads it with her next turn, and takes none for it."""
         room = self._room
+        is_for_her = self._is_for_her(text)
         return bea.Perception(
             text,
             room.conversation,
             self._speaker.author,
             kind="voice",
             private=room.private,
-            addressed=room.is_alone_with(self._speaker.author) or self._stopped_her,
-            salience=0.9,
+            addressed=is_for_her and (room.is_alone_with(self._speaker.author) or self._stopped_her),
+            salience=0.9 if is_for_her else 0,
             place=room.place,
         )

@@ -1,6 +1,7 @@
 """Which engine says a clause: the first that speaks its language, works and keeps up."""
 
 import math
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -41,6 +42,8 @@ _REST_SECONDS, _SLOW_REST_SECONDS = 60.0, 600.0
 _SLOWEST = 0.8
 """Seconds of work for a second of speech, beyond which gaps open between clauses."""
 _SLOW_CLAUSES = 3
+_FEWEST_CORES_FOR_KOKORO = 4
+"""On two, its first clause alone takes 0.7 s."""
 
 
 @attrs.frozen
@@ -146,6 +149,8 @@ class EnginePool:
 
     def _new_member(self, engine: SpeechEngine) -> _Member:
         member = _Member(engine)
+        if self._must_keep_up(member) and (os.cpu_count() or 1) < _FEWEST_CORES_FOR_KOKORO:
+            member.slow_until = math.inf  # so it speaks only what no other can
 
         async def load() -> None:
             await engine.load()
@@ -188,7 +193,7 @@ class EnginePool:
         member.slow_clauses = member.slow_clauses + 1 if was_slow else 0
         if member.slow_clauses >= _SLOW_CLAUSES:
             rests = member.slow_clauses - _SLOW_CLAUSES + 1
-            member.slow_until = self._host.clock.now() + _SLOW_REST_SECONDS * rests
+            member.slow_until = max(member.slow_until, self._host.clock.now() + _SLOW_REST_SECONDS * rests)
             self._host.notify(
                 "Kokoro cannot keep up here, so the next engine speaks. To insist, set skills.voice.engine=kokoro.",
                 key="slow",

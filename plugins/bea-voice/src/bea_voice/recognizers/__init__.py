@@ -1,0 +1,1 @@
+"""Speech to text: the models and services, and the choice among them."""
