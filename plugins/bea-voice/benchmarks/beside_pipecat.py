@@ -2,9 +2,9 @@
 
     python beside_pipecat.py [TURNS [PYTHON]]    # one that has pipecat and bea-voice; by default it is made
 
-The language model is scripted, with its first token after 300 ms. Every other line is in noise. pipecat runs twice, after
-Bea: with its own Whisper service on Whisper base, and with Bea's recognizer. Both times it has its own Piper service with
-Bea's voice, and its default turn detection. With 0 as PYTHON, only Bea runs.
+The language model is scripted, with its first token after 300 ms. Every other line is in noise. After Bea, pipecat
+runs twice: with its own Whisper service on Whisper base, and with Bea's recognizer. Both times it has its own Piper
+service with Bea's voice, and its default turn detection. With 0 as PYTHON, only Bea runs.
 """
 
 import json

@@ -1,9 +1,7 @@
-"""The real `bea`, with a PulseAudio of its own: one null sink is the room's loudspeaker, another its microphone."""
+"""The real `bea`, with a PulseAudio of its own."""
 
 import contextlib
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -11,11 +9,13 @@ import wave
 
 import numpy as np
 import pytest
+from pulse_peer import LiveRoom, Pulse, until
 
 from bea.testing import ModelServer, Process, run_bea, speak
 from bea_voice.audio import from_pcm, silence, to_wav
 
 RATE = 16_000
+RECORD = ("parec", "--rate=16000", "--channels=1", "--format=s16le", "--latency-msec=100")
 SETTINGS = {
     "engines": ["piper"],
     "buffer_ms": 200,
@@ -23,39 +23,6 @@ SETTINGS = {
     "turns": {"judge": False, "silence_ms": 1000},
     "silences": {"fill": False},
 }
-
-
-def until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-
-
-class Pulse:
-    def __init__(self, folder):
-        self.socket = f"{folder}/socket"
-        self.variables = {"PULSE_SERVER": f"unix:{self.socket}", "PULSE_SINK": "out", "PULSE_SOURCE": "mic.monitor"}
-        self._environment = os.environ | self.variables | {"HOME": folder, "XDG_RUNTIME_DIR": folder}
-
-    @contextlib.contextmanager
-    def running(self, *command, **options):
-        with subprocess.Popen(command, env=self._environment, stderr=subprocess.DEVNULL, **options) as process:
-            try:
-                yield process
-            finally:
-                process.terminate()
-
-    @contextlib.contextmanager
-    def plugged_in(self):
-        modules = [f"module-null-sink sink_name={name} norewinds=1" for name in ("out", "mic")]
-        modules.append(f"module-native-protocol-unix auth-anonymous=1 socket={self.socket}")
-        with self.running("pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)):
-            until(lambda: self.run("pactl", "info").returncode == 0)
-            yield
-
-    def run(self, *command, **options):
-        return subprocess.run(command, env=self._environment, capture_output=True, timeout=60, **options)
 
 
 @pytest.fixture
@@ -83,10 +50,9 @@ async def test_a_conversation_through_the_microphone_and_the_loudspeaker(pulse, 
 
     with pulse.plugged_in(), ModelServer(lambda body: speak("It will be sunny. Take a hat to the garden.")) as model:
         model.configure(home, skills={"voice": SETTINGS})
-        record = ("parec", "-d", "out.monitor", "--rate=16000", "--channels=1", "--format=s16le", "--latency-msec=100")
         with Process(home, "--listen", plugins="voice", environment=pulse.variables) as bea:
             until(lambda: "Listening" in bea.log)
-            with recording.open("wb") as file, pulse.running(*record, stdout=file):
+            with recording.open("wb") as file, pulse.running(*RECORD, "-d", "out.monitor", stdout=file):
                 pulse.run("paplay", "-d", "mic", str(tmp_path / "question.wav"), check=True)
                 bea.expect("speak")
                 until(lambda: (np.abs(recorded()) > 0.02).sum() > 0.8 * RATE and not recorded()[-2 * RATE :].any())
@@ -96,6 +62,33 @@ async def test_a_conversation_through_the_microphone_and_the_loudspeaker(pulse, 
         heard = await call.voice.transcribe(to_wav(recorded(), RATE))
     assert "sunny" in heard
     assert "garden" in heard
+
+
+@pytest.mark.needs("pulseaudio")
+def test_on_loudspeakers_she_hears_the_person_and_not_herself(pulse, tmp_path, speech):
+    story = "Once upon a time there was a dragon who lived under a very tall mountain. Nobody ever came to see him. "
+    answers = iter([speak(story), speak(story * 8), speak("Go ahead.")])
+    settings = SETTINGS | {"transcription": {"language": "en"}, "buffer_ms": 100}
+
+    def is_in_the_microphone():
+        with pulse.running(*RECORD, "-d", "mic.monitor", stdout=subprocess.PIPE) as recorder:
+            return np.abs(from_pcm(recorder.stdout.read(RATE // 2))).max() > 0.05
+
+    with pulse.plugged_in(), LiveRoom(pulse).sounding() as room, ModelServer(lambda body: next(answers, None)) as model:
+        model.configure(tmp_path, skills={"voice": settings})
+        with Process(tmp_path, "--listen", plugins="voice", environment=pulse.variables) as bea:
+            until(lambda: "Listening" in bea.log)
+            bea.tell("Tell a story.")
+            until(is_in_the_microphone)
+            time.sleep(9)  # the story's length, and her patience
+            assert len(model.requests) == 1
+
+            bea.tell("Again.")
+            until(is_in_the_microphone)
+            room.say(speech("Hold on a moment, I have a question about the garden.", "en_US-john-medium"))
+            until(lambda: "garden" in json.dumps(model.requests[-1]["messages"][-2:]), 30)
+            assert "cut off" in json.dumps(model.requests[-1]["messages"])
+            bea.kill()
 
 
 @pytest.mark.needs("pulseaudio")

@@ -185,7 +185,8 @@ async def test_edge_through_its_own_client(call, monkeypatch):
     assert "SunHi" in documents[1]
 
 
-async def test_piper_speaks_where_kokoro_cannot_be_had_and_mood_shapes_it(call):
+async def test_piper_speaks_where_kokoro_cannot_be_had_and_mood_shapes_it(call, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
     async with call({"engines": ["kokoro", "piper"], "kokoro.voice": "nobody"}, room=QUIET) as call:
         await call.her.until(lambda: call.voice.audible, timeout=110)
         assert "bea voice voices kokoro" in call.notices[0]
@@ -210,7 +211,9 @@ async def test_kokoro_is_understood(call, tmp_path):
         assert "good morning" in (await call.voice.transcribe(to_wav(speech.samples, speech.rate))).lower()
 
 
-async def test_a_kokoro_that_cannot_keep_up_gives_way(call):
+async def test_a_kokoro_that_cannot_keep_up_gives_way(call, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 8)
+
     class Slow(Beeper):
         async def synthesize(self, text, delivery):
             await clock.sleep(2)

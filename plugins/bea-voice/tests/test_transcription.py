@@ -91,24 +91,28 @@ async def test_a_model_that_the_owner_chose_is_never_swapped(call, server, speec
     settings = {"transcription.provider": "openai", "transcription.url": server.url, "transcription.model": "whisper-1"}
     server.answer = 404
     async with call(settings, room=None) as call:
-        with pytest.raises(bea.BeaError, match=r"whisper-1; skills\.voice\.transcription\.model chooses another"):
-            await call.voice.transcribe(to_wav(speech(LINE), RATE))
+        await call.voice.transcribe(to_wav(speech(LINE), RATE))
+        (notice,) = await call.her.until(lambda: call.notices)
+    assert "whisper-1; skills.voice.transcription.model chooses another" in notice
     assert len(server.requests) == 1
 
 
-async def test_a_transcriber_that_fails_is_told_of_once_and_she_hears_again_after(call, server):
+async def test_while_a_provider_fails_no_sentence_is_lost_and_it_is_tried_again_later(call, server):
     async with call({"transcription.provider": "groq", "transcription.url": server.url}) as call:
-        server.answer = 429
-        for _ in range(2):
+
+        async def heard():
+            count = len(call.heard)
             await call.say(LINE)
             await call.wait(1.6)
-            await call.her.until(lambda: call.room.floor.is_quiet)
-        (notice,) = await call.her.until(lambda: call.notices)
+            return (await call.her.until(lambda: call.heard[count:], timeout=100))[0]
+
+        server.answer = 429
+        assert ["late" in await heard(), "late" in await heard(), len(server.requests)] == [True, True, 1]
+        (notice,) = call.notices
         assert "rate-limited" in notice
-        server.answer = {"text": LINE}
-        await call.say(LINE)
-        await call.wait(1.6)
-        assert await call.her.until(lambda: call.heard) == [LINE.lower()]
+        server.answer = {"text": "From the server."}
+        await call.her.advance(20)
+        assert await heard() == "from the server."
 
 
 async def test_a_restart_ends_a_transcription_with_a_message(call, speech):

@@ -80,6 +80,7 @@ class Service:
         if conversation == MICROPHONE or conversation.startswith("web:"):  # the owner's own microphones
             state.button = self._button if self.settings.listen_when == "key" else None
             state.needs_her_name = self.settings.listen_when == "named"
+        state.is_echo_cancelled = conversation == MICROPHONE and self.settings.cancel_echo
         room = Room(
             state,
             self.listening,

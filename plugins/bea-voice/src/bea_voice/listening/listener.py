@@ -1,6 +1,7 @@
 """One speaker's audio, cut into windows and judged: speech, silence, or her own echo."""
 
 from collections import deque
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import anyio
@@ -104,6 +105,7 @@ class Listener:
                 await anyio.lowlevel.checkpoint()
             else:
                 await self._wait_for_audio()
+        self._room.floor.duck(self, lowered=False)
         if self._turn:
             self._turn.close()
 
@@ -123,7 +125,12 @@ class Listener:
     async def _wait_for_audio(self) -> None:
         """In the middle of a turn, packets that do not come count as silence."""
         if self._turn is None or self._turn.closed:
-            await self._arrived.wait()
+            patience = self._next_due - self._clock.now()
+            with self._clock.move_on_after(patience) if self._audible_in_a_row else nullcontext():
+                await self._arrived.wait()
+                return
+            self._voiced_in_a_row = self._audible_in_a_row = 0
+            self._room.floor.duck(self, lowered=False)  # it was only a click
             return
         with self._clock.move_on_after(self._next_due - self._clock.now()):
             await self._arrived.wait()
@@ -146,10 +153,11 @@ class Listener:
         self._recent.append(window.samples)
         share_of_threshold = detector.chance_of_speech(window.samples) / self._rules.vad_threshold
         voiced = share_of_threshold >= 1 and not self._is_her_echo()
-        audible = voiced or _FAINT <= share_of_threshold < 1
+        # What the canceller lets through has traces of her voice only because somebody is talking over it.
+        audible = share_of_threshold >= _FAINT and (voiced or share_of_threshold < 1 or self._room.is_echo_cancelled)
         self._audible_in_a_row = min(self._audible_in_a_row + 1, _LEAD_IN_WINDOWS) if audible else 0
         self._voiced_in_a_row = self._voiced_in_a_row + 1 if voiced else 0
-        if self._voiced_in_a_row == 1 and not self._checking_mute and self.speaker.author.trust < bea.Trust.OWNER:
+        if self._audible_in_a_row == 1 and not self._checking_mute and self.speaker.author.trust < bea.Trust.OWNER:
             self._checking_mute = True
             self._tasks.start_soon(self._check_mute)
         if self._turn and not self._turn.closed:
@@ -160,6 +168,14 @@ class Listener:
         if self._turn and self._turn.closed:
             self._turn = None
             self._voiced_in_a_row = 0
+        self._duck_ahead_of_a_turn()
+
+    def _duck_ahead_of_a_turn(self) -> None:
+        """Lowering her voice is soon undone, so it need not wait until the sound is surely speech."""
+        has_lasted = self._audible_in_a_row * WINDOW_MS >= self._rules.duck_threshold_ms
+        is_heeded = not self._muted and self._room.expects_talk(self._settings.follow_up_seconds)
+        echoes = not self._room.is_echo_cancelled and self.speaker.echo_path.is_open(self._clock.now())
+        self._room.floor.duck(self, lowered=has_lasted and is_heeded and not echoes)
 
     def _start_turn(self) -> SpeakerTurn:
         return SpeakerTurn(

@@ -27,6 +27,7 @@ class RoomState:
     place: str
     button: TalkButton | None = None
     needs_her_name: bool = False
+    is_echo_cancelled: bool = False
     present: dict[str, str] = attrs.field(init=False, factory=dict)
     lines_heard: int = attrs.field(init=False, default=0)
     _talking: set[str] = attrs.field(init=False, factory=set)
@@ -39,6 +40,10 @@ class RoomState:
     def names(self) -> list[str]:
         """Those that are likely to be said here."""
         return [*her_names(self.host), *self.present.values()][:_MOST_NAMES]
+
+    def expects_talk(self, follow_up_seconds: float) -> bool:
+        """Whether what is said now needs no name. Other talk neither lowers her voice nor stops her."""
+        return not self.needs_her_name or self.floor.seconds_since_answer(self.conversation) < follow_up_seconds
 
     def is_alone_with(self, author: bea.Author) -> bool:
         return self.present.keys() <= {author.key}

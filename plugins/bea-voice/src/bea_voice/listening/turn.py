@@ -68,9 +68,7 @@ class SpeakerTurn:
         self._saves_audio = settings.save_utterance and not room.private
         self._recording = Recording(lead_in, room, models, speaker.guess, tasks)
         self._windows = self._recording.windows
-        # Where her name is needed, other talk neither lowers her voice nor stops her.
-        in_follow_up = self._floor.seconds_since_answer(room.conversation) < settings.follow_up_seconds
-        self._is_expected = not room.needs_her_name or in_follow_up
+        self._is_expected = room.expects_talk(settings.follow_up_seconds)
         self._began = self._last_voice = self._host.clock.now()
         self._voiced_in_a_row = voiced_windows
         self._quiet_ms = 0
