@@ -131,8 +131,12 @@ def record(line: str, number: int, *, paused: bool, noisy: bool) -> Recording:
         parts.append((text, at + before, at := at + before + len(speech) / RATE))
     samples = np.concatenate([*pieces, silence(4 * RATE)])
     if noisy:
-        samples = samples + _pink(len(samples), number) * pieces[1].std() * 10 ** (-NOISE_DECIBELS / 20)
+        samples = in_noise(samples, number, pieces[1].std(), NOISE_DECIBELS)
     return Recording(samples.astype(np.float32), parts)
+
+
+def in_noise(samples: Samples, seed: int, speech_level: float, decibels_below: float) -> Samples:
+    return (samples + _pink(len(samples), seed) * speech_level * 10 ** (-decibels_below / 20)).astype(np.float32)
 
 
 def _pink(length: int, seed: int) -> Samples:

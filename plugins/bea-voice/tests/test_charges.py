@@ -8,6 +8,7 @@ from bea.testing import harness
 from bea_voice.audio import HEARING_RATE, to_wav
 from bea_voice.charges import SPEECH_USD, charging
 from bea_voice.hooks import Delivery
+from bea_voice.recognizers.choice import LanguageGuess
 from bea_voice.service import open_service
 
 QUIET = {"skills.voice.enabled": False}
@@ -38,12 +39,12 @@ async def test_priced_speech_and_transcription_stop_at_the_cap(server):
     async with harness("voice", config=config) as her:
         host = her.host_of("voice")
         async with open_service(host.settings, host) as service:
-            engine, transcriber = (await service.pool.engines())["server"], service.listening._transcriber
+            engine, transcriber = (await service.pool.engines())["server"], service.listening.recognizers
             await engine.load()
             server.answer = to_wav(second, HEARING_RATE)
             await engine.synthesize("Ten chars.", Delivery("en"))
             server.answer = {"text": "Hello."}
-            await transcriber.transcribe(second, "en")
+            await transcriber.transcribe(second, (), LanguageGuess(), 30)
             with pytest.raises(bea.BudgetError):
                 await engine.synthesize("Ten chars.", Delivery("en"))
         assert (await spent(her), len(server.requests)) == ({"server": 2, "transcription": 2}, 2)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import subprocess
 import sys
 import tempfile
 import time

@@ -35,6 +35,7 @@ async def test_she_thinks_at_the_first_silence_and_answers_when_the_turn_is_over
         await call.say("What do you want to play after this round?")
         await call.wait(0.3)
         assert "after this round" in call.her.model.last
+        assert " ago)" not in call.her.model.last
         assert not call.heard
         assert not call.engine.asked
         asked = len(call.her.model.requests)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from bea._contract.events import Event
-from bea._contract.moods import mood_named
+from bea._contract.moods import Mood, mood_named
 from bea._contract.storable import whole_characters
 from bea._contract.utterance import Clause, Utterance
 from bea._core.guard.guard import Guard
@@ -25,7 +25,7 @@ class Speech:
         self.objection: str | None = None
         self._guard = guard
         self._start = start
-        self._mood = utterance.mood
+        self._tagged_mood: Mood | None = None
         self._taken = ""  # what has been cut into clauses
         self._released = ""
         self._waiting = ""  # a tail that could begin a blocked term
@@ -57,7 +57,7 @@ class Speech:
         clause = clause[:end]
         self._released += clause
         for mood, stretch in clean.by_mood(clause):
-            self._mood = mood_named(mood) if mood else self._mood
+            self._tagged_mood = mood_named(mood) if mood else self._tagged_mood
             self._add_clause(stretch)
 
     def _add_clause(self, text: str) -> None:
@@ -66,7 +66,8 @@ class Speech:
             self._start(self.utterance)
         if text and self.begun:
             spoken, written = clean.for_voice(text), clean.for_reading(text)
-            self.utterance._add(Clause(spoken, written, self._mood, clean.gestures_in(text)))
+            mood = self._tagged_mood or self.utterance.mood
+            self.utterance._add(Clause(spoken, written, mood, clean.gestures_in(text)))
 
 
 def speech_event(utterance: Utterance) -> Event:

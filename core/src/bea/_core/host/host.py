@@ -98,7 +98,8 @@ class Host:
         """
         if self._engine.intake.is_diverted(perception.conversation):
             return nullcontext()
-        return self._engine.current_turn.holding(self._engine.intake.judge(perception))
+        draft = self._engine.intake.judge(perception)
+        return self._engine.current_turn.holding(attrs.evolve(draft, ts=draft.ts or self.clock.now()))
 
     def divert(self, conversation: str, take: Callable[[Perception], Awaitable[bool]]) -> AbstractContextManager[None]:
         """Inside the block, people's lines there go to `take` first, which has 5 s. If it says True, she never knows.

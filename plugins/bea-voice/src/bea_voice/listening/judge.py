@@ -3,6 +3,7 @@
 A transcript's own punctuation cannot tell: Whisper closes whatever it is given, as in "How many do we?".
 """
 
+import re
 import threading
 from typing import Any
 
@@ -24,7 +25,7 @@ We were going to leave early but the bus never came.
 Good idea.
 """
 _LAST_TOKENS = 48
-_LIKELY = 0.38
+_LIKELY = 0.45
 _LIKELY_IF_SHORT = 0.3
 _SHORT_WORDS = 3
 
@@ -56,7 +57,7 @@ class SentenceJudge:
 
     async def is_whole(self, text: str) -> bool:
         def chance_of_a_stop() -> float:
-            tokens = self._tokenizer.encode(text.rstrip(".?!,\"'”’ ")).tokens[-_LAST_TOKENS:]
+            tokens = self._tokenizer.encode(_without_halts(text)).tokens[-_LAST_TOKENS:]
             with self._busy:
                 anyio.from_thread.check_cancelled()
                 (result,) = self._model.generate_batch(
@@ -73,3 +74,8 @@ class SentenceJudge:
 
         needed = _LIKELY_IF_SHORT if len(text.split()) <= _SHORT_WORDS else _LIKELY
         return await in_thread(chance_of_a_stop) >= needed
+
+
+def _without_halts(text: str) -> str:
+    """A recognizer marks a pause in mid-sentence as in "How many do we... need?"."""
+    return re.sub(r"(?:\.\.\.|[.?!…])(?= [a-z])", "", text).rstrip(".?!,\"'”’ ")

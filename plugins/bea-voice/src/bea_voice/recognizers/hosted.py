@@ -11,7 +11,7 @@ from bea_voice.audio import HEARING_RATE, Samples, to_wav
 from bea_voice.charges import TRANSCRIPTION_USD, charging
 from bea_voice.http_client import HttpClient
 from bea_voice.model_fallback import ModelFallback
-from bea_voice.recognizers.transcript import Transcript
+from bea_voice.recognizers.transcript import Transcript, as_a_prompt
 from bea_voice.settings import TranscriptionSettings
 
 _PROVIDERS: dict[str, tuple[str, tuple[str, ...]]] = {
@@ -54,7 +54,7 @@ class HostedTranscriber:
             fields[language_field] = language
         request: dict[str, Any] = {"data": fields, "files": {"file": ("speech.wav", wav, "audio/wav")}}
         if self._settings.provider != "openrouter":
-            fields["prompt"] = ", ".join(names)
+            fields["prompt"] = as_a_prompt(names)
         else:
             model = model if "/" in model else f"openai/{model}"
             audio = {"data": base64.b64encode(wav).decode(), "format": "wav"}

@@ -1,5 +1,6 @@
 """Moonshine, an English recognizer whose cost follows the length of the speech."""
 
+import re
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from bea_voice.recognizers.transcript import Transcript
 FILES = ("onnx/encoder_model_quantized.onnx", "onnx/decoder_model_merged_quantized.onnx", "tokenizer.json")
 
 _START, _END = 1, 2
+_OLD_SPELLING = re.compile(r"\b([Tt]o)-(day|night|morrow)\b")  # as in old books
 _WORD_START = "▁"
 _UNSURE = 1.0  # the surprise at a word, from which on it had a chance of about a third
 _TOKENS_A_SECOND = 8
@@ -72,7 +74,7 @@ class Moonshine:
             token = int(_favouring(spellings, tokens, scores).argmax())
             surprises.append(-float(scores[token]))
             tokens.append(token)
-        text = self._tokenizer.decode(tokens).replace(",,", ",")
+        text = _OLD_SPELLING.sub(r"\1\2", self._tokenizer.decode(tokens)).replace(",,", ",")
         return Transcript(
             text, float(np.mean(surprises)), self._unsure_words(tokens[1:], surprises), marks_endings=False
         )

@@ -9,6 +9,7 @@ _WORD = regex.compile(r"[\p{Latin}']+")
 _SPELLINGS = (
     (r"^([bcdgptvz])$", r"\1e"),  # a letter's name
     (r"ea|ee|ie$|ey$", "e"),
+    (r"(?<=.)y(?=.)", "i"),
     (r"ph", "f"),
     (r"ck|c(?![eih])", "k"),
     (r"(?<=[aeiou])h$", ""),

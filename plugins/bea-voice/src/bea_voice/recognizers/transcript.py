@@ -31,3 +31,8 @@ class Recognizer(Protocol):
 
     async def transcribe(self, samples: Samples, language: str, names: Sequence[str]) -> Transcript:
         """`language` is "" if it is not known. `names` are likely to be said."""
+
+
+def as_a_prompt(names: Sequence[str]) -> str:
+    """Whisper copies its prompt's style, so without the full stop it would leave out its own."""
+    return f"{', '.join(names)}." if names else ""

@@ -13,7 +13,7 @@ import bea
 from bea_voice.audio import HEARING_RATE, Samples
 from bea_voice.loading import in_thread
 from bea_voice.recognizers.convert import WHISPER, converted_folder, fetch_converted
-from bea_voice.recognizers.transcript import Transcript
+from bea_voice.recognizers.transcript import Transcript, as_a_prompt
 from bea_voice.settings import TranscriptionSettings
 
 _TOKENS_A_SECOND = 12
@@ -53,7 +53,7 @@ class LocalWhisper:
                     # This finds the language from the one pass of the encoder. `language=None` would take two.
                     multilingual=not language and self._model.model.is_multilingual,
                     beam_size=self._settings.beam,
-                    hotwords=", ".join(names),
+                    hotwords=as_a_prompt(names),
                     temperature=0.0,
                     without_timestamps=True,
                     condition_on_previous_text=False,
