@@ -25,7 +25,7 @@ We were going to leave early but the bus never came.
 Good idea.
 """
 _LAST_TOKENS = 48
-_LIKELY = 0.45
+_LIKELY = 0.5
 _LIKELY_IF_SHORT = 0.3
 _SHORT_WORDS = 3
 
