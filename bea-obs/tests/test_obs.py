@@ -1,7 +1,10 @@
 """Against a real OBS, by its own screenshots."""
 
+import contextlib
 import json
 import signal
+import subprocess
+import sys
 
 import anyio
 import pytest
@@ -124,7 +127,24 @@ async def test_what_was_showing_comes_back_after_a_sleep_and_after_a_restart(obs
         await her.until(lambda: caption_box(obs))
 
 
-async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path):
+@contextlib.contextmanager
+def streaming(obs, port):
+    """To FFmpeg's RTMP server."""
+    address = f"rtmp://127.0.0.1:{port}/live"
+    receiver = f"import av; print(flush=True); list(av.open('{address}/key', options={{'listen': '1'}}).demux())"
+    with subprocess.Popen([sys.executable, "-c", receiver], stdout=subprocess.PIPE) as server:
+        try:
+            server.stdout.readline()
+            service = {"server": address, "key": "key"}
+            obs.ask("SetStreamServiceSettings", streamServiceType="rtmp_custom", streamServiceSettings=service)
+            obs.ask("StartStream")
+            yield
+            obs.ask("StopStream")
+        finally:
+            server.kill()
+
+
+async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path, free_port):
     drawn("darkred", "YOU DIED", size=(WIDTH, HEIGHT)).save(tmp_path / "game.png")
     config = {**obs.config(), "skills.sight.source": "obs:Game"}
     async with staged("sight", config=config, model=ScriptedModel(images=True)) as her:
@@ -132,6 +152,8 @@ async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path
         async def is_told(text):
             await her.until(lambda: text in her.status("sight").detail, advancing=0.1, timeout=60)
 
+        await is_told("This source is private")  # OBS is not streaming
+        await her.configure({"skills.sight.public": True})
         await is_told('OBS has no source or scene "Game"')
         game = {"inputName": "Game", "inputKind": "image_source", "inputSettings": {"file": str(tmp_path / "game.png")}}
         item = obs.ask("CreateInput", sceneName="Scene", sceneItemEnabled=False, **game)["sceneItemId"]
@@ -144,4 +166,10 @@ async def test_she_watches_what_is_on_air_and_nothing_else(obs, staged, tmp_path
         await is_told("watching obs")
         results = [message.text for message in (await looks(her, "ana")).messages if message.role == "tool"]
         assert "YOU DIED" in results[-1]
+
+        await her.configure({"skills.sight.public": False})
+        await is_told("This source is private")
+        with streaming(obs, free_port):
+            await is_told("watching obs")
+        await is_told("This source is private")
     obs.ask("RemoveInput", inputName="Game")

@@ -314,7 +314,7 @@ async def test_she_is_heard_in_the_browser_and_hears_its_microphone(serving, vis
         await expect(page.get_by_label("Talk to her")).to_be_visible()  # it does not go on talking on stage
 
         await web.ok("PATCH", "/settings", {"skills.voice.listen_when": "key", "skills.voice.talk_key": ""})
-        await page.reload()
+        await page.reload()  # which goes back to the stage
         await page.get_by_role("button", name="Hold to talk").hover()
         async with page.expect_response("**/voice/press"):
             await page.mouse.down()

@@ -282,3 +282,13 @@ async def test_only_a_lines_first_clause_ends_at_a_comma(clauses):
         await her.host.say(" ".join(clauses))
         await her.settle()
         assert [spoken for _, spoken in her.skill("clauses").heard] == clauses
+
+
+async def test_a_tag_is_not_cut_in_two_and_hides_no_blocked_term():
+    async with harness(Clauses, config={"guard.blocked_terms": ["kiwi"]}) as her:
+        await her.host.say("I really did not expect <mood: sad> that.")
+        await her.settle()
+        assert her.skill("clauses").heard == [("neutral", "I really did not expect"), ("sad", "that.")]
+        for line in ("you<mood:angry>kiwi", "you<do:wave>kiwi", "ki<mood:sad>wi"):
+            with pytest.raises(bea.BeaError, match="held back"):
+                await her.host.say(line)

@@ -106,7 +106,7 @@ async def test_only_the_newest_glimpse_is_shown_and_none_while_someone_waits():
             lines = [bea.Perception("It changed.", "test:screen", kind="event", images=(picture(n),)) for n in numbers]
             await her.host.perceive(*lines)
 
-        await glimpse(1, 2)
+        await glimpse(5, 6, 7, 8, 1, 2)
         await her.advance(30)
         await glimpse(3)
         await her.hear("bea, hello", "ana")

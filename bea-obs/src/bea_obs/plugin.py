@@ -99,7 +99,8 @@ class Stage:
     def sight_sources(self) -> list["Source"]:
         from bea_sight import Source
 
-        return [Source("obs", self._stage.screenshots.grab, public=True)]
+        screenshots = self._stage.screenshots
+        return [Source("obs", screenshots.grab, is_on_air=screenshots.is_streaming)]
 
     @staticmethod
     async def doctor(host: bea.Host) -> list[bea.Finding]:

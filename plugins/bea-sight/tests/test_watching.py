@@ -69,7 +69,7 @@ async def test_she_is_not_shown_again_what_she_knows():
         await notices(her, "a new scene")
         await her.host.say("What a lovely blue sky this is.")
         await show(her, drawn("navy", "What a lovely blue sky this is."), drawn("darkred"), drawn("navy"))
-        again = await notices(her, "a scene that you saw")
+        again = await notices(her, "is back to its scene")
         assert (again.image_count, len(noticed(her))) == (0, 3), "her own caption is no news"
 
 
@@ -91,7 +91,8 @@ async def test_a_private_source_is_told_and_shown_only_where_the_owner_is_alone(
     async with seeing(public=False) as her:
         her.skill("slides").frame = drawn("navy", "Dear doctor Zelmira")
         await her.until(lambda: "no private conversation yet" in her.status("sight").detail)
-        for request in (await looks(her, "ana"), await looks(her, "ben", private=True), await looks(her)):
+        in_a_group = await looks(her, bea.Author("test", "me", "me", bea.Trust.OWNER), "test:friends", private=True)
+        for request in (in_a_group, await looks(her, "ana"), await looks(her, "ben", private=True), await looks(her)):
             assert "That screen is private" in request.messages[-1].text
         assert (her.skill("slides").grabs, noticed(her)) == (0, [])
 

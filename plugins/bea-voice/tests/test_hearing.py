@@ -169,3 +169,13 @@ def test_names_are_mended_only_where_they_are_meant(heard, meant):
 @pytest.mark.parametrize(("text", "found"), [("BEA!", True), ("beat it", False), ("ねえミコちゃん", True)])
 def test_her_name_is_found_as_a_word(text, found):
     assert names_any(text, ["Bea", "ミコ"]) is found
+
+
+async def test_the_follow_up_time_also_follows_an_answer_that_is_only_read(call):
+    room = {"conversation": "voice:microphone", "speaks": False}
+    async with call(DEFAULT | {"listen_when": "named"}, room=room) as call:
+        call.her.model.otherwise = speak("Sure.")
+        for line in ("Bea, what time is it?", "What do you want to play after this round?"):
+            await call.say(line, OWNER)
+            await call.wait(1.6, OWNER)
+        assert [line.is_addressed for line in call.events("perception")] == [True, True]

@@ -1,7 +1,10 @@
 """What the stream shows, for the skill `sight`."""
 
 import base64
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import anyio
 
 import bea
 from bea_obs.obs.client import NotFoundError, Obs, connect
@@ -17,19 +20,32 @@ class Screenshots:
         self._settings = settings
         self._connection = AsyncExitStack()
         self._obs: Obs | None = None
+        self._one_at_a_time = anyio.Lock()
+
+    async def is_streaming(self) -> bool:
+        """Raises BeaError."""
+        async with self._connected() as obs:
+            return bool((await obs.ask("GetStreamStatus"))["outputActive"])
 
     async def grab(self, name: str, width: int) -> bytes:
         """The scene that is on air, or a source that is part of it. Raises BeaError."""
         try:
-            self._obs = self._obs or await self._connection.enter_async_context(connect(self._settings))
-            return await _screenshot(self._obs, name, width)
+            async with self._connected() as obs:
+                return await _screenshot(obs, name, width)
         except NotFoundError:
             raise bea.BeaError(f"OBS has no source or scene {bea.quote(name)}. Check skills.sight.source.") from None
-        except _OffAirError:
-            raise
-        except BaseException:  # also when it is cancelled, or the next request would get this one's answer
-            await self.close()
-            raise
+
+    @asynccontextmanager
+    async def _connected(self) -> AsyncIterator[Obs]:
+        async with self._one_at_a_time:  # the watcher, `look` and the dashboard all ask
+            try:
+                self._obs = self._obs or await self._connection.enter_async_context(connect(self._settings))
+                yield self._obs
+            except (NotFoundError, _OffAirError):
+                raise
+            except BaseException:  # also when it is cancelled, or the next request would get this one's answer
+                await self.close()
+                raise
 
     async def close(self) -> None:
         self._obs = None

@@ -9,21 +9,29 @@ const MOST_WAITING_BYTES = 2 * RATE; // a second; after a stall she must not hea
 
 /** The live microphone. It goes off when the page is left, and when the place that it talks in changes. */
 export function useMicrophone(place: string, inPrivate: boolean) {
-  const [live, setLive] = useState<{ place: string; stop: () => void }>();
-  useEffect(() => live?.stop, [live]);
-  if (live && live.place !== place) setLive(undefined);
+  const [liveIn, setLiveIn] = useState<string>();
+  if (liveIn && liveIn !== place) setLiveIn(undefined);
+  const isLive = liveIn === place;
 
-  async function toggle() {
-    if (live) return setLive(undefined);
-    if (!listening.get()) listen(true);
-    const lost = () => {
-      setLive(undefined);
-      attempt(() => Promise.reject(new Error("The microphone has gone. Plug it in, and switch it on again.")));
+  useEffect(() => {
+    if (!isLive) return;
+    const fail = (error: Error) => {
+      setLiveIn(undefined);
+      attempt(() => Promise.reject(error));
     };
-    setLive({ place, stop: await open(`/audio/microphone?private=${inPrivate}`, lost) });
+    const lost = () => fail(new Error("The microphone has gone. Plug it in, and switch it on again."));
+    const opening = open(`/audio/microphone?private=${inPrivate}`, lost).catch(fail);
+    return () => {
+      opening.then((close) => close?.()); // also if the browser is still asking for permission
+    };
+  }, [isLive, inPrivate]);
+
+  function toggle() {
+    if (!isLive && !listening.get()) listen(true);
+    setLiveIn(isLive ? undefined : place);
   }
 
-  return { isLive: Boolean(live), toggle };
+  return { isLive, toggle };
 }
 
 async function open(path: string, onLost: () => void) {

@@ -6,17 +6,23 @@ _RECENT_LINES = 500
 
 
 async def is_owners_alone(host: bea.Host, conversation: str) -> bool:
-    """Whether it is a private conversation in which nobody but the owner has spoken lately."""
+    """Whether it is the owner's own chat with her on a platform, or a private one at this machine.
+
+    A private group does not count, even if nobody else has spoken in it.
+    """
+    outlets = [outlet for offered in (await host.call("outlets")).values() for outlet in offered]
+    if any(outlet.owner == conversation for outlet in outlets):
+        return True
     lines = await host.journal.read(conversation=conversation, types=["perception"], limit=_RECENT_LINES, newest=True)
-    spoken = [line for line in lines if line.author]
-    return bool(spoken) and all(line.trust is bea.Trust.OWNER and line.audience == conversation for line in spoken)
+    speakers = {line.author.key for line in lines if line.author}
+    return speakers == {host.owner.author.key} and all(line.audience == conversation for line in lines)
 
 
-async def owners_conversation(host: bea.Host, known: str) -> str | None:
-    """Where the owner last wrote to her in private. In a busy chat, that of last time may be all there is."""
+async def owners_conversation(host: bea.Host) -> str | None:
+    """The one of those in which the owner last wrote, if that was lately."""
     lines = await host.journal.read(types=["perception"], limit=_RECENT_LINES, newest=True)
-    private = [line for line in reversed(lines) if line.trust is bea.Trust.OWNER and line.audience == line.conversation]
-    for conversation in dict.fromkeys([*(line.conversation for line in private), known]):
+    owners = [line for line in reversed(lines) if line.author and line.trust is bea.Trust.OWNER]
+    for conversation in dict.fromkeys(line.conversation for line in owners if line.audience == line.conversation):
         if await is_owners_alone(host, conversation):
             return conversation
     return None

@@ -1,5 +1,8 @@
 """Getting the present frame from whichever source is set, as she may see it."""
 
+from collections.abc import Awaitable
+from typing import TypeVar
+
 import anyio
 import attrs
 from PIL.Image import Image
@@ -13,6 +16,7 @@ from bea_sight.sources.camera import Camera
 from bea_sight.sources.monitor import Monitor
 from bea_sight.sources.shared import SharedWindow
 
+T = TypeVar("T")
 _GRAB_SECONDS = 10.0
 _SKILLS_OF_SOURCES = {"obs": "stage", "minecraft": "minecraft"}
 
@@ -63,7 +67,8 @@ class Eyes:
         sources = [*self._own_sources, *(source for given in offered for source in given)]
         for source in sources:
             if source.name == name:
-                return source
+                is_on_air = source.is_on_air is not None and await _asked(source, source.is_on_air())
+                return attrs.evolve(source, public=source.public or is_on_air)
         others = f"set skills.sight.source to one of: {', '.join(source.name for source in sources)}"
         if name in _SKILLS_OF_SOURCES:
             raise bea.BeaError(f"Run `bea plugins enable {_SKILLS_OF_SOURCES[name]}`, or {others}.")
@@ -72,7 +77,7 @@ class Eyes:
     async def frame(self, source: Source, width: int = frames.FULL_WIDTH) -> Image:
         """Not checked for secrets, so only for comparing and for the owner."""
         self._check_open()
-        given = await self._grab(source, width)
+        given = await _asked(source, source.grab(self._settings.source_choice, width))
         return await anyio.to_thread.run_sync(frames.as_seen, given, width, self._settings.masks)
 
     async def read(self, frame: Image) -> Sighting:
@@ -86,13 +91,14 @@ class Eyes:
         if self.are_closed:
             raise bea.BeaError("Sight is stopped. Start it again on the dashboard's page Sight.")
 
-    async def _grab(self, source: Source, width: int) -> bytes | Image:
-        try:
-            with anyio.fail_after(_GRAB_SECONDS):
-                return await source.grab(self._settings.source_choice, width)
-        except TimeoutError:
-            raise bea.BeaError(f"The source {source.name} gave no picture in {_GRAB_SECONDS:g} s.") from None
-        except bea.BeaError:
-            raise
-        except Exception as error:  # it is another skill's code, and no reason to restart this one
-            raise bea.BeaError(f"The source {source.name} failed: {error!r}") from None
+
+async def _asked(source: Source, question: Awaitable[T]) -> T:
+    try:
+        with anyio.fail_after(_GRAB_SECONDS):
+            return await question
+    except TimeoutError:
+        raise bea.BeaError(f"The source {source.name} gave no answer in {_GRAB_SECONDS:g} s.") from None
+    except bea.BeaError:
+        raise
+    except Exception as error:  # it is another skill's code, and no reason to restart this one
+        raise bea.BeaError(f"The source {source.name} failed: {error!r}") from None

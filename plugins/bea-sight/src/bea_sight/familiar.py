@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Sequence
 
+import anyio
 import attrs
 import numpy as np
 import PIL.Image
@@ -53,7 +54,7 @@ class Familiar:
         """Also what she and others have said: a stream shows her own captions, and its chat."""
         self._texts.append((self._clock.now(), _letters_of(text[:1000])))
 
-    def new_among(self, lines: Sequence[str]) -> list[str]:
+    async def new_among(self, lines: Sequence[str]) -> list[str]:
         """A score or a clock that has only moved on is not new."""
         oldest = self._clock.now() - _FORGOTTEN_AFTER_SECONDS
         known = [letters for at, letters in self._texts if at > oldest]
@@ -65,7 +66,7 @@ class Familiar:
             is_known = any(fuzz.partial_ratio(letters, each) >= _SAME_TEXT_PER_CENT for each in longer)
             return len(letters) >= _FEWEST_LETTERS and not is_known
 
-        return list(filter(is_new, lines))
+        return await anyio.to_thread.run_sync(lambda: list(filter(is_new, lines)))
 
 
 def _layout_of(frame: Image) -> NDArray[np.int16]:

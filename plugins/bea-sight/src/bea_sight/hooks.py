@@ -21,12 +21,14 @@ class Source:
         grab: takes the choice and the width that is wanted, and gives the present frame: a PIL image, or the bytes
             of a PNG, JPEG or WebP of any size. It has 10 s, and raises BeaError with the cause and the cure.
         public: the audience sees it anyway.
+        is_on_air: for one that they see only at times, whether they do now.
         per_second: how often it is worth looking, while she watches.
     """
 
     name: str
     grab: Callable[[str, int], Awaitable["bytes | Image"]]
     public: bool = field(default=False, kw_only=True)
+    is_on_air: Callable[[], Awaitable[bool]] | None = field(default=None, kw_only=True)
     per_second: float = field(default=3.0, kw_only=True)
 
 

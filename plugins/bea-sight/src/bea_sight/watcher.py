@@ -77,7 +77,7 @@ class Watcher:
     async def _notice(self, source: Source, change: Change) -> None:
         frame = await self._eyes.frame(source)
         sighting = await self._eyes.read(frame if change.is_scene else _strip_of(frame, change))
-        new_lines = self._familiar.new_among(sighting.lines)
+        new_lines = await self._familiar.new_among(sighting.lines)
         if change.is_scene:
             await self._tell_scene(source, sighting)
         elif new_lines:
@@ -89,7 +89,7 @@ class Watcher:
         reads = f" It reads: {in_quotes(sighting.lines)}" if sighting.lines else ""
         seconds = self._familiar.seconds_since(sighting.frame)
         if seconds is not None:
-            again = f"The screen is back to a scene that you saw {math.ceil(seconds / 60)} min ago."
+            again = f"The screen is back to its scene of {math.ceil(seconds / 60)} min ago."
             await self._tell(source, again + reads, salience=0.3)
             return
         self._familiar.add_scene(sighting.frame)
@@ -120,7 +120,7 @@ class Watcher:
         self._noticed_at = self._host.clock.now()
 
     async def _find_the_owner(self) -> None:
-        self._private_place = await owners_conversation(self._host, self._private_place) or ""
+        self._private_place = await owners_conversation(self._host) or self._private_place
         if not self._private_place:
             raise bea.BeaError(_NOBODY_TO_TELL)
 

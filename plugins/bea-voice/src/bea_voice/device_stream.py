@@ -100,7 +100,11 @@ class DeviceStream:
             self._loop.call_soon_threadsafe(self._hear, room, heard)
 
     def _hear(self, room: Room, pcm: bytes) -> None:
-        room.hear(self._service.host.owner.author, pcm)
+        service = self._service
+        room.state.is_echo_cancelled = service.settings.cancel_echo and service.has_loudspeaker
+        # Or the owner would be heard twice, and in public while they talk to the dashboard in private.
+        if not service.has_browser_microphone:
+            room.hear(service.host.owner.author, pcm)
 
 
 @contextlib.asynccontextmanager

@@ -169,6 +169,12 @@ class Floor:
                 self._last_sound = self.her_sound()
             self.playback = None
 
+    def note_written_answer(self, utterance: bea.Utterance) -> None:
+        """With nowhere to play, her answer is read."""
+        timing, self.awaiting = self.awaiting, None
+        if timing and utterance.turn:
+            self._answered = _Answered(timing.conversation, utterance.turn, self._host.clock.now())
+
     def note_answer(self, utterance: bea.Utterance, engine: str, stages: dict[str, float]) -> None:
         """If this utterance answers a spoken line, journal how long each stage took."""
         timing, self.awaiting = self.awaiting, None

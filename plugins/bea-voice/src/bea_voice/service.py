@@ -57,6 +57,14 @@ class Service:
     def audible(self) -> bool:
         return self.pool.ready and bool(self._outputs(None))
 
+    @property
+    def has_browser_microphone(self) -> bool:
+        return any(room.listens and room.conversation.startswith("web:") for room in self._open_rooms())
+
+    @property
+    def has_loudspeaker(self) -> bool:
+        return any(room.conversation == DEVICE for room in self._open_rooms())
+
     def open_room(
         self,
         conversation: str,
@@ -80,7 +88,6 @@ class Service:
         if conversation == MICROPHONE or conversation.startswith("web:"):  # the owner's own microphones
             state.button = self._button if self.settings.listen_when == "key" else None
             state.needs_her_name = self.settings.listen_when == "named"
-        state.is_echo_cancelled = conversation == MICROPHONE and self.settings.cancel_echo
         room = Room(
             state,
             self.listening,
@@ -130,6 +137,8 @@ class Service:
         """Play an utterance. Return False if it has nowhere to play."""
         rooms = self._outputs(utterance.room)
         if not rooms:
+            if not utterance.room:
+                self._public_floor.note_written_answer(utterance)
             return False
         floor = rooms[0].floor
         playback = Playback(utterance, rooms, floor, self.host)

@@ -117,7 +117,7 @@ export function Composer({ mode, hasVoice }: { mode: Mode; hasVoice: boolean }) 
           disabled={isNote || !hasVoice}
           does={microphone.toggle}
         />
-        {hasVoice && !isNote && <TalkButton />}
+        {hasVoice && (mode === "stage" || microphone.isLive) && <TalkButton />}
         <Submit aria-label="Send">
           <SendHorizontal />
         </Submit>

@@ -96,10 +96,11 @@ class Batch:
     def add_if_it_fits(self, line: Event) -> bool:
         """The first line always does."""
         size = self.size_of(line)
-        if self.lines and (size > self.tokens_left or line.image_count > self.images_left):
+        images = 0 if is_glimpse(line) else line.image_count  # of those she is shown only one
+        if self.lines and (size > self.tokens_left or images > self.images_left):
             return False
         self.tokens_left -= size
-        self.images_left -= line.image_count
+        self.images_left -= images
         self.lines.append(line)
         return True
 
@@ -233,6 +234,11 @@ class Inbox:
             if is_full:
                 taken[ranked.line.audience].texture.add(ranked.line)
         batch.textures = {audience: ambient.texture for audience, ambient in taken.items() if ambient.texture.count}
+
+
+def is_glimpse(event: Event) -> bool:
+    """A picture that nobody sent and no tool brought, such as one of a screen that she is watching."""
+    return event.type == "perception" and event.author is None and not event.is_addressed
 
 
 def _queue_key(line: Event) -> tuple[str, str]:

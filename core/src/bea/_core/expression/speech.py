@@ -47,10 +47,11 @@ class Speech:
             await self._release(self._waiting + rest[:cut], last=is_last)
 
     async def _release(self, clause: str, *, last: bool) -> None:
-        line_so_far = clean.for_reading(self._released + clause)
-        self.objection = await self._guard.objection(line_so_far, private=self.utterance.room is not None)
-        if self.objection:
-            return
+        line_so_far = self._released + clause
+        for reading in dict.fromkeys([clean.for_reading(line_so_far), clean.with_gaps_for_tags(line_so_far)]):
+            self.objection = await self._guard.objection(reading, private=self.utterance.room is not None)
+            if self.objection:
+                return
         held = 0 if last else min(len(clause), self._guard.open_tail(clause))
         end = len(clause) - held
         self._waiting = clause[end:]

@@ -11,12 +11,13 @@ from bea._contract.clock import Clock
 from bea._contract.errors import ToolError
 from bea._contract.events import Event, new_id
 from bea._contract.utterance import Utterance
+from bea._core.attention.inbox import is_glimpse
 from bea._core.mind.core_tools import CORE_TOOL_NAMES, TOOLS_WITH_WORDS
 from bea._core.mind.hold import Hold, until_released
 from bea._core.mind.step_scope import CallOutcome, StepScope
 from bea._core.mind.talker import partly_spoken
 from bea._core.mind.tool_runner import ToolRunner
-from bea._core.mind.turn_input import TurnInput, is_glimpse
+from bea._core.mind.turn_input import TurnInput
 from bea._core.models.describer import Describer
 from bea._core.models.job import Answer
 from bea._core.models.member import Limits

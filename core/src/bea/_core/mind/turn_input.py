@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import attrs
 
 from bea._contract.events import Event, Image
-from bea._core.attention.inbox import IMAGES_PER_FRAME
+from bea._core.attention.inbox import IMAGES_PER_FRAME, is_glimpse
 from bea._core.attention.texture import Texture
 from bea._core.journal.reader import JournalReader
 from bea._core.models.member import Limits
@@ -115,11 +115,6 @@ class TurnInput:
         self.images = {
             each.seq: self.images.get(each.seq) or await reader.images(each.seq) for each in self.with_pictures
         }
-
-
-def is_glimpse(event: Event) -> bool:
-    """A picture that nobody sent and no tool brought, such as one of a screen that she is watching."""
-    return event.type == "perception" and event.author is None and not event.is_addressed
 
 
 def line_tokens_for(context_tokens: int) -> int:

@@ -61,6 +61,11 @@ def by_mood(text: str) -> list[tuple[str, str]]:
     return [("", first), *zip(rest[::2], rest[1::2], strict=True)]
 
 
+def with_gaps_for_tags(text: str) -> str:
+    """As it is heard: a tag between two words parts them."""
+    return _GESTURE.sub(" ", _MOOD.sub(" ", text))
+
+
 def for_reading(text: str) -> str:
     return _GESTURE.sub("", _MOOD.sub("", text))
 

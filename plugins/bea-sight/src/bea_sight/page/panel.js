@@ -25,8 +25,8 @@ export default function mount(element, bea) {
   }
   async function share() {
     if (isSharing()) return stopSharing();
-    // That another source was public says nothing of this window.
-    const changes = state.source === "shared" ? {} : { "skills.sight.source": "shared", "skills.sight.public": false };
+    // That the last source was public says nothing of this window.
+    const changes = { "skills.sight.source": "shared", "skills.sight.public": false };
     await startSharing(() => bea.send("PATCH", "/settings", changes));
   }
 

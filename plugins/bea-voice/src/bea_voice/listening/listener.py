@@ -87,6 +87,10 @@ class Listener:
         self.last_packet = self._clock.now()
         if self._turn and not self._waiting:
             self._turn.close()
+            self._turn = None
+            self._voiced_in_a_row = self._audible_in_a_row = 0
+            self._recent.extend([silence(WINDOW)] * len(self._recent))  # or the next press would begin with its end
+            self._room.floor.duck(self, lowered=False)
 
     def close(self) -> None:
         self._closed = True

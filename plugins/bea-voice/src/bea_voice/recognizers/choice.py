@@ -25,6 +25,7 @@ _HOSTED_REST_SECONDS = 20.0
 _FOREIGN_DOUBT = 0.48
 _SHORTEST_TO_TELL_SECONDS = 1.5
 _SURE_PAUSE_SECONDS = 0.3
+_SECOND_OPINION_SECONDS = 10.0  # enough to load Whisper, but a download goes on without the sentence
 _VERDICT_SECONDS = 600.0
 
 
@@ -119,7 +120,7 @@ class Recognizers:
                 return transcript
             await anyio.sleep(_SURE_PAUSE_SECONDS)  # Whisper cannot be stopped, and they may well go on
             try:
-                transcript = await self._whisper.transcribe(samples, "", names, patience)
+                transcript = await self._whisper.transcribe(samples, "", names, min(patience, _SECOND_OPINION_SECONDS))
             except bea.BeaError as error:
                 self._host.notify(f"Only English is understood for now. {error}", key="whisper")
                 return transcript
