@@ -3,10 +3,13 @@
 import json
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
+import bea
 from bea.testing import ModelServer, call, run_bea, send
+from bea_evals.replay import kept_files
 from bea_evals.replay.aliases import Aliases
 
 SKILLS = "evals,plan"
@@ -89,3 +92,11 @@ def test_a_name_is_replaced_wherever_it_stands_as_a_word():
     aliases = Aliases(["Ann Lee", "ミク", "Alba"], "Bea")
     text = aliases.replace_in("@Bea ANN and Ann Lee plan an annual trip. ミクです <@123> a@b.org Alba")
     assert text == "@Bea Bruno and Bruno plan an annual trip. Cleoです Dario Edith Farid"
+
+
+def test_a_kept_turn_goes_with_its_author_after_its_events_have_expired(tmp_path):
+    line = bea.Event("perception", "hi", author=bea.Author("test", "ana", "Ana"), seq=5)
+    path = kept_files.write_new(tmp_path, "greets", "", [line])
+    for author, is_kept in (("test:ben", True), ("test:ana", False)):
+        kept_files.forget(None, SimpleNamespace(home=tmp_path, authors={author}, seqs=set()))
+        assert path.exists() is is_kept

@@ -189,3 +189,13 @@ async def test_a_moderation_endpoint_judges_too():
         await her.until(lambda: her.spoken)
         reasons = [line.why_kept for line in (await waiting(her)).values()]
         assert (her.spoken, reasons) == (["Hello."], ["Flagged: violence.", "The judge is down.", "The judge is down."])
+
+
+async def test_a_waiting_line_goes_with_the_chat_line_that_it_reads_out():
+    model = ScriptedModel([speak("Someone says that gherkins stink."), speak("Lovely day.")])
+    async with harness("review", config={"skills.review.delay_seconds": 60}, model=model) as her:
+        await her.hear("gherkins stink", "troll", id="7")
+        await her.until(lambda: any(event.type == "held" for event in her.events), advancing=1)
+        await her.host.retract("test:lobby", "7")
+        await her.advance(90)
+        assert her.spoken == ["Lovely day."]

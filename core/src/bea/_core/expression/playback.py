@@ -82,10 +82,8 @@ class Playback:
 
     def cancel(self, turn: str | None = None, *, echoing: str = "") -> None:
         """Every line, or that turn's, or only those of them that share a word with `echoing`."""
-        words = _WORD.findall(echoing.casefold()) or [echoing.casefold()]
         for playing in self._playing:
-            text = playing.utterance.text.casefold()
-            if turn in (None, playing.utterance.turn) and any(word in text for word in words):
+            if turn in (None, playing.utterance.turn) and shares_a_word(playing.utterance.text, echoing):
                 playing.utterance.cancel()
 
     async def _see_through(self, playing: _Playing, routes: list[Route]) -> None:
@@ -134,3 +132,9 @@ def _what_was_heard(playing: _Playing) -> str:
     if playing.utterance._heard is not None:
         return playing.utterance._heard
     return playing.utterance.text if playing.reached_anyone else ""
+
+
+def shares_a_word(text: str, other: str) -> bool:
+    """Every text does with an empty one."""
+    words = _WORD.findall(other.casefold()) or [other.casefold()]
+    return any(word in text.casefold() for word in words)

@@ -19,7 +19,7 @@ from bea._contract.storable import whole_characters
 from bea._contract.text import quote
 from bea._contract.utterance import Utterance
 from bea._core.expression.directory import Directory
-from bea._core.expression.playback import Playback
+from bea._core.expression.playback import Playback, shares_a_word
 from bea._core.expression.speech import Speech, with_mood_tags
 from bea._core.guard.guard import Guard
 from bea._core.guard.reviewers import Reviewers
@@ -98,9 +98,10 @@ class ReviewQueue:
         lines = (waiting.line for waiting in self._waiting.values())
         return any(math.isfinite(line.until) and turn in (None, line.turn) for line in lines)
 
-    def drop_turn(self, turn: str) -> None:
+    def drop_turn(self, turn: str, *, echoing: str = "") -> None:
+        """Its lines, or only those that share a word with `echoing`."""
         for waiting in self._waiting.values():
-            if waiting.line.turn == turn:
+            if waiting.line.turn == turn and shares_a_word(waiting.line.text, echoing):
                 waiting.scope.cancel()
 
     async def _is_private(self, line: Event) -> bool:
@@ -164,6 +165,7 @@ class ReviewQueue:
         if objection:
             self._notices.tell(f"A line that had passed review was held back, because {objection}.")
             return None
+        await self._moderation.until_unpaused()  # the guard may have taken a while
         return words
 
     async def _settle(self, line: Event, words: str | None, utterance: Utterance | None) -> None:

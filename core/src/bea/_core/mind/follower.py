@@ -107,6 +107,6 @@ class JournalFollower:
         for block in self._window.blocks:
             for line in block.members:
                 if line.seq in retracted:
-                    self._playback.cancel(block.event.turn, echoing="" if line.is_addressed else line.text)
-                    if line.is_addressed:
-                        self._review.drop_turn(block.event.turn)
+                    echoing = "" if line.is_addressed else line.text
+                    self._playback.cancel(block.event.turn, echoing=echoing)
+                    self._review.drop_turn(block.event.turn, echoing=echoing)

@@ -155,7 +155,7 @@ class Pools:
                 return None
             members[members.index(member)] = successor
             return await self._try(successor, search) if successor.rests_until <= self._clock.now() else None
-        if order.role == "mind" and not search.named_spec:
+        if order.role == "mind" and not search.named_spec and order.purpose != "background":  # as a replay is
             self._first_to_ask["mind"] = members.index(member)
         self._tell_changes(member)
         return Answer(reply, member.spec)

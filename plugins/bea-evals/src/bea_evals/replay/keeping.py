@@ -13,6 +13,7 @@ from bea_evals.replay.kept_files import write_new
 from bea_evals.replay.turns import has_answered, last_turns, skills_calls, words_of
 
 _STAGE = "stdio:main"
+_ACTS = ("call", "speech", "message")
 _EARLIER_TURNS = 3
 _LINES_OF_A_TURN = 8
 _NAMES_FROM_LINES = 2000
@@ -34,7 +35,11 @@ async def keep(host: bea.Host, turn: bea.PastTurn, name: str, contains: Sequence
     own_name = host.config.persona.name
     writer = _ScenarioWriter(Aliases(names, own_name), own_name)
     scenario = writer.scenario(name.strip(), earlier, turn, contains)
-    sources = [line.seq for each in (*earlier, turn) for line in each.lines]
+    lines = [line for each in (*earlier, turn) for line in each.lines]
+    first = min(line.seq for line in lines)
+    acts = await host.journal.read(types=_ACTS, after=first, before=turn.number, limit=_NAMES_FROM_LINES, newest=True)
+    turn_ids = {each.id for each in (*earlier, turn)}
+    sources = [*lines, *(act for act in acts if act.turn in turn_ids)]  # a tool's result may be about someone else
     toml = tomli_w.dumps({"kind": "kept", "scenario": [scenario]})
     return await anyio.to_thread.run_sync(write_new, host.home, scenario["name"], toml, sources)
 
