@@ -48,6 +48,7 @@ async def test_a_moderators_link_works_on_a_phone_until_it_is_replaced(serving, 
             await page.goto(web.address + path)
             await expect(page.get_by_text("Hello there.").first).to_be_visible()
             assert await page.evaluate("document.documentElement.scrollWidth") <= 320
+            await page.wait_for_timeout(600)  # a pass that comes before a line could be read does not count
             await page.get_by_role("button", name="Pass").tap()
             await web.her.until(lambda: web.her.spoken)
             await replace_key(web.her.host_of("review"))

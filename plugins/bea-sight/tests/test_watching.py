@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 from PIL import Image, ImageDraw
 from sight_peer import Slides, as_png, drawn, looks, noticed, notices, opened, pictures_in
+from telegram_peer import OWNER, TelegramPeer
 
 import bea
 from bea.testing import ScriptedModel, harness, text_of
@@ -172,3 +173,11 @@ def test_the_next_line_of_dialogue_is_not_drowned_by_a_scrolling_landscape():
         changes.append(detector.see(frame))
     assert changes[37].bottom > 0.85
     assert not any(change and change.bottom > 0.8 for change in changes[1:37])
+
+
+async def test_the_owners_own_chat_on_a_platform_counts_as_alone():
+    async with TelegramPeer() as telegram:
+        config = {**telegram.config(), "skills.sight.source": "slides"}
+        async with harness("sight", "telegram", Slides, config=config, model=ScriptedModel(images=True)) as her:
+            telegram.write("hello", OWNER, OWNER)
+            assert (await notices(her, "a new scene")).audience == f"telegram:{OWNER}"

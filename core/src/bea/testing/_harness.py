@@ -24,6 +24,7 @@ from bea.testing._model import ScriptedModel
 T = TypeVar("T")
 STAGE = "test:stage"
 _SETTLE_SECONDS = 60.0
+_settling = anyio.lowlevel.RunVar[asyncio.Lock]("settling")
 _QUIET_ROUNDS = 3
 _DEFAULTS = {
     "timezone": "UTC",
@@ -79,6 +80,12 @@ class Harness:
 
     async def settle(self) -> None:
         """Wait until nothing is running or using a thread. It cannot see sockets: for those use `until`."""
+        lock = _settling.get(None) or asyncio.Lock()
+        _settling.set(lock)
+        async with lock:  # two that look at once would each keep the loop busy for the other
+            await self._until_quiet()
+
+    async def _until_quiet(self) -> None:
         loop: Any = asyncio.get_running_loop()
         threads = anyio.to_thread.current_default_thread_limiter()
         deadline = time.monotonic() + _SETTLE_SECONDS

@@ -72,8 +72,8 @@ class Writer:
         """It gives way to anyone who waits for her, and then goes on from what it has read."""
         # A small model that writes at length falls into loops.
         prompt = self._prompt(request) | {"dry_multiplier": 0.8, "dry_allowed_length": 8}
-        last = request.messages[-1]
-        if last.images:
+        if request.messages and request.messages[-1].images:
+            last = request.messages[-1]
             prompt |= await anyio.to_thread.run_sync(_about_pictures, last.text, last.images)
         while True:
             async with self._queue:  # first come, first served, so another try goes to the back

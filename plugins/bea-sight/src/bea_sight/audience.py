@@ -10,8 +10,7 @@ async def is_owners_alone(host: bea.Host, conversation: str) -> bool:
 
     A private group does not count, even if nobody else has spoken in it.
     """
-    outlets = [outlet for offered in (await host.call("outlets")).values() for outlet in offered]
-    if any(outlet.owner == conversation for outlet in outlets):
+    if conversation in await host.owner.direct_chats():
         return True
     lines = await host.journal.read(conversation=conversation, types=["perception"], limit=_RECENT_LINES, newest=True)
     speakers = {line.author.key for line in lines if line.author}

@@ -26,6 +26,9 @@ class Directory:
     async def gather(cls, dispatcher: Dispatcher) -> "Directory":
         return cls([Route(skill, outlet) for skill, outlet in await dispatcher.gather("outlets", Outlet)], dispatcher)
 
+    def owners_chats(self) -> list[str]:
+        return [route.outlet.owner for route in self._routes if route.outlet.owner]
+
     def writing_to(self, conversation: str) -> Route | None:
         platform = platform_of(conversation)
         return next((route for route in self._routes if route.outlet.platform == platform and route.outlet.send), None)

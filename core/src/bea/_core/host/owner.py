@@ -71,6 +71,10 @@ class Owner:
         """The owner at this machine."""
         return Author("local", "owner", self._engine.config.core.persona.owner_name or UNNAMED_OWNER, Trust.OWNER)
 
+    async def direct_chats(self) -> list[str]:
+        """On each platform that has one, the conversation that only the owner reads."""
+        return (await self._engine.sink.directory()).owners_chats()
+
     async def status(self) -> MindStatus:
         """How she is doing right now."""
         engine = self._engine
