@@ -2,6 +2,7 @@
 
 import sys
 
+import anyio
 import numpy as np
 import pytest
 from screen_peer import VirtualScreen
@@ -18,6 +19,7 @@ from bea_voice.recognizers.whisper import LocalWhisper
 RATE = 16_000
 DEFAULT = {"transcription.model": ""}
 OWNER = bea.Author("call", "9", "Owner", bea.Trust.OWNER)
+ITALIAN = "Odji pomereejo vahdo al mahreh kon meeah sorella, poy torneeahmo ah kahza preemah dee chena."
 AT_THE_DESK = {"conversation": "web:stage"}
 
 
@@ -52,9 +54,8 @@ async def test_by_default_english_needs_no_whisper_and_names_are_heard_right(cal
 
 @pytest.mark.parametrize("language", ["auto", "it"])
 async def test_another_language_goes_to_whisper(call, speech, whisper, language):
-    italian = speech("Odji pomereejo vahdo al mahreh kon meeah sorella, poy torneeahmo ah kahza preemah dee chena.")
     async with call(DEFAULT | {"transcription.language": language}, room=None) as call:
-        assert "mia sorella" in await call.voice.transcribe(to_wav(italian, RATE))
+        assert "mia sorella" in await call.voice.transcribe(to_wav(speech(ITALIAN), RATE))
 
 
 async def test_a_long_turn_is_transcribed_while_it_is_spoken(call, speech, monkeypatch):
@@ -179,3 +180,21 @@ async def test_the_follow_up_time_also_follows_an_answer_that_is_only_read(call)
             await call.say(line, OWNER)
             await call.wait(1.6, OWNER)
         assert [line.is_addressed for line in call.events("perception")] == [True, True]
+
+
+async def test_a_voice_note_in_another_language_waits_for_whispers_download(call, speech, whisper, monkeypatch):
+    async def download(self):
+        await call.her.clock.sleep(300)
+
+    async def transcribe():
+        heard.append(await call.voice.transcribe(to_wav(speech(ITALIAN), RATE)))
+
+    heard = []
+    monkeypatch.setattr(LocalWhisper, "load", download)
+    async with (
+        call(DEFAULT | {"transcription.language": "auto"}, room=None) as call,
+        anyio.create_task_group() as tasks,
+    ):
+        tasks.start_soon(transcribe)
+        await call.her.until(lambda: heard, advancing=5, timeout=100)
+    assert "mia sorella" in heard[0]

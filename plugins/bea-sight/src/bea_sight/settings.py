@@ -14,7 +14,7 @@ class SightSettings:
     source: str = bea.setting(
         "obs", "`obs` or `obs:Name`, `monitor` or `monitor:2`, `camera` or `camera:1`, `shared`, or `minecraft`."
     )
-    public: bool = bea.setting(False, "She may talk in public about a monitor, a camera or a shared window.")
+    public: bool = bea.setting(False, "She may talk in public about it, even if no audience sees it.")
     watch: bool = bea.setting(True, "She notices changes by herself. Otherwise she sees only when she looks.")
     region: tuple[int, ...] = bea.setting((), "Only this part of a monitor: left, top, width and height in pixels.")
     masks: tuple[tuple[float, ...], ...] = bea.setting(

@@ -119,8 +119,10 @@ class Recognizers:
             if not self._may_be_foreign(transcript, samples, guess):
                 return transcript
             await anyio.sleep(_SURE_PAUSE_SECONDS)  # Whisper cannot be stopped, and they may well go on
+            if math.isfinite(patience):  # a file can wait for the download, but a conversation cannot
+                patience = _SECOND_OPINION_SECONDS
             try:
-                transcript = await self._whisper.transcribe(samples, "", names, min(patience, _SECOND_OPINION_SECONDS))
+                transcript = await self._whisper.transcribe(samples, "", names, patience)
             except bea.BeaError as error:
                 self._host.notify(f"Only English is understood for now. {error}", key="whisper")
                 return transcript
