@@ -237,16 +237,8 @@ async def test_after_an_interruption_she_remembers_only_what_was_heard():
         assert '"Once upon"}\nYou were cut off' in her.model.last
 
 
-class Clauses:
-    def __init__(self):
-        self.heard = []
-
-    @bea.hookimpl
-    def outlets(self):
-        return [bea.Outlet("ears", speak=self.speak)]
-
-    async def speak(self, utterance):
-        self.heard += [(clause.mood, clause.spoken) async for clause in utterance]
+def voiced(her):
+    return [(clause.mood, clause.spoken) for clause in her.skill("stage").clauses]
 
 
 class PassesAll:
@@ -257,10 +249,10 @@ class PassesAll:
 
 @pytest.mark.parametrize("more", [(), (PassesAll,)], ids=["at once", "reviewed"])
 async def test_a_mood_tag_changes_the_mood_from_that_word_and_is_never_said(more):
-    async with harness(Clauses, *more) as her:
+    async with harness(Stage, *more) as her:
         her.model.will(speak("We won, but <mood:sad> my dog died. Poor Rex. <MOOD: shock>What?", "happy"))
         await her.hear("how was it?")
-        assert her.skill("clauses").heard == [
+        assert voiced(her) == [
             ("happy", "We won, but"),
             ("sad", "my dog died."),
             ("sad", "Poor Rex."),
@@ -278,17 +270,17 @@ async def test_a_mood_tag_changes_the_mood_from_that_word_and_is_never_said(more
     ],
 )
 async def test_only_a_lines_first_clause_ends_at_a_comma(clauses):
-    async with harness(Clauses) as her:
+    async with harness(Stage) as her:
         await her.host.say(" ".join(clauses))
         await her.settle()
-        assert [spoken for _, spoken in her.skill("clauses").heard] == clauses
+        assert [spoken for _, spoken in voiced(her)] == clauses
 
 
 async def test_a_tag_is_not_cut_in_two_and_hides_no_blocked_term():
-    async with harness(Clauses, config={"guard.blocked_terms": ["kiwi"]}) as her:
+    async with harness(Stage, config={"guard.blocked_terms": ["kiwi"]}) as her:
         await her.host.say("I really did not expect <mood: sad> that.")
         await her.settle()
-        assert her.skill("clauses").heard == [("neutral", "I really did not expect"), ("sad", "that.")]
+        assert voiced(her) == [("neutral", "I really did not expect"), ("sad", "that.")]
         for line in ("you<mood:angry>kiwi", "you<do:wave>kiwi", "ki<mood:sad>wi"):
             with pytest.raises(bea.BeaError, match="held back"):
                 await her.host.say(line)

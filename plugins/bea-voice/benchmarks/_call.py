@@ -10,25 +10,12 @@ import attrs
 
 import bea
 from bea.testing import Harness, ScriptedModel, harness
-from bea_voice import Delivery, Room, Sound, SpeechEngine, VoiceService
+from bea_voice import Room, VoiceService
 from bea_voice.audio import HEARING_RATE as RATE
 from bea_voice.audio import Samples, from_pcm, to_pcm
 
 CALLER = bea.Author("call", "1", "Ana", bea.Trust.OWNER)
 PACKET = RATE // 50
-
-
-class Canned(SpeechEngine):
-    """The same sound for every clause, after a fixed delay."""
-
-    name = "canned"
-
-    def __init__(self, samples: Samples, seconds: float = 0.0) -> None:
-        self._sound, self._seconds = Sound(to_pcm(samples), RATE), seconds
-
-    async def synthesize(self, text: str, delivery: Delivery) -> Sound:
-        await anyio.sleep(self._seconds)
-        return self._sound
 
 
 @attrs.define
@@ -61,19 +48,13 @@ class Call:
 async def calling(
     settings: Mapping[str, Any],
     *,
-    engine: SpeechEngine | None = None,
     model: ScriptedModel | None = None,
     clock: bea.Clock | None = None,
     speaks: bool = True,
 ) -> AsyncIterator[Call]:
-    class Engines:
-        @bea.hookimpl(optionalhook=True)
-        def speech_engines(self) -> list[SpeechEngine]:
-            return [engine] if engine else []
-
-    usual = {"outputs": ["call"], "engines": ["canned"], "silences.fill": False}
+    usual = {"outputs": ["call"], "silences.fill": False}
     config = {f"skills.voice.{key}": value for key, value in {**usual, **settings}.items()}
-    async with harness("voice", Engines, config=config, model=model, clock=clock or bea.Clock()) as her:
+    async with harness("voice", config=config, model=model, clock=clock or bea.Clock()) as her:
         while not (voice := (await her.host.call("voice_service")).get("voice")):
             pass
         call = Call(her, voice, voice.open_room("call:1", rate=RATE, speaks=speaks))

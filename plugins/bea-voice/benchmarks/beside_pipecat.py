@@ -59,7 +59,7 @@ async def wait_for_her(call: Call, recording: Recording) -> float:
 
 async def run_bea(recordings: list[Recording]) -> list[float]:
     waits, megabytes = [], []
-    async with calling({"engines": ["kokoro", "piper"]}, model=ScriptedModel(otherwise=think)) as call:
+    async with calling({}, model=ScriptedModel(otherwise=think)) as call:
         for recording in recordings:
             waits.append(await wait_for_her(call, recording))
             await anyio.sleep(0.2)

@@ -32,7 +32,8 @@ async def keep_open(host: bea.Host, get_service: GetService, kind: Kind, wanted:
             device = await in_thread(find_device, kind, wanted)
             service = await get_service()
             streams = await bea.import_in_thread("bea_voice.device_stream")
-            is_echoed = service.settings.listen and wanted == service.settings.device
+            settings = service.settings
+            is_echoed = settings.listen and settings.cancel_echo and wanted == settings.device
             async with streams.open_stream(service, kind, device, is_echoed=is_echoed) as stream:
                 told = False
                 host.status(f"{activity} through {device.name}")

@@ -23,9 +23,8 @@ _CANDIDATE = regex.compile(
 _LAST_WORD = regex.compile(r"[\p{L}\p{N}.]*\Z")
 _DOTTED = regex.compile(r"(?:\p{L}\.)+\p{L}")
 _SOFT_BREAK = regex.compile(r"(?r)[,;:—]\s|[、，；]")
-_OPENING = regex.compile(
-    r"(?:<[^<>\n]{1,50}>|[^<`\[*(（「『\n]){20,100}?(?:[,;:—]\s|[、，；])"
-)  # but not inside markup or brackets
+# Up to a comma or the like, but not one inside a tag, markup or brackets.
+_OPENING = regex.compile(r"(?:<[^<>\n]{1,50}>|[^<`\[*(（「『\n]){20,100}?(?:[,;:—]\s|[、，；])")
 _SPACE = regex.compile(r"(?r)\s")
 # Never the end of a sentence.
 _TITLES = frozenset("mr mrs ms dr prof sr sra srta jr st mt vs sig dott ing avv mme mlle hr fr e.g i.e z.b cf".split())

@@ -37,6 +37,7 @@ class SentenceJudge:
         self._host = host
         self._model: Any = None
         self._tokenizer: Any = None
+        self._examples: list[str] = []
         self._stops: list[int] = []
         self._busy = threading.Lock()
 
@@ -48,6 +49,7 @@ class SentenceJudge:
             from tokenizers import Tokenizer
 
             self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+            self._examples = self._tokenizer.encode(_EXAMPLES).tokens
             vocabulary = self._tokenizer.get_vocab().items()
             self._stops = [id for token, id in vocabulary if token[0] in ".?!,;" and not token.startswith("..")]
             self._model = Generator(str(folder), compute_type="int8", intra_threads=1)
@@ -62,7 +64,7 @@ class SentenceJudge:
                 anyio.from_thread.check_cancelled()
                 (result,) = self._model.generate_batch(
                     [tokens],
-                    static_prompt=self._tokenizer.encode(_EXAMPLES).tokens,  # it is read once, and kept
+                    static_prompt=self._examples,  # it is read once, and kept
                     max_length=1,
                     include_prompt_in_result=False,
                     return_logits_vocab=True,

@@ -88,9 +88,8 @@ class Listener:
         if self._turn and not self._waiting:
             self._turn.close()
             self._turn = None
-            self._voiced_in_a_row = self._audible_in_a_row = 0
             self._recent.extend([silence(WINDOW)] * len(self._recent))  # or the next press would begin with its end
-            self._room.floor.duck(self, lowered=False)
+            self._note_sound_is_over()
 
     def close(self) -> None:
         self._closed = True
@@ -109,9 +108,13 @@ class Listener:
                 await anyio.lowlevel.checkpoint()
             else:
                 await self._wait_for_audio()
-        self._room.floor.duck(self, lowered=False)
+        self._note_sound_is_over()
         if self._turn:
             self._turn.close()
+
+    def _note_sound_is_over(self) -> None:
+        self._voiced_in_a_row = self._audible_in_a_row = 0
+        self._room.floor.duck(self, lowered=False)
 
     def _whole_frames(self, pcm: bytes) -> Samples:
         pcm = self._leftover_bytes + pcm
@@ -133,8 +136,7 @@ class Listener:
             with self._clock.move_on_after(patience) if self._audible_in_a_row else nullcontext():
                 await self._arrived.wait()
                 return
-            self._voiced_in_a_row = self._audible_in_a_row = 0
-            self._room.floor.duck(self, lowered=False)  # it was only a click
+            self._note_sound_is_over()  # it was only a click
             return
         with self._clock.move_on_after(self._next_due - self._clock.now()):
             await self._arrived.wait()

@@ -40,22 +40,22 @@ class LanguageGuess:
 class _Loaded:
     """A recognizer that is loaded when it is first needed. Its methods raise BeaError."""
 
-    def __init__(self, recognizer: Recognizer, most_seconds: float, clock: bea.Clock, tasks: TaskGroup) -> None:
+    def __init__(self, recognizer: Recognizer, most_seconds: float, host: bea.Host, tasks: TaskGroup) -> None:
         self._recognizer = recognizer
         self._most_seconds = most_seconds
-        self._clock = clock
-        self.loader = Loader(recognizer.load, clock, tasks)
+        self._host = host
+        self.loader = Loader(recognizer.load, host.clock, tasks)
 
     async def load(self, patience: float = math.inf) -> None:
         await self.loader.require("The transcriber", patience)
 
     async def transcribe(self, samples: Samples, language: str, names: Sequence[str], patience: float) -> Transcript:
         await self.load(patience)
-        with self._clock.move_on_after(self._most_seconds):
+        with self._host.clock.move_on_after(self._most_seconds):
             try:
                 return await self._recognizer.transcribe(samples, language, names)
             except Exception as error:
-                raise bea.BeaError(f"Transcription failed. {reason(error)}") from error
+                raise bea.BeaError(f"Transcription failed. {self._host.redact(reason(error))}") from error
         raise bea.BeaError(f"Transcription took over {self._most_seconds:g} s. Choose another model or provider.")
 
 
@@ -67,14 +67,14 @@ class Recognizers:
         self._tasks = tasks
         self._hosted: _Loaded | None = None
         if settings.provider != "faster_whisper":
-            self._hosted = _Loaded(HostedTranscriber(settings, host, http), _HOSTED_SECONDS, host.clock, tasks)
+            self._hosted = _Loaded(HostedTranscriber(settings, host, http), _HOSTED_SECONDS, host, tasks)
             settings = attrs.evolve(settings, model="")
         self._settings = settings
         self._hosted_rests_until = -math.inf
         self._heard_foreign_at = -math.inf
         self._is_moonshine_named = settings.model.lower().startswith(_MOONSHINE)
         size = settings.model.lower().removeprefix(_MOONSHINE) if self._is_moonshine_named else "base"
-        self._moonshine = _Loaded(Moonshine(size, host, settings.download_root), _LOCAL_SECONDS, host.clock, tasks)
+        self._moonshine = _Loaded(Moonshine(size, host, settings.download_root), _LOCAL_SECONDS, host, tasks)
         self._whisper = self._new_whisper()
 
     @property
@@ -102,9 +102,7 @@ class Recognizers:
                 return await self._hosted.transcribe(samples, self.language, names, patience)
             except bea.BeaError as error:
                 self._hosted_rests_until = self._host.clock.now() + _HOSTED_REST_SECONDS
-                self._host.notify(
-                    f"{self._host.redact(str(error))} This machine transcribes meanwhile.", key="hosted transcription"
-                )
+                self._host.notify(f"{error} This machine transcribes meanwhile.", key="hosted transcription")
         # A stand-in for the provider is fetched only now, and the sentence waits for it.
         return await self._transcribe_here(samples, names, guess, math.inf if self._hosted else patience)
 
@@ -158,4 +156,4 @@ class Recognizers:
             self._whisper = self._new_whisper()  # which frees its memory
 
     def _new_whisper(self) -> _Loaded:
-        return _Loaded(LocalWhisper(self._settings, self._host), _LOCAL_SECONDS, self._host.clock, self._tasks)
+        return _Loaded(LocalWhisper(self._settings, self._host), _LOCAL_SECONDS, self._host, self._tasks)

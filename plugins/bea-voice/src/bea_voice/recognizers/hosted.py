@@ -52,13 +52,14 @@ class HostedTranscriber:
         if language:
             language_field = "languages[]" if model.startswith("gpt-transcribe") else "language"
             fields[language_field] = language
-        request: dict[str, Any] = {"data": fields, "files": {"file": ("speech.wav", wav, "audio/wav")}}
-        if self._settings.provider != "openrouter":
-            fields["prompt"] = as_a_prompt(names)
-        else:
+        request: dict[str, Any]
+        if self._settings.provider == "openrouter":
             model = model if "/" in model else f"openai/{model}"
             audio = {"data": base64.b64encode(wav).decode(), "format": "wav"}
             request = {"json": {**fields, "model": model, "input_audio": audio}}
+        else:
+            fields["prompt"] = as_a_prompt(names)
+            request = {"data": fields, "files": {"file": ("speech.wav", wav, "audio/wav")}}
         reply = await self._http.post(self._url, self._key, **request)
         try:
             return str(json.loads(reply)["text"] or "")
